@@ -1,0 +1,47 @@
+"""Failures that a user can act on. Each message names the cause and the fix."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class FeedhornError(Exception):
+    pass
+
+
+class BadRequest(FeedhornError):
+    """The request itself is malformed."""
+
+
+class BadInput(FeedhornError):
+    """A file or an option is damaged, incomplete or ambiguous."""
+
+
+class UnsupportedFormat(BadInput):
+    """A file is of a kind that the task does not read."""
+
+
+class TooLarge(BadInput):
+    """Input is past a stated limit."""
+
+
+class UnknownModel(FeedhornError):
+    pass
+
+
+class BadBundle(FeedhornError):
+    pass
+
+
+class DeviceUnavailable(FeedhornError):
+    pass
+
+
+class ServerError(FeedhornError):
+    """A server refused a client's request, or could not be reached."""
+
+
+def explain(error: "ValidationError") -> str:
+    """Pydantic's findings on one line."""
+    return "; ".join(": ".join([*map(str, item["loc"]), item["msg"]]) for item in error.errors())

@@ -1,0 +1,1 @@
+"""Array maths, with no I/O. Training and serving share all of it."""

@@ -1,0 +1,56 @@
+"""Accuracy figures from a confusion matrix."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from feedhorn.radar.arrays import Array
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """`counts[i, j]` samples of class `names[i]` were taken for `names[j]`."""
+
+    names: tuple[str, ...]
+    counts: Array
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], truth: Array, predicted: Array) -> Self:
+        """Count pairs of indices into `names`."""
+        size = len(names)
+        pairs = truth.astype(np.intp) * size + predicted
+        return cls(names, np.bincount(pairs, minlength=size**2).reshape(size, size))
+
+    @property
+    def samples(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def overall_accuracy(self) -> float:
+        return float(np.trace(self.counts) / self.samples)
+
+    @property
+    def class_accuracy(self) -> dict[str, float]:
+        """Recall of each class that has samples."""
+        rows = zip(self.names, self.counts.diagonal(), self.counts.sum(axis=1), strict=True)
+        return {name: float(right / total) for name, right, total in rows if total}
+
+    @property
+    def average_accuracy(self) -> float:
+        return float(np.mean(list(self.class_accuracy.values())))
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's kappa; 1 where truth and prediction are one and the same class throughout."""
+        shares = self.counts / self.samples
+        chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
+        return (self.overall_accuracy - chance) / (1 - chance) if chance < 1 else 1.0
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {
+            "overall_accuracy": self.overall_accuracy,
+            "average_accuracy": self.average_accuracy,
+            "kappa": self.kappa,
+        }

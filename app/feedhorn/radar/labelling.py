@@ -1,0 +1,50 @@
+"""From a network's coarse class scores to a label for each pixel."""
+
+import numpy as np
+
+from feedhorn.radar.arrays import Array, Floats, Labels, kernel
+from feedhorn.radar.tiles import Window
+
+
+def best_classes(scores: Floats, stride: int, window: Window, class_ids: Labels) -> Labels:
+    """The id of the highest of (classes, h, w) scores, enlarged bilinearly by `stride`, at each pixel of `window`."""
+    rows, columns = window
+    labels = np.empty((rows.stop - rows.start, scores.shape[2] * stride), np.uint8)
+    _enlarge_and_choose(scores, stride, rows.start, class_ids, labels)
+    return labels[:, columns]
+
+
+@kernel
+def _enlarge_and_choose(scores: Floats, stride: int, top: int, class_ids: Labels, labels: Labels) -> None:
+    """One pass, a row at a time, so that the enlarged scores never exist in memory."""
+    classes, height, width = scores.shape
+    padded_row = np.empty(width + 2, np.float32)
+    blended = padded_row[1:-1]
+    best = np.empty((stride, width), np.float32)
+    winner = np.empty((stride, width), np.int32)
+    for y in range(labels.shape[0]):
+        position = max((top + y + 0.5) / stride - 0.5, 0.0)
+        upper = int(position)
+        down = np.float32(position - upper)
+        best[:] = -np.inf
+        winner[:] = class_ids[0]
+        for index in range(classes):
+            above, below = scores[index, upper], scores[index, min(upper + 1, height - 1)]
+            for x in range(width):
+                blended[x] = above[x] + down * (below[x] - above[x])
+            padded_row[0], padded_row[-1] = blended[0], blended[-1]
+            for phase in range(stride):
+                shift = (phase + 0.5) / stride + 0.5
+                _keep_best(padded_row[int(shift) :], shift % 1, np.int32(class_ids[index]), best[phase], winner[phase])
+        for phase in range(stride):
+            for x in range(width):
+                labels[y, x * stride + phase] = winner[phase, x]
+
+
+@kernel
+def _keep_best(row: Floats, fraction: float, class_id: np.int32, best: Floats, winner: Array) -> None:
+    right = np.float32(fraction)
+    for x in range(len(best)):
+        score = row[x] + right * (row[x + 1] - row[x])
+        winner[x] = class_id if score > best[x] else winner[x]
+        best[x] = max(score, best[x])

@@ -1,0 +1,91 @@
+"""Tile geometry: how a scene is cut so that the pieces give the same result as the whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+Shape = tuple[int, int]
+Window = tuple[slice, slice]
+
+MAX_TILE_PIXELS = 480_000  # bounds the memory of a thread
+MIN_TILE_PIXELS = 100_000  # below this, a further cut adds more halo than a further thread takes off
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`window` is read, and may overhang the scene. Only the results in `core` are kept."""
+
+    window: Window
+    core: Window
+
+    @property
+    def core_in_window(self) -> Window:
+        return relative(self.core, self.window)
+
+
+def relative(inner: Window, outer: Window) -> Window:
+    """`inner` counted from the corner of `outer`."""
+    rows, columns = (slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True))
+    return rows, columns
+
+
+def clip(window: Window, shape: Shape) -> Window:
+    """The part of `window` that lies in an array of `shape`."""
+    rows, columns = (
+        slice(min(max(axis.start, 0), size), min(max(axis.stop, 0), size))
+        for axis, size in zip(window, shape, strict=True)
+    )
+    return rows, columns
+
+
+def extent(window: Window) -> Shape:
+    rows, columns = window
+    return rows.stop - rows.start, columns.stop - columns.start
+
+
+def blocks(shape: Shape, unit: Shape = (1, 1), pixels: int = 2**17) -> Iterator[Window]:
+    """Disjoint windows of about `pixels`, made of whole units and as wide as they can be."""
+    width = min(_round_up(max(pixels // unit[0], 1), unit[1]), shape[1])
+    height = _round_up(max(pixels // width, 1), unit[0])
+    for top, left in product(range(0, shape[0], height), range(0, shape[1], width)):
+        yield clip((slice(top, top + height), slice(left, left + width)), shape)
+
+
+def plan_tiles(
+    shape: Shape, halo: int, alignment: int, threads: int = 1, max_pixels: int = MAX_TILE_PIXELS
+) -> list[Tile]:
+    """Windows of one shape whose cores cover the scene once, in a number that `threads` can share evenly.
+
+    Windows start and end on multiples of `alignment`, so strided layers see the same grid in each, and a core
+    stays `halo` pixels away from any edge of its window that lies inside the scene.
+    """
+    halo = _round_up(halo, alignment)
+    counts = [1, 1]
+    while True:
+        lengths = [_window_length(size, count, halo, alignment) for size, count in zip(shape, counts, strict=True)]
+        pixels = lengths[0] * lengths[1]
+        shared = counts[0] * counts[1] % threads == 0 or pixels <= MIN_TILE_PIXELS
+        if (pixels <= max_pixels and shared) or max(lengths) <= 3 * halo + alignment:
+            break
+        counts[lengths.index(max(lengths))] += 1
+    row_cuts, column_cuts = (_cuts(size, length, halo, alignment) for size, length in zip(shape, lengths, strict=True))
+    return [Tile((rows[0], columns[0]), (rows[1], columns[1])) for rows, columns in product(row_cuts, column_cuts)]
+
+
+def _round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def _window_length(size: int, count: int, halo: int, alignment: int) -> int:
+    return _round_up(-(-(size + 2 * halo * (count - 1)) // count), alignment)
+
+
+def _cuts(size: int, length: int, halo: int, alignment: int) -> Iterator[tuple[slice, slice]]:
+    """Window and core along one axis. The last window moves inward to keep its length."""
+    last_start = _round_up(size, alignment) - length
+    done = 0
+    while done < size:
+        start = min(max(done - halo, 0), last_start)
+        stop = size if start == last_start else start + length - halo
+        yield slice(start, start + length), slice(done, stop)
+        done = stop
