@@ -1,0 +1,1 @@
+"""File formats: a module for each, and `scenes.open_scene` to choose among them by content."""

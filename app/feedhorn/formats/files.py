@@ -1,0 +1,82 @@
+"""Input files, wherever they came from, and what kind each is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from feedhorn.errors import TooLarge
+
+HEAD_BYTES = 512
+MAX_TEXT_BYTES = 2**20
+
+SIGNATURES = {
+    "zip": (b"PK\x03\x04", b"PK\x05\x06"),
+    "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "npy": (b"\x93NUMPY",),
+    "PNG": (b"\x89PNG",),
+    "JPEG": (b"\xff\xd8\xff",),
+    "PDF": (b"%PDF-",),
+    "HDF5": (b"\x89HDF",),
+    "MATLAB": (b"MATLAB ",),
+    "gzip": (b"\x1f\x8b\x08",),
+    "7z": (b"7z\xbc\xaf",),
+    "RAR": (b"Rar!",),
+}
+
+
+class File(Protocol):
+    """`name` is the sender's, with forward slashes: it is matched and quoted, and never used as a path."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def head(self) -> bytes:
+        """The first `HEAD_BYTES`."""
+
+    def fetch(self) -> Path:
+        """The whole content on disk, unpacked if need be."""
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    name: str
+    path: Path
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def head(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+
+    def fetch(self) -> Path:
+        return self.path
+
+
+def local_files(paths: Iterable[Path]) -> list[LocalFile]:
+    """The files named, and those anywhere under the folders named."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            found = sorted(filter(Path.is_file, path.rglob("*")))
+            files += [LocalFile(file.relative_to(path).as_posix(), file) for file in found]
+        else:
+            files.append(LocalFile(path.name, path))
+    return files
+
+
+def kind_of(file: File) -> str | None:
+    """A key of `SIGNATURES`, by content."""
+    head = file.head()
+    return next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
+
+
+def read_text(file: File) -> str:
+    if file.size > MAX_TEXT_BYTES:
+        raise TooLarge(f"{file.name} has {file.size:,} bytes, above the limit of {MAX_TEXT_BYTES:,} for a header.")
+    return file.fetch().read_text("utf-8-sig", errors="replace")
