@@ -1,0 +1,1 @@
+"""The HTTP service. The only importer of FastAPI and uvicorn."""

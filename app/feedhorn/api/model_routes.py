@@ -1,0 +1,55 @@
+"""The catalog over HTTP."""
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from feedhorn.api.uploads import BINARY
+from feedhorn.api.worker import worker_of
+from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.manifest import Manifest
+from feedhorn.errors import BadInput
+from feedhorn.tasks import task_of
+
+
+class ModelDescription(Manifest):
+    name: str
+    route: str = Field(description="Where to post input for this model.")
+
+
+class ModelList(BaseModel):
+    models: list[ModelDescription]
+
+
+async def _no_options(request: Request) -> None:
+    if request.query_params:
+        raise BadInput(f"There is no option {next(iter(request.query_params))!r}; this route takes none.")
+
+
+router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=[Depends(_no_options)])
+
+
+@router.get("")
+async def list_models(request: Request) -> ModelList:
+    return ModelList(models=[_describe(bundle) for bundle in worker_of(request).engine.catalog.bundles.values()])
+
+
+@router.get("/{name}")
+async def describe_model(request: Request, name: str) -> ModelDescription:
+    return _describe(worker_of(request).engine.catalog.get(name))
+
+
+@router.get(
+    "/{name}/sample",
+    response_class=FileResponse,
+    responses={200: {"content": {"application/octet-stream": {"schema": BINARY}}}},
+)
+async def get_sample(request: Request, name: str) -> FileResponse:
+    """A small simulated input to try the model on."""
+    sample = worker_of(request).engine.catalog.get(name).sample
+    return FileResponse(sample, media_type="application/octet-stream", filename=f"{name}-{sample.name}")
+
+
+def _describe(bundle: Bundle) -> ModelDescription:
+    task = task_of(bundle)
+    return ModelDescription(name=bundle.name, route=task.route(task.predict), **dict(bundle.manifest))

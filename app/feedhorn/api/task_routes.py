@@ -1,0 +1,78 @@
+"""A route for each operation of each task."""
+
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import FileResponse
+
+from feedhorn.api.uploads import BINARY, REQUEST_BODY, receive_files
+from feedhorn.api.worker import worker_of
+from feedhorn.errors import BadInput
+from feedhorn.formats.workspace import Workspace
+from feedhorn.tasks import all_tasks
+from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, Task
+
+
+def task_router() -> APIRouter:
+    router = APIRouter()
+    for task in all_tasks().values():
+        for operation in task.operations:
+            files = {ENCODINGS[name].media_type: {"schema": BINARY} for name in operation.formats if name != "json"}
+            router.add_api_route(
+                task.route(operation),
+                _endpoint(task, operation),
+                methods=["POST"],
+                name=f"{task.name}_{operation.verb}",
+                tags=[task.name],
+                summary=operation.summary,
+                description=inspect.getdoc(operation.run),
+                response_model=operation.document,
+                responses={200: {"content": files}},
+                openapi_extra={"parameters": _parameters(operation), "requestBody": REQUEST_BODY},
+            )
+    return router
+
+
+async def _workspace(request: Request) -> AsyncIterator[Workspace]:
+    """It lasts until the reply has been sent."""
+    async with worker_of(request).workspace() as workspace:
+        yield workspace
+
+
+def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
+    async def endpoint(request: Request, workspace: Annotated[Workspace, Depends(_workspace)]) -> Any:
+        worker = worker_of(request)
+        query = dict(request.query_params)
+        if len(query) < len(request.query_params.multi_items()):
+            raise BadInput("An option is given twice. Give each once.")
+        options = operation.options.parse(query)
+        if "model" in query:  # refused before the upload rather than after
+            worker.engine.catalog.get(query["model"], task.name)
+        files = await receive_files(request, workspace, worker.settings.max_upload_bytes)
+        reply = await worker.run_scene(partial(operation.run, files, options, worker.engine, workspace))
+        return _file_response(reply, query.get("model", operation.verb)) if isinstance(reply, FileReply) else reply
+
+    return endpoint
+
+
+def _file_response(reply: FileReply, stem: str) -> Response:
+    encoding = ENCODINGS[reply.format]
+    return FileResponse(reply.path, media_type=encoding.media_type, filename=stem + encoding.suffixes[0])
+
+
+def _parameters(operation: Operation[Any]) -> list[dict[str, Any]]:
+    schema = operation.options.model_json_schema()
+    required = schema.get("required", ())
+    return [
+        {
+            "name": name,
+            "in": "query",
+            "required": name in required,
+            "description": field["description"],
+            "schema": field,
+        }
+        for name, field in schema["properties"].items()
+    ]

@@ -1,0 +1,142 @@
+"""Streams a request's files into its workspace, with parsing and disk writes off the event loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from fastapi import Request
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
+
+from feedhorn.errors import BadRequest, TooLarge
+from feedhorn.formats.files import LocalFile
+from feedhorn.formats.workspace import Workspace
+
+BATCH_BYTES = 2**21
+MAX_PARTS = 1000
+PART_NAME = "file"
+
+BINARY = {"type": "string", "format": "binary"}
+REQUEST_BODY = {
+    "required": True,
+    "description": "One file as the raw body, with any Content-Type, or one or more parts named `file`.",
+    "content": {
+        "multipart/form-data": {
+            "schema": {
+                "type": "object",
+                "properties": {PART_NAME: {"type": "array", "items": BINARY}},
+                "required": [PART_NAME],
+            }
+        },
+        "application/octet-stream": {"schema": BINARY},
+    },
+}
+
+
+async def receive_files(request: Request, workspace: Workspace, max_bytes: int) -> list[LocalFile]:
+    _check_size(int(request.headers.get("content-length", 0)), max_bytes)
+    media_type, parameters = parse_options_header(request.headers.get("content-type"))
+    is_form = media_type.lower() == b"multipart/form-data" and b"boundary" in parameters
+    spool = _Spool(workspace.new_path)
+    writing: asyncio.Future[None] | None = None
+    try:
+        form = _Form(spool, parameters[b"boundary"]) if is_form else None
+        if not form:
+            spool.start("the request body")
+        async for batch in _batches(request, max_bytes):
+            if writing:  # one batch is written while the next arrives
+                await writing
+            writing = asyncio.get_running_loop().run_in_executor(None, (form or spool).write, batch)
+        if writing:
+            await writing
+    except FormParserError as error:
+        raise BadRequest(f"The multipart body is malformed: {error}") from error
+    finally:
+        if writing:
+            await asyncio.gather(writing, return_exceptions=True)
+        spool.close()
+    if form and not form.ended:
+        raise BadRequest("The multipart body is cut short: its closing boundary is missing. Send it again.")
+    return spool.files
+
+
+async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
+    batch: list[bytes] = []
+    received = yielded = 0
+    async for chunk in request.stream():
+        received += len(chunk)
+        _check_size(received, max_bytes)
+        batch.append(chunk)
+        if received - yielded >= BATCH_BYTES:
+            yield batch
+            batch, yielded = [], received
+    yield batch
+
+
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise TooLarge(
+            f"The upload is above the limit of {max_bytes:,} bytes. Cut it up, or raise FEEDHORN_MAX_UPLOAD_BYTES."
+        )
+
+
+class _Spool:
+    """Files written one after another."""
+
+    def __init__(self, new_path: Callable[[], Path]) -> None:
+        self.files: list[LocalFile] = []
+        self._new_path = new_path
+        self._open: BinaryIO | None = None
+
+    def start(self, name: str) -> None:
+        self.close()
+        self.files.append(LocalFile(name, self._new_path()))
+        self._open = self.files[-1].path.open("wb")
+
+    def write(self, chunks: list[bytes]) -> None:
+        assert self._open
+        self._open.writelines(chunks)
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()
+
+
+class _Form:
+    """Starlette's form parser runs on the event loop and keeps parts where we would have to copy them again."""
+
+    def __init__(self, spool: _Spool, boundary: bytes) -> None:
+        self.ended = False
+        self._spool = spool
+        self._headers = bytearray()
+        self._parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._add_to_headers,
+                "on_header_value": self._add_to_headers,
+                "on_header_end": lambda: self._headers.extend(b"\n"),
+                "on_headers_finished": self._start_part,
+                "on_part_data": lambda data, start, end: spool.write([data[start:end]]),
+                "on_end": lambda: setattr(self, "ended", True),
+            },
+        )
+
+    def write(self, chunks: list[bytes]) -> None:
+        for chunk in chunks:
+            self._parser.write(chunk)
+
+    def _add_to_headers(self, data: bytes, start: int, end: int) -> None:
+        self._headers += data[start:end]
+
+    def _start_part(self) -> None:
+        lines = (line for line in bytes(self._headers).split(b"\n") if line.lower().startswith(b"content-disposition"))
+        _, parameters = parse_options_header(next(lines, b""))
+        self._headers.clear()
+        field, name = (parameters.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
+        if field != PART_NAME:
+            raise BadRequest(f"A part is named {field!r}. Name each part {PART_NAME!r}, and put options in the query.")
+        if len(self._spool.files) == MAX_PARTS:
+            raise TooLarge(f"The request has more than {MAX_PARTS} parts. Send a zip.")
+        self._spool.start(name.replace("\\", "/") or f"part {len(self._spool.files) + 1}")

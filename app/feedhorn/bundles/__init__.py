@@ -1,0 +1,1 @@
+"""Model bundles: folders of data that hold no code."""

@@ -1,0 +1,75 @@
+"""The schema of a bundle's manifest.json. Stored bundles must open in every later release: add, never rename."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
+
+FILE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Class(Strict):
+    id: int = Field(ge=1, le=255)
+    name: str = Field(min_length=1)
+    color: str = Field(pattern="^#[0-9a-fA-F]{6}$")
+
+
+class Preprocessing(Strict):
+    """A function of `feedhorn.radar` that the task knows by name, with the statistics fixed in training."""
+
+    name: str
+    parameters: dict[str, JsonValue]
+
+
+class Tiling(Strict):
+    halo: NonNegativeInt = Field(description="No label depends on a pixel further away than this.")
+    alignment: PositiveInt = Field(description="The network takes sizes that are multiples of this.")
+    stride: PositiveInt = Field(description="Input pixels for each score, along one axis.")
+
+
+class Training(Strict):
+    recipe: str
+    parameters: dict[str, JsonValue]
+    data: str
+    terms: str
+    simulated: bool
+
+
+class Figure(Strict):
+    """A measurement, made with the exported network through the serving code."""
+
+    split: str
+    samples: PositiveInt
+    simulated: bool
+    metrics: dict[str, float]
+
+
+class Sample(Strict):
+    """Files in the bundle: a simulated input, and the model's output for it."""
+
+    input: str = Field(pattern=FILE_NAME)
+    output: str = Field(pattern=FILE_NAME)
+
+
+class Manifest(Strict):
+    format_version: Literal[1]
+    task: str
+    description: str
+    notes: list[str] = Field(description="The method, and the model's limits.")
+    sha256: str = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx.")
+    input: str = Field(description="What the input's values must mean.")
+    preprocessing: Preprocessing
+    tiling: Tiling | None = None
+    classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
+    training: Training
+    figures: list[Figure]
+    sample: Sample
+
+    @model_validator(mode="after")
+    def _classes_are_distinct(self) -> Self:
+        if any(len({getattr(entry, key) for entry in self.classes}) < len(self.classes) for key in ("id", "name")):
+            raise ValueError("two classes share an id or a name")
+        return self

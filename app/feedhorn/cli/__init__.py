@@ -1,0 +1,118 @@
+"""The `feedhorn` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from feedhorn.console import EXISTING, Commands, task_options
+
+if TYPE_CHECKING:
+    from feedhorn.settings import Settings
+
+models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
+device_option = click.option("--device", metavar="auto|cpu|cuda[:0,1]", help="Only auto falls back on the CPU.")
+data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds each scene while it is worked on.")
+
+
+def _settings(given: dict[str, Any]) -> "Settings":
+    from feedhorn.settings import Settings
+
+    return Settings.load(**given)
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="feedhorn")
+def main() -> None:
+    """Interpret radar data. Each setting is also a FEEDHORN_* variable, such as FEEDHORN_DATA_DIR."""
+
+
+@main.command()
+@click.option("--host", help="[default: 127.0.0.1]")
+@click.option("--port", type=int, help="[default: 8000]")
+@click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
+@click.option("--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]")
+@device_option
+@data_dir_option
+@models_option
+def serve(**settings: Any) -> None:
+    """Serve the models over HTTP."""
+    import logging
+
+    from feedhorn.api.server import serve
+
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s:     %(message)s", force=True)
+    if not serve(_settings(settings)):
+        raise click.ClickException("A worker could not start; the reason is above.")
+
+
+@main.command()
+@models_option
+def models(**settings: Any) -> None:
+    """List the models."""
+    from feedhorn.bundles.catalog import Catalog
+
+    bundles = Catalog(_settings(settings).models).bundles
+    width = max(map(len, bundles), default=0)
+    for name, bundle in bundles.items():
+        click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {bundle.manifest.description}")
+
+
+@main.command()
+@click.argument("model")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING)
+@click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
+@click.option("--server", metavar="URL", help="Send the work to this server.")
+@task_options
+@device_option
+@data_dir_option
+@models_option
+def predict(
+    model: str,
+    inputs: tuple[Path, ...],
+    output: str | None,
+    server: str | None,
+    options: dict[str, str],
+    **settings: Any,
+) -> None:
+    """Run MODEL on each INPUT, a file or a folder.
+
+    Without -o, each result is written to the current folder as INPUT-MODEL.tif.
+    """
+    from feedhorn.cli.predict import predict
+
+    if not predict(model, inputs, output, options, server or _settings(settings)):
+        raise SystemExit(1)
+
+
+@main.command()
+@click.argument("model")
+@click.option("--data", type=EXISTING, required=True, help="The scene.")
+@click.option("--labels", type=EXISTING, help="Its reference labels: class ids, with 0 for unlabelled.")
+@click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
+@task_options
+@device_option
+@data_dir_option
+@models_option
+def evaluate(
+    model: str,
+    data: Path,
+    labels: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    options: dict[str, str],
+    **settings: Any,
+) -> None:
+    """Measure MODEL against reference labels: OA, AA, kappa, each class's accuracy and a confusion plot."""
+    from feedhorn.cli import report
+    from feedhorn.runtime.engine import open_engine
+    from feedhorn.tasks import task_of
+
+    with open_engine(_settings(settings)) as engine, engine.workspace() as workspace:
+        loaded = engine.model(model)
+        confusion = task_of(loaded.bundle).evaluate(loaded, data, labels, options, workspace)
+    click.echo(report.as_json(confusion, model) if as_json else report.as_table(confusion))
+    plot = plot or Path(f"{model}-confusion.png")
+    report.plot(confusion, model, plot)
+    click.echo(f"Wrote {plot}", err=True)

@@ -1,0 +1,39 @@
+"""What the `feedhorn` and `feedhorn-train` commands have in common."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from feedhorn.errors import FeedhornError
+
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+class Commands(click.Group):
+    """Reports a failure that the user can mend as one line, with exit status 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click ends quietly on this one
+            raise
+        except (FeedhornError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+def _pairs(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("write it as NAME=VALUE")
+    return dict(value.split("=", 1) for value in values)
+
+
+task_options = click.option(
+    "-O",
+    "--option",
+    "options",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_pairs,
+    help="An option of the task's route, such as matrix=c3.",
+)

@@ -1,0 +1,1 @@
+"""Runs networks: devices, sessions and threads. The only importer of ONNX Runtime."""

@@ -1,0 +1,56 @@
+"""An ONNX network on one device."""
+
+import onnxruntime
+
+from feedhorn.errors import BadBundle, DeviceUnavailable
+from feedhorn.radar.arrays import Floats
+
+CPU = "cpu"
+CUDA_PROVIDER = "CUDAExecutionProvider"
+
+
+def cuda_is_installed() -> bool:
+    return CUDA_PROVIDER in onnxruntime.get_available_providers()
+
+
+class Network:
+    """One input, one output. A call uses one thread and releases the GIL: callers run tiles side by side."""
+
+    def __init__(self, weights: bytes, device: str = CPU) -> None:
+        """`device` is `cpu` or `cuda:N`."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
+        self._session = _cpu_session(weights, options) if device == CPU else _cuda_session(weights, options, device)
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, batch: Floats) -> Floats:
+        output: Floats = self._session.run(None, {self._input: batch})[0]
+        return output
+
+
+def _cpu_session(weights: bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
+    try:
+        return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base
+        raise BadBundle(f"ONNX Runtime cannot load the network: {error}") from error
+
+
+def _cuda_session(weights: bytes, options: onnxruntime.SessionOptions, device: str) -> onnxruntime.InferenceSession:
+    """ONNX Runtime would rather warn and run on the CPU than fail; here it must fail."""
+    onnxruntime.preload_dlls()
+    cuda_options = {
+        "device_id": int(device.removeprefix("cuda:")),
+        "cudnn_conv_algo_search": "HEURISTIC",  # the default searches anew for each tile shape
+        "use_tf32": 0,  # the CPU's precision
+    }
+    try:
+        session = onnxruntime.InferenceSession(weights, options, [(CUDA_PROVIDER, cuda_options)], enable_fallback=0)
+    except Exception as error:
+        raise DeviceUnavailable(f"{device} does not start: {error}") from error
+    if CUDA_PROVIDER not in session.get_providers():
+        raise DeviceUnavailable(
+            f"{device} does not start: ONNX Runtime could not load its CUDA provider, and has logged why. "
+            "It needs an NVIDIA driver and the CUDA and cuDNN versions that onnxruntime-gpu was built for."
+        )
+    return session

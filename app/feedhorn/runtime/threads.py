@@ -1,0 +1,43 @@
+"""The threads among which a worker shares out tiles and files."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger machines opt in to more
+
+
+def default_cores() -> int:
+    """Unlike `os.cpu_count`, this respects a container's quota and the process's affinity."""
+    return min(int(joblib.cpu_count()), MAX_DEFAULT_CORES)
+
+
+class ThreadPool:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._executor = ThreadPoolExecutor(size, "feedhorn-tile")
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Results in order. Few items are queued at a time, so a small scene passes a large one.
+
+        After a failure no further item starts, and none is still running when the error is raised.
+        """
+        futures: list[Future[Result]] = []
+        pending: set[Future[Result]] = set()
+        for item in items:
+            if len(pending) > self.size:
+                done, pending = wait(pending, return_when=FIRST_COMPLETED)
+                if any(future.exception() for future in done):
+                    break
+            futures.append(self._executor.submit(function, item))
+            pending.add(futures[-1])
+        wait(pending)
+        return [future.result() for future in futures]
+
+    def close(self) -> None:
+        self._executor.shutdown()

@@ -1,0 +1,91 @@
+"""What a task declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from feedhorn.errors import BadInput
+from feedhorn.formats.files import File
+from feedhorn.formats.workspace import Workspace
+from feedhorn.radar.accuracy import Confusion
+from feedhorn.runtime.engine import Engine, Model
+
+
+@dataclass(frozen=True)
+class Encoding:
+    media_type: str
+    suffixes: tuple[str, ...]
+
+
+ENCODINGS = {
+    "geotiff": Encoding("image/tiff; application=geotiff; profile=cloud-optimized", (".tif", ".tiff")),
+    "png": Encoding("image/png", (".png",)),
+    "npy": Encoding("application/octet-stream", (".npy",)),
+    "json": Encoding("application/json", (".json",)),
+}
+
+
+class Options(BaseModel):
+    """An operation's query parameters."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def parse(cls, options: Mapping[str, str]) -> Self:
+        try:
+            return cls.model_validate(options)
+        except ValidationError as error:
+            raise BadInput(
+                " ".join(cls._explain(str(item["loc"][0]), item["msg"]) for item in error.errors())
+            ) from None
+
+    @classmethod
+    def _explain(cls, name: str, message: str) -> str:
+        if name not in cls.model_fields:
+            return f"There is no option {name!r}; the options are {', '.join(cls.model_fields)}."
+        return f"Option {name!r}: {message}. {cls.model_fields[name].description}"
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+@dataclass(frozen=True)
+class FileReply:
+    """A file in the workspace, in one of `ENCODINGS`."""
+
+    path: Path
+    format: str
+
+
+Reply = FileReply | BaseModel
+
+
+@dataclass(frozen=True)
+class Operation(Generic[OptionsT]):
+    """Served as `POST /v1/TASK/VERB`. `run` blocks, and its docstring describes the route."""
+
+    verb: str
+    summary: str
+    options: type[OptionsT]
+    run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
+    formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
+    document: type[BaseModel]  # the reply in JSON
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    operations: tuple[Operation[Any], ...]
+    evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
+    group_inputs: Callable[[Sequence[Path]], list[list[Path]]]  # a command line's paths, by request
+
+    @property
+    def predict(self) -> Operation[Any]:
+        """The first operation takes a `model` option, and is what `feedhorn predict` runs."""
+        return self.operations[0]
+
+    def route(self, operation: Operation[Any]) -> str:
+        return f"/v1/{self.name}/{operation.verb}"
