@@ -1,0 +1,60 @@
+"""Puts a bundle in its place, whole or not at all."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedhorn.bundles.catalog import CARD, MANIFEST, WEIGHTS, Bundle
+from feedhorn.bundles.manifest import FILE_NAME
+from feedhorn.errors import BadInput
+from feedhorn_training.card import write_card
+
+
+@dataclass(frozen=True)
+class Destination:
+    """The bundle `out/name`, with its checkpoint beside it while it trains."""
+
+    out: Path
+    name: str
+    overwrite: bool = False
+
+    @property
+    def directory(self) -> Path:
+        return self.out / self.name
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.out / f"{self.name}.checkpoint"
+
+    def claim(self) -> None:
+        """Refuse before training what would be refused after it."""
+        if not re.fullmatch(FILE_NAME, self.name):
+            raise BadInput(f"The name {self.name!r} must be made of letters, digits, '.', '_' and '-'.")
+        if self.directory.exists() and not (self.directory / MANIFEST).exists():
+            raise BadInput(f"{self.directory} exists and is not a bundle. Choose another --name or --out.")
+        if self.directory.exists() and not self.overwrite:
+            raise BadInput(f"The bundle {self.directory} exists. Choose another --name, or give --overwrite.")
+        self.out.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """An empty folder that becomes the bundle if the context ends well."""
+        with tempfile.TemporaryDirectory(prefix=".staging-", dir=self.out) as parent:
+            staged = Path(parent, self.name)
+            staged.mkdir()
+            yield staged
+            self.claim()
+            if self.directory.exists():
+                shutil.move(self.directory, Path(parent, ".replaced"))
+            staged.rename(self.directory)
+        self.checkpoint.unlink(missing_ok=True)
+
+
+def write_bundle(bundle: Bundle, weights: bytes) -> None:
+    (bundle.directory / WEIGHTS).write_bytes(weights)
+    (bundle.directory / MANIFEST).write_text(bundle.manifest.model_dump_json(indent=2) + "\n", "utf-8")
+    write_card(bundle, bundle.directory / CARD)

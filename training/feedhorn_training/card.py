@@ -1,0 +1,53 @@
+"""A bundle's CARD.md: its manifest, for people."""
+
+import re
+from pathlib import Path
+
+from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.manifest import Figure
+
+
+def write_card(bundle: Bundle, path: Path) -> None:
+    manifest, training = bundle.manifest, bundle.manifest.training
+    sections = [
+        f"# {bundle.name}",
+        _text(manifest.description),
+        "## Input",
+        _text(manifest.input),
+        f"`{manifest.sample.input}` is a simulated input, and `{manifest.sample.output}` the model's output for it.",
+        "## Method and limits",
+        *map(_text, manifest.notes),
+        "## Training",
+        f"Data ({_origin(training.simulated)}): {_text(training.data)}",
+        f"Terms: {_text(training.terms)}",
+        f"Recipe `{training.recipe}`: "
+        + ", ".join(f"{key} {value}" for key, value in training.parameters.items())
+        + ".",
+        *(["## Figures", _figure_table(manifest.figures)] if manifest.figures else []),
+        "## Classes",
+        _table(["Id", "Name", "Colour"], [[str(entry.id), entry.name, entry.color] for entry in manifest.classes]),
+    ]
+    path.write_text("\n\n".join(sections) + "\n", "utf-8")
+
+
+def _figure_table(figures: list[Figure]) -> str:
+    metrics = list(dict.fromkeys(name for figure in figures for name in figure.metrics))
+    rows = [
+        [figure.split, _origin(figure.simulated), str(figure.samples)]
+        + [f"{figure.metrics[name]:.4f}" if name in figure.metrics else "" for name in metrics]
+        for figure in figures
+    ]
+    return _table(["Split", "Data", "Samples", *(name.replace("_", " ").capitalize() for name in metrics)], rows)
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(map(_text, row))} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _origin(simulated: bool) -> str:
+    return "simulated" if simulated else "measured"
+
+
+def _text(text: str) -> str:
+    """Users' words stay words in Markdown."""
+    return re.sub(r"([\\`*|<>\[\]])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,77 @@
+"""Class names and colours."""
+
+import colorsys
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from PIL import ImageColor
+
+from feedhorn.bundles.manifest import Class
+from feedhorn.errors import BadInput
+
+GOLDEN_RATIO = 0.618034
+
+
+def describe_classes(ids: Iterable[int], table: Path | None) -> list[Class]:
+    """The classes with these ids, named by a CSV with the columns `id`, `name` and, if wanted, `color`."""
+    if table is None:
+        return [Class(id=id_, name=f"class {id_}", color=_default_color(id_)) for id_ in ids]
+    known = _read_table(table)
+    if missing := [id_ for id_ in ids if id_ not in known]:
+        raise BadInput(f"The labels hold the ids {missing}, which {table.name} does not name. Add them to it.")
+    return [known[id_] for id_ in ids]
+
+
+def _default_color(class_id: int) -> str:
+    """Hues a golden angle apart, in three shades, so that any number of classes stay distinct."""
+    saturation, value = ((0.75, 0.65), (0.8, 0.95), (0.45, 0.9))[class_id % 3]
+    rgb = colorsys.hsv_to_rgb((class_id * GOLDEN_RATIO) % 1, saturation, value)
+    return "#" + bytes(round(255 * part) for part in rgb).hex()
+
+
+def _read_table(table: Path) -> dict[int, Class]:
+    classes: dict[int, Class] = {}
+    for line, row in _rows(table):
+        if row["id"] == "0":  # unlabelled
+            continue
+        try:
+            id_ = int(row["id"])
+            color = row.get("color") or row.get("colour") or _default_color(id_)
+            entry = Class(id=id_, name=row.get("name", ""), color="#" + bytes(ImageColor.getrgb(color)[:3]).hex())
+        except ValueError:
+            raise BadInput(
+                f"{table.name}, line {line} ({', '.join(row.values())}): a class needs a whole id from 1 to 255, "
+                "a name, and no colour or one like #1f77b4."
+            ) from None
+        if any(other != entry and (other.id == id_ or other.name == entry.name) for other in classes.values()):
+            raise BadInput(f"{table.name}, line {line}: the id {id_} or the name {entry.name!r} is used twice.")
+        classes[id_] = entry
+    return classes
+
+
+def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
+    """Numbered rows below the header, whose separator is the one that splits it into `id` and `name`."""
+    try:
+        lines = table.read_text("utf-8-sig").splitlines(keepends=True)
+        for separator in ",;\t|":
+            rows = [
+                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            ]
+            for start, row in enumerate(rows, 1):
+                header = [cell.lower() for cell in row]
+                if {"id", "name"} <= set(header):
+                    return [
+                        _record(table, header, *item) for item in enumerate(rows[start:], start + 1) if any(item[1])
+                    ]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise BadInput(f"{table.name} is not a CSV in UTF-8 ({error}). Save it as one.") from error
+    raise BadInput(f"{table.name} needs a header with the columns id and name.")
+
+
+def _record(table: Path, header: list[str], line: int, cells: list[str]) -> tuple[int, dict[str, str]]:
+    if any(cells[len(header) :]):
+        raise BadInput(
+            f"{table.name}, line {line} has more cells than the header. Quote a name that holds a separator."
+        )
+    return line, dict(zip(header, cells + [""] * len(header), strict=False))

@@ -1,0 +1,86 @@
+"""Training crops from one scene and its labels, however sparse."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from feedhorn.formats.scene import Scene
+from feedhorn.radar.arrays import Array, Floats, Labels
+from feedhorn.radar.polarimetry import span
+from feedhorn.radar.tiles import Window, clip, extent, relative
+from feedhorn_training.datasets.labelled_scene import positions_by_class
+
+CROP = 64
+LABEL_RADIUS = 2
+GAIN_DB = 0.5
+BALANCE = 0.25  # 0 draws labelled pixels evenly, 1 draws classes evenly
+PASTE_CHANCE, PASTES = 0.5, 2
+NODATA_CHANCE = 0.25
+
+
+def spread_labels(labels: Labels, radius: int) -> Labels:
+    """Give each unlabelled pixel the nearest label within `radius`: land cover comes in patches."""
+    height, width = labels.shape
+    padded, spread = np.pad(labels, radius), labels.copy()
+    offsets = sorted(product(range(-radius, radius + 1), repeat=2), key=lambda offset: math.hypot(*offset))
+    for down, right in (offset for offset in offsets if math.hypot(*offset) < radius + 0.25):
+        shifted = padded[radius + down : radius + down + height, radius + right : radius + right + width]
+        np.copyto(spread, shifted, where=spread == 0)
+    return spread
+
+
+@dataclass
+class Crop:
+    t3: Floats
+    labels: Labels
+
+
+class CropSampler:
+    """Draws crops around labelled pixels, altered so that a network learns the cover and not the layout."""
+
+    def __init__(self, scene: Scene, labels: Labels) -> None:
+        self._scene = scene
+        self._targets = spread_labels(labels, LABEL_RADIUS)
+        self._positions = list(positions_by_class(labels).values())
+        weights = np.array([len(positions) for positions in self._positions]) ** (1 - BALANCE)
+        self._class_shares = weights / weights.sum()
+
+    def draw(self, rng: np.random.Generator) -> Crop:
+        crop = self._around_label(rng, rng.integers(CROP, size=2))
+        if rng.random() < PASTE_CHANCE:  # new borders between classes, at known places
+            for anchor in rng.integers(CROP, size=(PASTES, 2)):
+                other, patch = self._around_label(rng, anchor), _rectangle(rng, anchor)
+                np.copyto(crop.t3, other.t3, where=patch)
+                np.copyto(crop.labels, other.labels, where=patch)
+        if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
+            crop.t3 *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
+        crop.labels *= span(crop.t3) > 0
+        return _mirrored(crop, rng)
+
+    def _around_label(self, rng: np.random.Generator, anchor: Array) -> Crop:
+        """A crop that has a labelled pixel at `anchor`."""
+        positions = self._positions[rng.choice(len(self._positions), p=self._class_shares)]
+        top, left = (np.unravel_index(positions[rng.integers(len(positions))], self._scene.shape) - anchor).tolist()
+        window: Window = slice(top, top + CROP), slice(left, left + CROP)
+        inside = clip(window, self._scene.shape)
+        labels = np.zeros(extent(window), np.uint8)
+        labels[relative(inside, window)] = self._targets[inside]
+        return Crop(self._scene.read(window) * np.float32(10 ** (rng.uniform(-GAIN_DB, GAIN_DB) / 10)), labels)
+
+
+def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
+    """A mask of a rectangle that holds `anchor`, upright half of the time."""
+    angle = rng.uniform(0, np.pi) * (rng.random() < 0.5)
+    rows, columns = np.arange(CROP)[:, None] - anchor[0], np.arange(CROP) - anchor[1]
+    along, across = rows * np.cos(angle) + columns * np.sin(angle), columns * np.cos(angle) - rows * np.sin(angle)
+    half_sides, shifts = rng.uniform(0.5, CROP / 2.5, 2), rng.uniform(-1, 1, 2)
+    mask: Array = (abs(along / half_sides[0] - shifts[0]) <= 1) & (abs(across / half_sides[1] - shifts[1]) <= 1)
+    return mask
+
+
+def _mirrored(crop: Crop, rng: np.random.Generator) -> Crop:
+    """One of the eight symmetries of a square."""
+    turns, flip = int(rng.integers(4)), rng.choice([1, -1])
+    return Crop(np.rot90(crop.t3, turns, (1, 2))[..., ::flip].copy(), np.rot90(crop.labels, turns)[..., ::flip])

@@ -1,0 +1,60 @@
+"""The one exporter: PyTorch to ONNX, checked on ONNX Runtime."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from feedhorn.errors import BadBundle
+from feedhorn.radar.arrays import Floats
+from feedhorn.runtime.network import Network
+
+OPSET, IR_VERSION = 18, 10
+TOLERANCE = 1e-4  # of the largest output
+
+
+def run_torch(network: nn.Module, batch: Floats) -> Floats:
+    """Call a PyTorch network as the service calls an ONNX one."""
+    with torch.inference_mode():
+        output: Floats = (
+            network(torch.from_numpy(batch).to(next(network.parameters()).device)).contiguous().cpu().numpy()
+        )
+    return output
+
+
+def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, Any]) -> bytes:
+    """`network` must be on the CPU. `dynamic_axes` gives a `torch.export.Dim` for each input axis that may vary."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about PyTorch's own internals
+        program = torch.onnx.export(
+            network.eval(),
+            (torch.from_numpy(example),),
+            input_names=["features"],
+            output_names=["scores"],
+            dynamic_shapes=(dict(dynamic_axes),),
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program
+    model = program.model_proto
+    model.ir_version = IR_VERSION
+    graph = model.graph
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
+        part.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained
+    weights: bytes = model.SerializeToString()
+    return weights
+
+
+def check_onnx(weights: bytes, network: nn.Module, batches: Iterable[Floats]) -> float:
+    """The largest difference from PyTorch, relative to the largest output. Past `TOLERANCE` it is an error."""
+    exported = Network(weights)
+    pairs = [(exported(batch), run_torch(network, batch)) for batch in batches]
+    difference = float(np.max([np.abs(found - expected).max() / np.abs(expected).max() for found, expected in pairs]))
+    if not difference <= TOLERANCE:
+        raise BadBundle(f"The ONNX network differs from PyTorch's by {difference:.1e}, so no bundle was written.")
+    return difference

@@ -1,0 +1,100 @@
+"""The one training loop: schedule, precision, progress, checkpoints and resume."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from feedhorn.errors import BadInput, DeviceUnavailable
+from feedhorn.radar.arrays import Array
+from feedhorn_training.bundling import Destination
+from feedhorn_training.run import Run, Schedule
+
+CHECKPOINTS = 20  # over a run, each with a validation
+
+
+def choose_device(request: str) -> torch.device:
+    if request == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(request)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        reason = "it is a build without CUDA" if torch.version.cuda is None else "it finds no such GPU or no driver"
+        raise DeviceUnavailable(f"PyTorch cannot use {request}: {reason}.")
+    return device
+
+
+def fit(
+    network: nn.Module,
+    batch_loss: Callable[[np.random.Generator], Tensor],
+    validate: Callable[[], float | None],
+    run: Run,
+    inputs: Iterable[Array],
+) -> None:
+    """Train `network`, going on from the checkpoint of a run with the same schedule and `inputs`.
+
+    Each step's generator comes from the seed and the step alone, so a resumed run ends as an unbroken one would.
+    """
+    device, schedule, checkpoint = run.device, run.schedule, run.destination.checkpoint
+    run_id = _fingerprint(schedule, inputs)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)
+    start = _resume(network, optimizer, run.destination, run_id)
+    autocast = torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
+    with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
+        for step in progress:
+            network.train()
+            optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
+            with autocast:
+                loss = batch_loss(np.random.default_rng([schedule.seed, step]))
+            optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            optimizer.step()
+            if (step + 1) % -(-schedule.steps // CHECKPOINTS) == 0 or step + 1 == schedule.steps:
+                if not loss.isfinite():
+                    raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
+                _save(network, optimizer, step + 1, checkpoint, run_id)
+                network.eval()
+                accuracy = validate()
+                progress.set_postfix(loss=loss.item(), validation="none" if accuracy is None else f"{accuracy:.2%}")
+    network.eval()
+
+
+def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
+    digest = hashlib.sha256(repr(schedule).encode())
+    for array in inputs:
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def _save(network: nn.Module, optimizer: torch.optim.Optimizer, step: int, checkpoint: Path, run_id: str) -> None:
+    partial = checkpoint.with_name(checkpoint.name + ".part")
+    state = {"run": run_id, "step": step, "network": network.state_dict(), "optimizer": optimizer.state_dict()}
+    torch.save(state, partial)
+    partial.replace(checkpoint)
+
+
+def _resume(network: nn.Module, optimizer: torch.optim.Optimizer, destination: Destination, run_id: str) -> int:
+    checkpoint = destination.checkpoint
+    if not checkpoint.exists():
+        return 0
+    state = torch.load(checkpoint, "cpu", weights_only=True)
+    if state["run"] != run_id:
+        if destination.overwrite:
+            return 0
+        raise BadInput(
+            f"{checkpoint} is from a run with other data or options. "
+            "Repeat that command to resume it, choose another --name, or start anew with --overwrite."
+        )
+    network.load_state_dict(state["network"])
+    optimizer.load_state_dict(state["optimizer"])
+    tqdm.write(f"Resuming from step {state['step']}.")
+    return int(state["step"])

@@ -1,0 +1,84 @@
+"""Rebuilds the bundled models: `python -m feedhorn_training.shipped DATA [NAME...]`."""
+
+from pathlib import Path
+
+import click
+
+from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.manifest import Figure
+from feedhorn.console import EXISTING
+from feedhorn.runtime.engine import open_engine
+from feedhorn.settings import Settings
+from feedhorn.tasks import polsar
+from feedhorn_training.bundling import write_bundle
+from feedhorn_training.recipes import msr_unet
+from feedhorn_training.run import Provenance
+
+UNSHIPPED = Path("bundles")
+SCENES = {
+    "msr-unet-flevoland": (
+        "flevoland",
+        Provenance(
+            description="15 crop and cover classes of the AIRSAR scene of Flevoland (L-band, unfiltered)",
+            source="NASA/JPL AIRSAR T3 of Flevoland, 750 x 1024, with labels credited to Yu, Qin and Clausi "
+            "(2012), both from the GitHub repository mqalkhatib/CV-MsAtViT.",
+            terms="The repository states none.",
+            simulated=False,
+        ),
+    ),
+    "msr-unet-san-francisco": (
+        "san_francisco",
+        Provenance(
+            description="5 cover classes of the AIRSAR scene of San Francisco (L-band, speckle-filtered)",
+            source="NASA/JPL AIRSAR T3 of San Francisco, 900 x 1024, from the GitHub repository "
+            "zjxi/PolSAR-Freeman-Algorithm, with labels by Liu, Jiao et al. (2022), from liuxuvip/PolSF.",
+            terms="The scene's repository is under the MIT licence. The labels' authors ask to be cited.",
+            simulated=False,
+        ),
+    ),
+}
+
+
+@click.command()
+@click.argument("data", type=EXISTING)
+@click.argument("names", nargs=-1, type=click.Choice(list(SCENES)))
+def main(data: Path, names: tuple[str, ...]) -> None:
+    """Train on each scene's random split, and on its spatial split for the figure that stands beside it."""
+    for name in names or SCENES:
+        folder, provenance = SCENES[name]
+        scene = data / "polsar" / folder
+        spatial = _train(scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
+        shipped = _train(scene, "random", BUNDLED / name, provenance)
+        shipped.manifest.figures.extend(
+            [
+                _measure(shipped, scene, "random_test.png", provenance),
+                _measure(spatial, scene, "spatial_test.png", provenance, ", the same recipe on spatial_train.png"),
+            ]
+        )
+        write_bundle(shipped, shipped.weights())
+
+
+def _train(scene: Path, split: str, directory: Path, provenance: Provenance) -> Bundle:
+    options = {
+        "data": scene / "T3",
+        "labels": scene / f"{split}_train.png",
+        "out": directory.parent,
+        "name": directory.name,
+        "description": provenance.description,
+        "source": f"{provenance.source} Labels used: {split}_train.png.",
+        "terms": provenance.terms,
+    }
+    msr_unet.command.main(
+        ["--overwrite", *(f"--{key}={value}" for key, value in options.items())], standalone_mode=False
+    )
+    return Bundle.open(directory)
+
+
+def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, remark: str = "") -> Figure:
+    with open_engine(Settings.load(models=bundle.directory, device="cpu")) as engine, engine.workspace() as workspace:
+        confusion = polsar.evaluate(engine.model(bundle.name), scene / "T3", scene / labels, {}, workspace)
+    return provenance.figure(labels + remark, confusion)
+
+
+if __name__ == "__main__":
+    main()
