@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
@@ -42,6 +43,8 @@ def handle_errors(app: FastAPI) -> None:
 
 
 async def _respond(request: Request, error: Exception) -> JSONResponse:
+    if not isinstance(error, TooLarge):
+        await _let_sender_finish(request)
     if isinstance(error, HTTPException):
         detail = f"{error.detail}: {request.method} {request.url.path}. /docs lists the routes."
         return _problem(error.status_code, detail, error.headers)
@@ -50,6 +53,15 @@ async def _respond(request: Request, error: Exception) -> JSONResponse:
     if status := next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), None):
         return _problem(status, str(error))
     return _problem(500, "The server failed; its log has the reason.")
+
+
+async def _let_sender_finish(request: Request) -> None:
+    """Closing a connection in mid-upload resets it, and clients such as urllib then never see the reply."""
+    closes = request.headers.get("connection", "").lower() == "close" or request.scope["http_version"] == "1.0"
+    if closes and "expect" not in request.headers:
+        with suppress(ClientDisconnect, RuntimeError):  # the latter: the body has been read already
+            async for _ in request.stream():
+                pass
 
 
 def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

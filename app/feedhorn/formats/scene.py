@@ -74,8 +74,8 @@ class Scene:
         sample = self._informative((slice(row_step // 2, None, row_step), slice(column_step // 2, None, column_step)))
         if sample.shape[1] >= SAMPLE_PIXELS // 8:
             return sample
-        found = (self._informative(window) for window in blocks(self.shape))
-        return np.hstack([pixels[:, :: 1 + pixels.shape[1] // SAMPLE_PIXELS].copy() for pixels in found])
+        found = [_thinned(self._informative(window), SAMPLE_PIXELS // 4) for window in blocks(self.shape)]
+        return _thinned(np.hstack(found), SAMPLE_PIXELS)
 
     def _informative(self, window: Window) -> Floats:
         planes = np.empty((9, *self.bands[0].values[window].shape), np.float32)
@@ -88,3 +88,7 @@ class Scene:
                 band.read_into(plane, window)
         if self.mask is not None:
             planes[:, self.mask[window] == 0] = 0
+
+
+def _thinned(pixels: Floats, most: int) -> Floats:
+    return pixels[:, :: 1 + pixels.shape[1] // most].copy()

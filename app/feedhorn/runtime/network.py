@@ -8,6 +8,14 @@ from feedhorn.radar.arrays import Floats
 CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"
 
+# An arena keeps its peak, so all networks share one.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
+
 
 def cuda_is_installed() -> bool:
     return CUDA_PROVIDER in onnxruntime.get_available_providers()
@@ -21,6 +29,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
+        options.add_session_config_entry("session.use_env_allocators", "1")
         self._session = _cpu_session(weights, options) if device == CPU else _cuda_session(weights, options, device)
         self._input = self._session.get_inputs()[0].name
 
