@@ -37,6 +37,26 @@ SCENES = {
         ),
     ),
 }
+COLORS = {
+    "water": "#2b6cc4",
+    "forest": "#1b5e20",
+    "lucerne": "#26c6da",
+    "grass": "#8bd450",
+    "rapeseed": "#ffe12b",
+    "beet": "#b0236f",
+    "potatoes": "#f57c00",
+    "peas": "#7e57c2",
+    "stem beans": "#00897b",
+    "bare soil": "#8d6e4f",
+    "wheat": "#f3d9a4",
+    "wheat 2": "#f4a6c0",
+    "wheat 3": "#b5a642",
+    "barley": "#c5cae9",
+    "buildings": "#d62020",
+    "mountain": "#9e9e9e",
+    "urban": "#d62020",
+    "vegetation": "#3f9b3f",
+}
 
 
 @click.command()
@@ -55,6 +75,8 @@ def main(data: Path, names: tuple[str, ...]) -> None:
                 _measure(spatial, scene, "spatial_test.png", provenance, ", the same recipe on spatial_train.png"),
             ]
         )
+        classes = shipped.manifest.classes
+        classes[:] = [entry.model_copy(update={"color": COLORS[entry.name]}) for entry in classes]
         write_bundle(shipped, shipped.weights())
 
 

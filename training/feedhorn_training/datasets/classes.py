@@ -2,6 +2,7 @@
 
 import colorsys
 import csv
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -33,10 +34,10 @@ def _default_color(class_id: int) -> str:
 def _read_table(table: Path) -> dict[int, Class]:
     classes: dict[int, Class] = {}
     for line, row in _rows(table):
-        if row["id"] == "0":  # unlabelled
+        if row["id"] in ("0", "0.0"):  # unlabelled
             continue
         try:
-            id_ = int(row["id"])
+            id_ = int(row["id"].removesuffix(".0"))
             color = row.get("color") or row.get("colour") or _default_color(id_)
             entry = Class(id=id_, name=row.get("name", ""), color="#" + bytes(ImageColor.getrgb(color)[:3]).hex())
         except ValueError:
@@ -56,7 +57,7 @@ def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
         lines = table.read_text("utf-8-sig").splitlines(keepends=True)
         for separator in ",;\t|":
             rows = [
-                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
+                [_plain(cell) for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
             ]
             for start, row in enumerate(rows, 1):
                 header = [cell.lower() for cell in row]
@@ -67,6 +68,11 @@ def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
     except (UnicodeDecodeError, csv.Error) as error:
         raise BadInput(f"{table.name} is not a CSV in UTF-8 ({error}). Save it as one.") from error
     raise BadInput(f"{table.name} needs a header with the columns id and name.")
+
+
+def _plain(cell: str) -> str:
+    """Without control characters, which a GeoTIFF's tags cannot hold, and with single, ordinary spaces."""
+    return " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f]", "", cell).split())
 
 
 def _record(table: Path, header: list[str], line: int, cells: list[str]) -> tuple[int, dict[str, str]]:

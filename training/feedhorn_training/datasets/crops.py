@@ -1,6 +1,7 @@
 """Training crops from one scene and its labels, however sparse."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,22 +14,32 @@ from feedhorn.radar.tiles import Window, clip, extent, relative
 from feedhorn_training.datasets.labelled_scene import positions_by_class
 
 CROP = 64
-LABEL_RADIUS = 2
-GAIN_DB = 0.5
+LABEL_RADIUS = 3
+GAIN_DB = 1.0
 BALANCE = 0.25  # 0 draws labelled pixels evenly, 1 draws classes evenly
 PASTE_CHANCE, PASTES = 0.5, 2
 NODATA_CHANCE = 0.25
 
 
 def spread_labels(labels: Labels, radius: int) -> Labels:
-    """Give each unlabelled pixel the nearest label within `radius`: land cover comes in patches."""
-    height, width = labels.shape
-    padded, spread = np.pad(labels, radius), labels.copy()
-    offsets = sorted(product(range(-radius, radius + 1), repeat=2), key=lambda offset: math.hypot(*offset))
-    for down, right in (offset for offset in offsets if math.hypot(*offset) < radius + 0.25):
-        shifted = padded[radius + down : radius + down + height, radius + right : radius + right + width]
+    """Give unlabelled pixels the nearest point label within `radius`, since land cover comes in patches.
+
+    A label with three or more labelled neighbours is part of a drawn region, whose edge is meant, and stays put.
+    """
+    neighbours = sum(np.minimum(shifted, 1) for shifted in _shifted_copies(labels, 1.5))
+    spread = labels.copy()
+    for shifted in _shifted_copies(labels * (neighbours < 3), radius + 0.25):
         np.copyto(spread, shifted, where=spread == 0)
     return spread
+
+
+def _shifted_copies(labels: Labels, distance: float) -> Iterator[Labels]:
+    """`labels` moved by each offset up to `distance`, the nearest first."""
+    (height, width), pad = labels.shape, int(distance)
+    padded = np.pad(labels, pad)
+    for down, right in sorted(product(range(-pad, pad + 1), repeat=2), key=lambda offset: math.hypot(*offset)):
+        if 0 < math.hypot(down, right) <= distance:
+            yield padded[pad + down : pad + down + height, pad + right : pad + right + width]
 
 
 @dataclass
