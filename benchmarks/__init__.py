@@ -1,0 +1,1 @@
+"""Feedhorn beside its peers, in one run on the same cores."""
