@@ -84,6 +84,7 @@ def _train(scene: Path, split: str, directory: Path, provenance: Provenance) -> 
     options = {
         "data": scene / "T3",
         "labels": scene / f"{split}_train.png",
+        "validation": 0,  # the recipe is settled, so every label trains
         "out": directory.parent,
         "name": directory.name,
         "description": provenance.description,

@@ -13,11 +13,12 @@ from feedhorn.radar.polarimetry import span
 from feedhorn.radar.tiles import Window, clip, extent, relative
 from feedhorn_training.datasets.labelled_scene import positions_by_class
 
-CROP = 64
+CROP = 96
 LABEL_RADIUS = 3
 GAIN_DB = 1.0
 BALANCE = 0.25  # 0 draws labelled pixels evenly, 1 draws classes evenly
 PASTE_CHANCE, PASTES = 0.5, 2
+WARP_CHANCE, WARP_RADIANS, WARP_LOG_ZOOM = 0.5, 0.4, 0.25
 NODATA_CHANCE = 0.25
 
 
@@ -65,6 +66,8 @@ class CropSampler:
                 other, patch = self._around_label(rng, anchor), _rectangle(rng, anchor)
                 np.copyto(crop.t3, other.t3, where=patch)
                 np.copyto(crop.labels, other.labels, where=patch)
+        if rng.random() < WARP_CHANCE:  # else the network learns the speckle around each label by heart
+            crop = _warped(crop, rng)
         if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
             crop.t3 *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
         crop.labels *= span(crop.t3) > 0
@@ -81,11 +84,24 @@ class CropSampler:
         return Crop(self._scene.read(window) * np.float32(10 ** (rng.uniform(-GAIN_DB, GAIN_DB) / 10)), labels)
 
 
+def _turned_axes(origin: Array, angle: float) -> Array:
+    """Each pixel's two coordinates from `origin`, in a frame turned by `angle`."""
+    rows, columns = np.arange(CROP)[:, None] - origin[0], np.arange(CROP) - origin[1]
+    return np.stack([rows * np.cos(angle) + columns * np.sin(angle), columns * np.cos(angle) - rows * np.sin(angle)])
+
+
+def _warped(crop: Crop, rng: np.random.Generator) -> Crop:
+    """Turned and stretched a little, by nearest neighbours so that each pixel stays a measured matrix."""
+    axes = _turned_axes(np.full(2, CROP // 2), angle=rng.uniform(-WARP_RADIANS, WARP_RADIANS))
+    zoom = np.exp(rng.uniform(-WARP_LOG_ZOOM, WARP_LOG_ZOOM, (2, 1, 1)))
+    rows, columns = np.rint(CROP // 2 + zoom * axes).clip(0, CROP - 1).astype(np.intp)
+    sources = rows * CROP + columns
+    return Crop(crop.t3.reshape(9, -1).take(sources, axis=1), crop.labels.take(sources))
+
+
 def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
     """A mask of a rectangle that holds `anchor`, upright half of the time."""
-    angle = rng.uniform(0, np.pi) * (rng.random() < 0.5)
-    rows, columns = np.arange(CROP)[:, None] - anchor[0], np.arange(CROP) - anchor[1]
-    along, across = rows * np.cos(angle) + columns * np.sin(angle), columns * np.cos(angle) - rows * np.sin(angle)
+    along, across = _turned_axes(anchor, angle=rng.uniform(0, np.pi) * (rng.random() < 0.5))
     half_sides, shifts = rng.uniform(0.5, CROP / 2.5, 2), rng.uniform(-1, 1, 2)
     mask: Array = (abs(along / half_sides[0] - shifts[0]) <= 1) & (abs(across / half_sides[1] - shifts[1]) <= 1)
     return mask

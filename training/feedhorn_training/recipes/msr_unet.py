@@ -27,7 +27,7 @@ from feedhorn_training.options import recipe_command
 from feedhorn_training.polsar_bundle import publish
 from feedhorn_training.run import Run, Schedule
 
-SCHEDULE = Schedule(steps=5000, batch_size=24, learning_rate=0.01, seed=0)
+SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
 LABEL_SMOOTHING = 0.02
 METHOD = (
     "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
