@@ -1,7 +1,6 @@
 FROM python:3.11-slim
 
 # Rasterio's wheel links to the system's expat.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libexpat1 \
     && rm -rf /var/lib/apt/lists/*

@@ -8,9 +8,9 @@ import rasterio.shutil
 from rasterio.enums import MaskFlags
 from rasterio.windows import Window as RasterioWindow
 
-from feedhorn.errors import BadInput
+from feedhorn.errors import BadInput, TooLarge
 from feedhorn.formats import gdal
-from feedhorn.formats.elements import DUAL_POL, Matrix, element_name, element_names, matrix_of
+from feedhorn.formats.elements import Matrix, element_name, element_names, matrix_of
 from feedhorn.formats.files import File
 from feedhorn.formats.georeference import Georeference
 from feedhorn.formats.label_map import NODATA, LabelMap
@@ -19,6 +19,7 @@ from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.tiles import Window, blocks
 
 MAX_BANDS = 64
+MAX_BLOCK_VALUES = 2**28  # GDAL holds a whole strip or tile in memory
 
 
 def open_geotiff(file: File, workspace: Workspace, matrix: Matrix | None) -> Scene:
@@ -26,7 +27,7 @@ def open_geotiff(file: File, workspace: Workspace, matrix: Matrix | None) -> Sce
     path = file.fetch()
     with gdal.open_raster(path, "GTiff", file.name) as dataset:
         workspace.check_shape(dataset.shape)
-        workspace.check_shape(dataset.block_shapes[0])
+        _check_blocks(dataset)
         is_complex = dataset.dtypes[0].startswith("complex")
         sources, matrix = _find_elements(dataset.descriptions, is_complex, matrix)
         georeference = Georeference.of(dataset)
@@ -55,12 +56,21 @@ def open_geotiff(file: File, workspace: Workspace, matrix: Matrix | None) -> Sce
     return Scene(bands, matrix, georeference, mask)
 
 
+def _check_blocks(dataset: rasterio.DatasetReader) -> None:
+    rows, columns = dataset.block_shapes[0]
+    if dataset.count > MAX_BANDS:
+        raise TooLarge(f"The TIFF has {dataset.count} bands, above the limit of {MAX_BANDS}. Send a T3 or C3 alone.")
+    if rows * columns * dataset.count > MAX_BLOCK_VALUES:
+        raise TooLarge(
+            f"The TIFF is stored in blocks of {rows} x {columns} pixels, too large to decode. "
+            "Save it tiled, as `gdal_translate -co TILED=YES` does."
+        )
+
+
 def _find_elements(
     descriptions: tuple[str | None, ...], is_complex: bool, wanted: Matrix | None
 ) -> tuple[dict[str, int], Matrix]:
     """The band that holds each element, by the bands' names or, where they have none, by position."""
-    if len(descriptions) > MAX_BANDS:
-        raise BadInput(f"The TIFF has {len(descriptions)} bands. Send the nine bands of a T3 or C3.")
     names = [element_name(text or "") for text in descriptions]
     if not any(names):
         names = list(_positional_names(descriptions, is_complex, wanted or "t3"))
@@ -81,7 +91,7 @@ def _positional_names(descriptions: tuple[str | None, ...], is_complex: bool, ma
         return list(dict.fromkeys(name[:3] for name in names))
     if not is_complex and len(descriptions) == 9:
         return names
-    hint = f" If it has two channels: {DUAL_POL.lower()}" if len(descriptions) in (2, 4) and not is_complex else ""
+    hint = " Two or four bands suggest dual-pol data." if len(descriptions) in (2, 4) and not is_complex else ""
     raise BadInput(
         f"The TIFF has {len(descriptions)} {'complex ' if is_complex else ''}band(s), and a quad-pol scene needs "
         f"nine real bands: {', '.join(names)}.{hint}"
