@@ -1,0 +1,81 @@
+import os
+from pathlib import Path
+
+import httpx
+import pytest
+from hypothesis import settings
+
+from benchmarks.servers import FEEDHORN, running
+from feedhorn.runtime.engine import open_engine
+from feedhorn.settings import Settings
+from tests import scenes
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_dir(tmp_path_factory):
+    """Tests neither read the developer's settings nor write to their data folder."""
+    folder = tmp_path_factory.mktemp("data")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in Settings.model_fields:
+            patch.delenv(f"FEEDHORN_{name.upper()}", raising=False)
+        patch.setenv("FEEDHORN_DATA_DIR", str(folder))
+        patch.setenv("FEEDHORN_DEVICE", "cpu")
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("FEEDHORN_TEST_DATA"):
+        pytest.skip("FEEDHORN_TEST_DATA does not name the folder of public data sets")
+    return Path(os.environ["FEEDHORN_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def server(data_dir, tmp_path_factory):
+    log = tmp_path_factory.mktemp("server") / "log"
+    with running([FEEDHORN, "serve", "--workers", "1", "--threads", "2", "--port"], log) as server:
+        yield server
+    assert "Traceback" not in log.read_text()
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    with httpx.Client(base_url=server.url, timeout=120, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def post(http):
+    """Post bytes as the raw body, or a dict of names and bytes as parts."""
+
+    def post(body, **options):
+        files = [("file", item) for item in body.items()] if isinstance(body, dict) else None
+        query = {"model": scenes.MODEL, "format": "npy", **options}
+        return http.post("/v1/polsar/classify", params=query, files=files, content=None if files else body)
+
+    return post
+
+
+@pytest.fixture(scope="session")
+def classify(post):
+    def classify(body, **options):
+        response = post(body, **options)
+        assert response.status_code == 200, response.text
+        return scenes.load(response.content)
+
+    return classify
+
+
+@pytest.fixture(scope="session")
+def engine(data_dir):
+    with open_engine(Settings(threads=2)) as engine:
+        yield engine
+
+
+@pytest.fixture
+def workspace(engine):
+    with engine.workspace() as workspace:
+        yield workspace

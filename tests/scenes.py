@@ -1,0 +1,90 @@
+"""A simulated scene, and the ways that users save one."""
+
+import io
+import zipfile
+
+import numpy as np
+from rasterio.io import MemoryFile
+
+from feedhorn.bundles.catalog import Catalog
+from feedhorn.formats.scene import Band, Scene
+from feedhorn.radar.polarimetry import ELEMENTS, plane_views, to_matrices
+
+MODEL = "msr-unet-flevoland"
+BUNDLE = Catalog().get(MODEL)
+SAMPLE = np.load(BUNDLE.sample)
+T3 = SAMPLE[:, 5:106, 2:].copy()  # neither square nor a multiple of the network's stride
+HEIGHT, WIDTH = T3.shape[1:]
+NAMES = [f"T{element}" for element in ELEMENTS]
+PAULI = np.array([[1, 0, 1], [1, 0, -1], [0, np.sqrt(2), 0]]) / np.sqrt(2)
+PLACEHOLDER = "map info = {UTM,1,1,0.0,0.0,1.0,1.0,30,North}"
+
+
+def sized(height, width):
+    return np.tile(T3, (1, -(-height // HEIGHT), -(-width // WIDTH)))[:, :height, :width].copy()
+
+
+def in_memory(t3):
+    return Scene([Band(plane) for plane in t3], "t3")
+
+
+def covariance(t3):
+    return np.array(plane_views(PAULI.T @ to_matrices(t3) @ PAULI), np.float32)
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def load(content):
+    return np.load(io.BytesIO(content))
+
+
+def folder(planes=T3, letter="T", dtype="<f4", header="{}.bin.hdr", config=True, extra=PLACEHOLDER, offset=0):
+    """A PolSARpro folder, as a dict of names and bytes."""
+    _, height, width = planes.shape
+    text = (
+        f"ENVI\ndescription = {{\nPolSARpro File Imported to ENVI}}\nsamples = {width}\nlines   = {height}\n"
+        f"bands   = 1\nheader offset = {offset}\ndata type = {5 if dtype[2] == '8' else 4}\ninterleave = bsq\n"
+        f"byte order = {int(dtype[0] == '>')}\n{extra}\n"
+    )
+    files = {}
+    for element, plane in zip(ELEMENTS, planes, strict=True):
+        files[f"{letter}{element}.bin"] = bytes(offset) + plane.astype(dtype).tobytes()
+        if header:
+            files[header.format(letter + element)] = text.replace("\n", "\r\n").encode()
+    if config:
+        files["config.txt"] = f"Nrow\r\n{height}\r\n---------\r\nNcol\r\n{width}\r\n---------\r\n".encode()
+    return files
+
+
+def under(prefix, files):
+    return {prefix + name: content for name, content in files.items()}
+
+
+def without(files, *starts):
+    return {name: content for name, content in files.items() if not name.startswith(starts)}
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def geotiff(bands=T3, names=None, mask=None, scales=None, **profile):
+    count, height, width = bands.shape
+    with MemoryFile() as file:
+        with file.open(driver="GTiff", count=count, height=height, width=width, dtype=bands.dtype, **profile) as tiff:
+            tiff.write(bands)
+            if names:
+                tiff.descriptions = names
+            if scales:
+                tiff.scales = scales
+            if mask is not None:
+                tiff.write_mask(mask)
+        return file.read()

@@ -1,0 +1,160 @@
+"""`feedhorn-train msr-unet`, on a simulated scene."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+from PIL import Image
+from rasterio.io import MemoryFile
+
+from benchmarks.servers import FEEDHORN, running
+from feedhorn.bundles.catalog import Bundle
+from feedhorn.errors import BadBundle
+from feedhorn_training import loop
+from feedhorn_training.cli import main
+from feedhorn_training.datasets.crops import spread_labels
+from feedhorn_training.datasets.labelled_scene import LabelledScene
+from feedhorn_training.export import check_onnx
+from feedhorn_training.networks.msr_unet import MsrUnet, upsample
+from feedhorn_training.simulators.polsar import estimate_looks, field_layout, speckled_scene
+from tests.scenes import BUNDLE, in_memory, load, npy
+
+MEANS = {
+    3: np.array([1, 0.2, 0, 0, 0, 0.1, 0, 0, 0.02]),
+    40: np.array([0.3, -0.2, 0.1, 0, 0, 1, 0, 0, 0.1]),
+    255: np.array([0.6, 0, 0, 0, 0, 0.3, 0, 0, 0.3]),
+}
+LAYOUT = field_layout(list(MEANS), 90)
+SPARSE = LAYOUT * (np.random.default_rng(0).random(LAYOUT.shape) < 0.05)
+
+
+def simulated(seed, looks=4):
+    return speckled_scene(LAYOUT, MEANS, looks, np.random.default_rng(seed))
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    np.save(folder / "scene.npy", simulated(seed=1))
+    Image.fromarray(SPARSE).save(folder / "labels.png")
+    (folder / "classes.csv").write_text('id,name\n3,<b>"sea" & $ky</b>\n40,town|city\n255,forêt\n', "utf-8")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def train(inputs):
+    def train(out, *options, status=0):
+        arguments = ["--data", inputs / "scene.npy", "--labels", inputs / "labels.png", "--name", "mine", "--out", out]
+        quick = ["--steps", "80", "--batch-size", "4", "--width", "8"]
+        result = CliRunner().invoke(main, ["msr-unet", *map(str, arguments), *quick, *options], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def trained(train, tmp_path_factory):
+    out = tmp_path_factory.mktemp("bundles")
+    output = train(out)
+    assert "80/80" in output
+    assert "agrees with PyTorch" in output
+    assert [path.name for path in out.iterdir()] == ["mine"]
+    return Bundle.open(out / "mine")
+
+
+def test_a_trained_model_is_served_and_labels_a_new_scene(trained, tmp_path):
+    with running(
+        [FEEDHORN, "serve", "--workers", "1", "--models", str(trained.directory.parent), "--port"], tmp_path / "log"
+    ) as server:
+        route, body = "/v1/polsar/classify?model=mine&format=", npy(simulated(seed=2))
+        assert np.mean(load(server.request("POST", route + "npy", body)) == LAYOUT) > 0.93
+        names = [entry["name"] for entry in json.loads(server.request("POST", route + "json", body))["classes"]]
+        assert names == ['<b>"sea" & $ky</b>', "town|city", "forêt"]
+        with MemoryFile(server.request("POST", route + "geotiff", body)) as file, file.open() as dataset:
+            assert [dataset.tags(1)[f"CLASS_{class_id}"] for class_id in MEANS] == names
+
+
+def test_the_bundle_states_its_validation_and_holds_no_paths(trained, inputs):
+    (figure,) = trained.manifest.figures
+    assert figure.samples + trained.manifest.training.parameters["labels"] == np.count_nonzero(SPARSE)
+    assert figure.metrics["overall_accuracy"] > 0.9
+    assert r"| 40 | town\|city |" in (trained.directory / "CARD.md").read_text("utf-8")
+    for path in trained.directory.iterdir():
+        assert not any(private.encode() in path.read_bytes() for private in (str(inputs), sys.prefix, "msr_unet.py"))
+
+
+def test_a_resumed_run_ends_like_an_unbroken_one(train, trained, tmp_path, monkeypatch):
+    save = loop._save
+
+    def save_then_stop(network, optimizer, step, *rest):
+        save(network, optimizer, step, *rest)
+        if step == 40:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "_save", save_then_stop)
+        train(tmp_path, status=1)
+    assert "other data or options" in train(tmp_path, "--seed", "1", status=1)
+    assert "Resuming from step 40" in train(tmp_path)
+    assert Bundle.open(tmp_path / "mine").weights() == trained.weights()
+
+
+def test_nothing_is_overwritten_unasked(train, trained, tmp_path):
+    assert "--overwrite" in train(trained.directory.parent, status=1)
+    (tmp_path / "mine").mkdir()
+    assert "not a bundle" in train(tmp_path, "--overwrite", status=1)
+    assert "letters" in train(tmp_path, "--name", "../up", status=1)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
+def test_training_on_cuda_fails_with_the_reason(train, tmp_path):
+    assert "PyTorch cannot use cuda" in train(tmp_path, "--device", "cuda", status=1)
+
+
+def test_an_export_that_differs_from_torch_is_refused():
+    batch = np.random.default_rng(0).standard_normal((1, 10, 32, 32), np.float32)
+    with pytest.raises(BadBundle, match="differs"):
+        check_onnx(BUNDLE.weights(), MsrUnet(10, 15, 16, 2).eval(), [batch])
+
+
+@pytest.mark.parametrize("levels", [1, 2, 3])
+def test_the_halo_bounds_the_receptive_field(levels):
+    network = MsrUnet(1, 1, 2, levels).eval().double()
+    for parameter in network.parameters():
+        torch.nn.init.constant_(parameter, 0.5)  # all positive, so that no path is switched off
+    reach = 0
+    for row in range(256, 256 + network.alignment):
+        features = torch.ones(1, 1, 512, 16, dtype=torch.double, requires_grad=True)
+        upsample(network(features))[0, 0, row, 0].backward()
+        reach = max(reach, int((features.grad[0, 0].any(dim=1).nonzero() - row).abs().max()))
+    assert network.halo - network.alignment < reach <= network.halo
+
+
+def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs):
+    t3 = simulated(seed=1)
+    t3[:, :10] = 0
+    data = LabelledScene.load(in_memory(t3), inputs / "labels.png", None, 0.25, seed=0)
+    assert not (data.training.astype(bool) & data.validation.astype(bool)).any()
+    np.testing.assert_array_equal((data.training + data.validation)[10:], SPARSE[10:])
+    assert not data.training[:10].any()
+    for class_id in MEANS:
+        assert np.sum(data.validation == class_id) == np.sum(SPARSE[10:] == class_id) // 4
+
+
+def test_points_spread_to_their_nearest_pixels_and_regions_keep_their_edges():
+    region = np.pad(np.ones((2, 3), np.uint8), 4)
+    np.testing.assert_array_equal(spread_labels(region, 3), region)
+    assert spread_labels(np.array([[1, 0, 0, 2, 0, 0, 0]], np.uint8), 2).tolist() == [[1, 1, 2, 2, 2, 2, 0]]
+
+
+@pytest.mark.parametrize("looks", [1, 4, 9])
+def test_simulated_speckle_has_the_wishart_moments(looks):
+    t3 = simulated(seed=0, looks=looks)
+    pixels = t3[:, LAYOUT == 3]
+    np.testing.assert_allclose(pixels.mean(axis=1), MEANS[3], atol=0.05)
+    assert pixels[0].mean() ** 2 / pixels[0].var() == pytest.approx(looks, rel=0.1)
+    assert abs(estimate_looks(t3) - looks) <= 1
