@@ -32,6 +32,11 @@ def eventually(condition):
         time.sleep(0.05)
 
 
+def scratch_files(data_dir):
+    """Unlike `Path.glob`, this passes over folders that vanish while it looks."""
+    return [name for _, _, names in os.walk(data_dir / "scratch") for name in names]
+
+
 def test_health(http):
     assert http.get("/healthz").json() == {"status": "ok"}
     assert http.get("/readyz").json() == {"status": "ok", "device": "cpu", "threads": 2, "models": [*Catalog().bundles]}
@@ -79,10 +84,10 @@ def test_concurrent_requests_get_their_own_maps(classify):
 
 
 def test_health_and_a_small_scene_are_answered_while_a_large_one_runs(http, classify, data_dir):
-    scratch, body = data_dir / "scratch", npy(sized(3000, 3000))
+    body = npy(sized(3000, 3000))
     with ThreadPoolExecutor(1) as pool:
         large = pool.submit(classify, body)
-        eventually(lambda: len(list(scratch.glob("*/*"))) > 1)  # the upload, and now the map being filled
+        eventually(lambda: len(scratch_files(data_dir)) > 1)  # the upload, and now the map being filled
         assert http.get("/healthz").is_success
         assert classify(npy(T3)).all()
         assert not large.done()
@@ -92,9 +97,10 @@ def test_health_and_a_small_scene_are_answered_while_a_large_one_runs(http, clas
 def test_no_upload_is_left_on_disk(server, post, data_dir):
     post(npy(T3))
     post(npy(-T3))
+    eventually(lambda: not scratch_files(data_dir))
     with socket.create_connection(("127.0.0.1", server.port)) as leaver:
         leaver.sendall(f"POST {ROUTE} HTTP/1.1\r\nHost: x\r\nContent-Length: 9000000\r\n\r\n".encode() + bytes(3000000))
-        eventually(lambda: any(path.stat().st_size for path in (data_dir / "scratch").glob("*/*")))
+        eventually(lambda: scratch_files(data_dir))
     eventually(lambda: not list((data_dir / "scratch").iterdir()))
 
 
