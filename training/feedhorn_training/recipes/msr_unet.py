@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 import torch
+from pydantic import JsonValue
 from torch import Tensor
 from torch.nn import functional
 
@@ -81,11 +82,9 @@ def train(run: Run, data: LabelledScene, width: int, levels: int, workspace: Wor
         return total / max(len(targets), 1)
 
     def validate() -> float | None:
-        return (
-            in_training.compare(data.scene, data.validation, workspace).overall_accuracy
-            if data.validation.any()
-            else None
-        )
+        if not data.validation.any():
+            return None
+        return in_training.compare(data.scene, data.validation, workspace).overall_accuracy
 
     fit(network, batch_loss, validate, run, inputs=[np.array([width, levels]), data.training, pixels])
 
@@ -94,8 +93,10 @@ def train(run: Run, data: LabelledScene, width: int, levels: int, workspace: Wor
     sizes = {axis: network.alignment * torch.export.Dim(name) for axis, name in ((2, "rows"), (3, "columns"))}
     weights = export_onnx(network, examples[0], sizes)
     click.echo(f"ONNX Runtime agrees with PyTorch to {check_onnx(weights, network, examples):.1e}.")
-    size = sum(parameter.numel() for parameter in network.parameters())
-    shape = {"width": width, "levels": levels, "parameters": size, "labels": int(np.count_nonzero(data.training))}
-    publish(
-        run, data, workspace, weights=weights, features=features, tiling=tiling, method=METHOD, parameters={**shape}
-    )
+    stated: dict[str, JsonValue] = {
+        "width": width,
+        "levels": levels,
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "labels": int(np.count_nonzero(data.training)),
+    }
+    publish(run, data, workspace, weights=weights, features=features, tiling=tiling, method=METHOD, parameters=stated)
