@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import numpy as np
+import tifffile
 from rasterio.io import MemoryFile
 
 from feedhorn.bundles.catalog import Catalog
@@ -88,3 +89,14 @@ def geotiff(bands=T3, names=None, mask=None, scales=None, **profile):
             if mask is not None:
                 tiff.write_mask(mask)
         return file.read()
+
+
+def snap_geotiff(bands, names):
+    """Laid out as SNAP does: big-endian, with the names, and a virtual band's, in a DIMAP document."""
+    entries = [f"<BAND_NAME>{name}</BAND_NAME>" for name in names]
+    entries.insert(2, "<BAND_NAME>Span</BAND_NAME><VIRTUAL_BAND>true</VIRTUAL_BAND>")
+    dimap = "".join(f"<Spectral_Band_Info>\n{entry}\n</Spectral_Band_Info>" for entry in entries)
+    buffer, tags = io.BytesIO(), [(65000, "s", 0, f"<Dimap_Document>{dimap}</Dimap_Document>")]
+    layout = {"bigtiff": True, "byteorder": ">", "photometric": "minisblack", "planarconfig": "separate"}
+    tifffile.imwrite(buffer, bands, extratags=tags, **layout)
+    return buffer.getvalue()

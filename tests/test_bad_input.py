@@ -68,6 +68,7 @@ BAD = {
     "missing band": (without(folder(), "T23_imag.bin"), 422, "Missing band: T23_imag"),
     "diagonal only": (without(folder(), "T12", "T13", "T23"), 422, "Missing band: T12_real"),
     "missing named band": (geotiff(T3[:8], NAMES[:8]), 422, "Missing band: T33"),
+    "named by polarisation": (geotiff(T3, ["HHHH", *["HHHV"] * 8]), 422, "polarisations.*matrix=c3"),
     "eight bands": (geotiff(T3[:8]), 422, "8 band.*nine"),
     "short band": (folder() | {"T22.bin": folder()["T22.bin"][:-4]}, 422, "T22.bin is too short"),
     "empty band": (folder() | {"T11.bin": b""}, 422, "T11.bin is too short"),

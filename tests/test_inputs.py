@@ -19,6 +19,7 @@ from tests.scenes import (
     load,
     npy,
     sized,
+    snap_geotiff,
     under,
     without,
     zipped,
@@ -90,8 +91,10 @@ def test_same_map(classify, expected, form):
     [
         pytest.param(zipped(folder(C3, "C")), {}, id="folder"),
         pytest.param(geotiff(C3, C_NAMES), {}, id="named bands"),
+        pytest.param(geotiff(C3, [f"T12_site_{name}.bin" for name in C_NAMES]), {}, id="longer names"),
         pytest.param(geotiff(C3, C_NAMES), {"matrix": "t3"}, id="names win"),
         pytest.param(geotiff(C3), {"matrix": "c3"}, id="unnamed bands"),
+        pytest.param(snap_geotiff(C3[::-1], C_NAMES[::-1]), {}, id="names in SNAP's tag"),
         pytest.param(npy(C3), {"matrix": "c3"}, id="npy"),
         pytest.param(under("T3/", folder(T3 * 99)) | under("C3/", folder(C3, "C")), {"matrix": "c3"}, id="chosen"),
     ],

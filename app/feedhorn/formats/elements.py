@@ -9,15 +9,14 @@ from feedhorn.radar.polarimetry import ELEMENTS
 
 Matrix = Literal["t3", "c3"]
 
-ELEMENT_NAME = re.compile(r"([TCS][1-6][1-6])(?:[ _.-]?(?:(real|re)|(imag|im)))?(?:\.(?:bin|img|tiff?))?", re.I)
+# An element as a word of a longer name, such as `scene_C12_real.bin`.
+ELEMENT_NAME = re.compile(r"(?<![a-z\d])([TCS][1-6][1-6])(?:[ _.-]?(?:(real|re)|(imag|im)))?(?![a-z\d])", re.I)
 DUAL_POL = "This is dual-pol or compact-pol data (a 2x2 matrix). Send a quad-pol T3 or C3."
 
 
-def element_name(text: str) -> str | None:
-    """The usual spelling of a band or file name, such as `T12_real` for `t12_re.bin`, or None for another name."""
-    if match := ELEMENT_NAME.fullmatch(text.strip()):
-        return match[1].upper() + ("_real" if match[2] else "_imag" if match[3] else "")
-    return None
+def element_name(match: re.Match[str] | None) -> str | None:
+    """The usual spelling of a match of `ELEMENT_NAME`, such as `T12_real` for `t12_re`."""
+    return match[1].upper() + ("_real" if match[2] else "_imag" if match[3] else "") if match else None
 
 
 def element_names(matrix: Matrix) -> list[str]:

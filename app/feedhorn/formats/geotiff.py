@@ -1,5 +1,6 @@
 """GeoTIFF: multi-band scenes in, cloud-optimised label maps out."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ from rasterio.enums import MaskFlags
 from rasterio.windows import Window as RasterioWindow
 
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.formats import gdal
-from feedhorn.formats.elements import Matrix, element_name, element_names, matrix_of
+from feedhorn.formats import gdal, snap
+from feedhorn.formats.elements import ELEMENT_NAME, Matrix, element_name, element_names, matrix_of
 from feedhorn.formats.files import File
 from feedhorn.formats.georeference import Georeference
 from feedhorn.formats.label_map import NODATA, LabelMap
@@ -18,6 +19,7 @@ from feedhorn.formats.scene import Band, Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.tiles import Window, blocks
 
+POLARISATION = re.compile(r"(?<![a-z])([hv]{2}){1,2}(?![a-z])", re.I)
 MAX_BANDS = 64
 MAX_BLOCK_VALUES = 2**28  # GDAL holds a whole strip or tile in memory
 
@@ -29,7 +31,8 @@ def open_geotiff(file: File, workspace: Workspace, matrix: Matrix | None) -> Sce
         workspace.check_shape(dataset.shape)
         _check_blocks(dataset)
         is_complex = dataset.dtypes[0].startswith("complex")
-        sources, matrix = _find_elements(dataset.descriptions, is_complex, matrix)
+        descriptions = dataset.descriptions if any(dataset.descriptions) else snap.band_names(path, dataset.count)
+        sources, matrix = _find_elements(descriptions, is_complex, matrix)
         georeference = Georeference.of(dataset)
         declared = list(zip(dataset.nodatavals, dataset.scales, dataset.offsets, strict=True))
         masked = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
@@ -71,9 +74,10 @@ def _find_elements(
     descriptions: tuple[str | None, ...], is_complex: bool, wanted: Matrix | None
 ) -> tuple[dict[str, int], Matrix]:
     """The band that holds each element, by the bands' names or, where they have none, by position."""
-    names = [element_name(text or "") for text in descriptions]
+    matches = [list(ELEMENT_NAME.finditer(text or "")) for text in descriptions]
+    names = [element_name(found[-1]) if found else None for found in matches]  # a scene's name may come first
     if not any(names):
-        names = list(_positional_names(descriptions, is_complex, wanted or "t3"))
+        names = list(_positional_names(descriptions, is_complex, wanted))
     sources: dict[str, int] = {}
     for index, name in enumerate(names):
         if name is None:
@@ -85,12 +89,15 @@ def _find_elements(
     return sources, matrix_of(sources, wanted)
 
 
-def _positional_names(descriptions: tuple[str | None, ...], is_complex: bool, matrix: Matrix) -> list[str]:
-    names = element_names(matrix)
-    if is_complex and len(descriptions) == 6:  # the upper triangle
-        return list(dict.fromkeys(name[:3] for name in names))
-    if not is_complex and len(descriptions) == 9:
-        return names
+def _positional_names(descriptions: tuple[str | None, ...], is_complex: bool, matrix: Matrix | None) -> list[str]:
+    names = element_names(matrix or "t3")
+    if len(descriptions) == (6 if is_complex else 9):
+        if matrix is None and any(POLARISATION.search(text or "") for text in descriptions):
+            raise BadInput(
+                "The bands are named after polarisations, which a T3's are not. If they are a C3, with C22 = 2 HVHV "
+                f"and in the order {', '.join(element_names('c3'))}, give matrix=c3."
+            )
+        return list(dict.fromkeys(name[:3] for name in names)) if is_complex else names  # complex: the upper triangle
     hint = " Two or four bands suggest dual-pol data." if len(descriptions) in (2, 4) and not is_complex else ""
     raise BadInput(
         f"The TIFF has {len(descriptions)} {'complex ' if is_complex else ''}band(s), and a quad-pol scene needs "

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.elements import Matrix, element_name, element_names, matrix_of
+from feedhorn.formats.elements import ELEMENT_NAME, Matrix, element_name, element_names, matrix_of
 from feedhorn.formats.envi import Header
 from feedhorn.formats.files import File, read_text
 from feedhorn.formats.georeference import Georeference
@@ -23,7 +23,7 @@ MASK = "mask_valid_pixels.bin"
 def element_of(name: str) -> str | None:
     """The matrix element that a raw file of this name holds, if any."""
     path = PurePosixPath(name)
-    return element_name(path.stem) if path.suffix.lower() in (".bin", ".img") else None
+    return element_name(ELEMENT_NAME.fullmatch(path.stem)) if path.suffix.lower() in (".bin", ".img") else None
 
 
 @dataclass
