@@ -1,6 +1,5 @@
 """Times PolSAR classification through HTTP: `python -m benchmarks.polsar DATA`."""
 
-import io
 import os
 import statistics
 import sys
@@ -14,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 from rasterio import Affine
-from rasterio.io import MemoryFile
 
+from benchmarks.bodies import geotiff, npy, zipped
 from benchmarks.servers import FEEDHORN, Server, running
 from benchmarks.unet import export_unet
 from feedhorn.radar.arrays import Floats
@@ -23,36 +22,13 @@ from feedhorn.radar.polarimetry import ELEMENTS, to_matrices
 
 ROUTE = "/v1/polsar/classify?model=msr-unet-flevoland"
 ROUNDS = 15
+GRID = Affine.scale(10, -10)
 
 
-def zipped(t3: Floats, compression: int = zipfile.ZIP_DEFLATED) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", compression) as archive:
-        archive.writestr("T3/config.txt", f"Nrow\n{t3.shape[1]}\n---------\nNcol\n{t3.shape[2]}\n")
-        for name, plane in zip(ELEMENTS, t3, strict=True):
-            archive.writestr(f"T3/T{name}.bin", plane.tobytes())
-    return buffer.getvalue()
-
-
-def npy(array: Floats) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
-
-
-def geotiff(t3: Floats, **creation: object) -> bytes:
-    with MemoryFile() as file:
-        with file.open(
-            driver="GTiff",
-            count=9,
-            height=t3.shape[1],
-            width=t3.shape[2],
-            dtype="float32",
-            transform=Affine.scale(10, -10),
-            **creation,
-        ) as dataset:
-            dataset.write(t3)
-        return bytes(file.read())
+def folder_of(t3: Floats) -> dict[str, bytes]:
+    config = f"Nrow\n{t3.shape[1]}\n---------\nNcol\n{t3.shape[2]}\n".encode()
+    bands = {f"T3/T{name}.bin": plane.tobytes() for name, plane in zip(ELEMENTS, t3, strict=True)}
+    return {"T3/config.txt": config, **bands}
 
 
 def tenfold(t3: Floats) -> Floats:
@@ -109,9 +85,9 @@ def compare_formats(t3: Floats, folder: Path) -> None:
         "npy, bands first": npy(t3),
         "npy, bands last": npy(np.ascontiguousarray(np.moveaxis(t3, 0, -1))),
         "npy, complex64 matrices": npy(to_matrices(t3).astype(np.complex64)),
-        "zip, stored": zipped(t3, zipfile.ZIP_STORED),
-        "GeoTIFF, plain": geotiff(t3),
-        "GeoTIFF, tiled and deflated": geotiff(t3, tiled=True, compress="deflate"),
+        "zip, stored": zipped(folder_of(t3), zipfile.ZIP_STORED),
+        "GeoTIFF, plain": geotiff(t3, transform=GRID),
+        "GeoTIFF, tiled and deflated": geotiff(t3, transform=GRID, tiled=True, compress="deflate"),
         "npy, 64 x 64 pixels": npy(t3[:, :64, :64]),
     }
     with feedhorn(folder) as server:
@@ -125,7 +101,7 @@ def compare_formats(t3: Floats, folder: Path) -> None:
 def main(data: Path) -> None:
     planes = [np.fromfile(data / f"polsar/flevoland/T3/T{name}.bin", "<f4") for name in ELEMENTS]
     t3 = np.stack(planes).reshape(9, 750, 1024)
-    small, large = zipped(t3), zipped(tenfold(t3))
+    small, large = zipped(folder_of(t3)), zipped(folder_of(tenfold(t3)))
     print(f"{len(os.sched_getaffinity(0))} cores; zips of {len(small) / 1e6:.0f} and {len(large) / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
         compare_speed(small, large, Path(folder))

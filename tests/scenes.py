@@ -1,11 +1,9 @@
 """A simulated scene, and the ways that users save one."""
 
 import io
-import zipfile
 
 import numpy as np
 import tifffile
-from rasterio.io import MemoryFile
 
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.formats.scene import Band, Scene
@@ -31,12 +29,6 @@ def in_memory(t3):
 
 def covariance(t3):
     return np.array(plane_views(PAULI.T @ to_matrices(t3) @ PAULI), np.float32)
-
-
-def npy(array):
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
 
 
 def load(content):
@@ -67,28 +59,6 @@ def under(prefix, files):
 
 def without(files, *starts):
     return {name: content for name, content in files.items() if not name.startswith(starts)}
-
-
-def zipped(files, compression=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", compression) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def geotiff(bands=T3, names=None, mask=None, scales=None, **profile):
-    count, height, width = bands.shape
-    with MemoryFile() as file:
-        with file.open(driver="GTiff", count=count, height=height, width=width, dtype=bands.dtype, **profile) as tiff:
-            tiff.write(bands)
-            if names:
-                tiff.descriptions = names
-            if scales:
-                tiff.scales = scales
-            if mask is not None:
-                tiff.write_mask(mask)
-        return file.read()
 
 
 def snap_geotiff(bands, names):

@@ -12,8 +12,9 @@ import pytest
 from PIL import Image
 from rasterio.io import MemoryFile
 
+from benchmarks.bodies import geotiff, npy, zipped
 from feedhorn.radar.polarimetry import DIAGONAL, to_matrices
-from tests.scenes import MODEL, NAMES, SAMPLE, T3, folder, geotiff, npy, sized, under, without, zipped
+from tests.scenes import MODEL, NAMES, SAMPLE, T3, folder, sized, under, without
 
 ROUTE = f"/v1/polsar/classify?model={MODEL}"
 BARE = folder(header=None)
@@ -101,7 +102,7 @@ BAD = {
     "not Hermitian": (npy(to_matrices(T3)[..., ::-1]), 422, "not Hermitian"),
     "two scenes": (zipped(under("a/", folder()) | under("b/", folder())), 422, r"several scenes \(a, b\)"),
     "T3 and C3": (folder() | folder(letter="C"), 422, "both a T3 and a C3"),
-    "two files": ({"a.npy": npy(T3), "b.tif": geotiff()}, 422, "Several files"),
+    "two files": ({"a.npy": npy(T3), "b.tif": geotiff(T3)}, 422, "Several files"),
     "empty body": (b"", 422, "empty"),
     "empty zip": (zipped({}), 422, "empty"),
     "empty array": (npy(T3[:, :0]), 422, "empty"),
@@ -115,7 +116,7 @@ BAD = {
     "array of text": (npy(np.full((9, 2, 2), "x")), 422, "array of numbers"),
     "cut zip": (zipped(folder())[:-99], 422, "cut short"),
     "cut npy": (npy(T3)[:-99], 422, "cut short"),
-    "cut TIFF": (geotiff()[:99999], 422, "cut short"),
+    "cut TIFF": (geotiff(T3)[:99999], 422, "cut short"),
     "damaged zip": (flipped_byte(zipped(folder())), 422, "damaged"),
     "damaged stored zip": (flipped_byte(zipped(folder(), zipfile.ZIP_STORED)), 422, "damaged"),
     "encrypted zip": (with_directory_field(8, 1), 415, "password"),

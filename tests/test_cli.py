@@ -9,8 +9,9 @@ import rasterio
 from click.testing import CliRunner
 from PIL import Image
 
+from benchmarks.bodies import geotiff, npy
 from feedhorn.cli import main
-from tests.scenes import MODEL, T3, covariance, folder, geotiff, npy
+from tests.scenes import MODEL, T3, covariance, folder
 
 
 @pytest.fixture(autouse=True)

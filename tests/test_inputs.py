@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from benchmarks.bodies import geotiff, npy, zipped
 from feedhorn.radar.polarimetry import to_matrices
 from tests.scenes import (
     HEIGHT,
@@ -14,15 +15,12 @@ from tests.scenes import (
     WIDTH,
     covariance,
     folder,
-    geotiff,
     in_memory,
     load,
-    npy,
     sized,
     snap_geotiff,
     under,
     without,
-    zipped,
 )
 
 C3 = covariance(T3)
@@ -40,9 +38,11 @@ SAME = {
     "zip, backslashes": zipped(under("scene\\T3\\", folder())),
     "zip in a zip": zipped({"T3.zip": zipped(folder())}),
     "zip, beside other products": zipped(
-        under("T3/", folder()) | under("C2/", without(folder(letter="C"), "C13", "C23", "C33")) | {"rgb.tif": geotiff()}
+        under("T3/", folder())
+        | under("C2/", without(folder(letter="C"), "C13", "C23", "C33"))
+        | {"rgb.tif": geotiff(T3)}
     ),
-    "zip of a GeoTIFF": zipped({"scene.tif": geotiff(), "__MACOSX/._scene.tif": b"\0\5\26\7"}),
+    "zip of a GeoTIFF": zipped({"scene.tif": geotiff(T3), "__MACOSX/._scene.tif": b"\0\5\26\7"}),
     "zip as a part, misnamed": {"T11.bin": zipped(folder())},
     "parts": folder(),
     "parts with paths": under("C:\\data\\T3\\", folder()),
@@ -61,12 +61,12 @@ SAME = {
     "npy, matrices": npy(MATRICES),
     "npy, matrices first": npy(MATRICES.astype(complex).transpose(2, 3, 0, 1)),
     "npy, upper triangles": npy(np.triu(MATRICES)),
-    "GeoTIFF": geotiff(),
-    "GeoTIFF, tiled": geotiff(tiled=True, blockxsize=32, blockysize=16, compress="deflate", predictor=3),
+    "GeoTIFF": geotiff(T3),
+    "GeoTIFF, tiled": geotiff(T3, tiled=True, blockxsize=32, blockysize=16, compress="deflate", predictor=3),
     "GeoTIFF, big": geotiff(T3.astype(float), bigtiff="yes", endianness="big", interleave="band", compress="lzw"),
     "GeoTIFF, names out of order": geotiff(T3[::-1], NAMES[::-1]),
     "GeoTIFF, an extra band": geotiff(np.concatenate([T3[:1] - 40, T3]), ["incidence", *NAMES]),
-    "GeoTIFF, meaningless names": geotiff(names=[f"Band {index}" for index in range(9)]),
+    "GeoTIFF, meaningless names": geotiff(T3, names=[f"Band {index}" for index in range(9)]),
     "GeoTIFF, scaled": geotiff(T3 * 1024, scales=[1 / 1024] * 9),
     "GeoTIFF, complex": geotiff(UPPER),
     "GeoTIFF, complex and named": geotiff(UPPER[::-1], ["T33", "T23", "T22", "T13", "T12", "T11"]),
@@ -147,7 +147,7 @@ NODATA = {
     "declared in a GeoTIFF": geotiff(filled(-9999, slice(2, 3)), nodata=-9999),
     "declared as zero": geotiff(filled(0), nodata=0),
     "declared in a header": folder(filled(77, slice(0, 1)), extra="data ignore value = 77"),
-    "a GeoTIFF's mask": geotiff(mask=~HOLE),
+    "a GeoTIFF's mask": geotiff(T3, mask=~HOLE),
     "PolSARpro's mask": folder() | {"mask_valid_pixels.bin": (~HOLE).astype("<f4").tobytes()},
 }
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.bodies import geotiff, npy
 from feedhorn.errors import BadInput
 from feedhorn.formats.labels import read_labels
 from feedhorn_training.datasets.classes import describe_classes
-from tests.scenes import geotiff, npy
 
 IDS = np.array([[0, 1, 2], [200, 0, 7]], np.uint8)
 

@@ -11,7 +11,8 @@ from rasterio.control import GroundControlPoint
 from rasterio.io import MemoryFile
 from rasterio.rpc import RPC
 
-from tests.scenes import BUNDLE, HEIGHT, PLACEHOLDER, T3, WIDTH, folder, geotiff, npy, sized, without
+from benchmarks.bodies import geotiff, npy
+from tests.scenes import BUNDLE, HEIGHT, PLACEHOLDER, T3, WIDTH, folder, sized, without
 
 CLASSES = BUNDLE.manifest.classes
 UTM = Affine(10, 0, 650000, 0, -12, 5800000)
@@ -52,7 +53,7 @@ def test_png_holds_the_ids_with_nodata_transparent(post, classify):
     np.testing.assert_array_equal(np.array(picture.convert("RGBA"))[..., 3] == 0, labels == 0)
 
 
-@pytest.mark.parametrize("body", [npy(T3), geotiff(), folder(extra=PLACEHOLDER)], ids=["npy", "TIFF", "placeholder"])
+@pytest.mark.parametrize("body", [npy(T3), geotiff(T3), folder(extra=PLACEHOLDER)], ids=["npy", "TIFF", "placeholder"])
 def test_no_georeference_in_none_out(open_reply, post, body):
     with open_reply(body) as dataset:
         assert (dataset.crs, dataset.transform, dataset.gcps[0]) == (None, Affine.identity(), [])
@@ -62,7 +63,7 @@ def test_no_georeference_in_none_out(open_reply, post, body):
 @pytest.mark.parametrize(
     "body",
     [
-        pytest.param(geotiff(crs="EPSG:32631", transform=UTM), id="GeoTIFF"),
+        pytest.param(geotiff(T3, crs="EPSG:32631", transform=UTM), id="GeoTIFF"),
         pytest.param(folder(extra=UTM_INFO), id="headers"),
         pytest.param(folder(extra=UTM_INFO) | without(folder(), "T22"), id="one header among placeholders"),
         pytest.param(folder(header=None) | {"config_mapinfo.txt": f"MapInfo\n{UTM_INFO}\n---".encode()}, id="config"),
@@ -80,7 +81,9 @@ GEO_POINTS = ",\n".join(f"{column + 1}, {row + 1}, {y}, {x}" for row, column, x,
 
 
 @pytest.mark.parametrize(
-    "body", [geotiff(gcps=GCPS, crs="EPSG:4326"), folder(extra=f"geo points = {{{GEO_POINTS}}}")], ids=["TIFF", "ENVI"]
+    "body",
+    [geotiff(T3, gcps=GCPS, crs="EPSG:4326"), folder(extra=f"geo points = {{{GEO_POINTS}}}")],
+    ids=["TIFF", "ENVI"],
 )
 def test_control_points_are_kept(open_reply, body):
     with open_reply(body) as dataset:
@@ -92,7 +95,7 @@ def test_control_points_are_kept(open_reply, body):
 def test_rational_polynomials_are_kept(open_reply):
     terms = [1.0] + [0.25] * 19
     rpcs = RPC(0, 100, 52, 1, terms, terms, 50, 50, 5, 1, terms, terms, 60, 60, 1, 1)
-    with open_reply(geotiff(rpcs=rpcs)) as dataset:
+    with open_reply(geotiff(T3, rpcs=rpcs)) as dataset:
         assert dataset.rpcs.to_dict() == rpcs.to_dict()
 
 
@@ -117,5 +120,5 @@ def test_json_counts_the_map(post, classify):
     ids=["degrees", "Web Mercator", "feet"],
 )
 def test_areas_are_square_metres_on_the_ground(post, crs, transform, pixel_area):
-    classes = post(geotiff(crs=crs, transform=transform), format="json").json()["classes"]
+    classes = post(geotiff(T3, crs=crs, transform=transform), format="json").json()["classes"]
     assert sum(entry["area_m2"] for entry in classes) == pytest.approx(HEIGHT * WIDTH * pixel_area, rel=2e-4)

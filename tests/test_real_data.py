@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 from rasterio.io import MemoryFile
 
+from benchmarks.bodies import npy, zipped
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.formats.files import local_files
 from feedhorn.formats.scenes import open_scene
-from tests.scenes import covariance, in_memory, npy, under, zipped
+from tests.scenes import covariance, in_memory, under
 
 SCENES = {"flevoland": "msr-unet-flevoland", "san_francisco": "msr-unet-san-francisco"}
 

@@ -15,12 +15,13 @@ import numpy as np
 import pytest
 from fastapi.openapi.models import OpenAPI
 
+from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.runtime.engine import open_engine
 from feedhorn.runtime.threads import ThreadPool
 from feedhorn.settings import Settings
-from tests.scenes import MODEL, T3, npy, sized
+from tests.scenes import MODEL, T3, sized
 
 ROUTE = f"/v1/polsar/classify?model={MODEL}"
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.bodies import geotiff, npy
 from feedhorn.radar.tiles import plan_tiles
 from feedhorn.tasks.polsar.classifier import Classifier
-from tests.scenes import MODEL, geotiff, in_memory, npy, sized
+from tests.scenes import MODEL, in_memory, sized
 
 
 @pytest.fixture

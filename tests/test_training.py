@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from PIL import Image
 from rasterio.io import MemoryFile
 
+from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
 from feedhorn.bundles.catalog import Bundle
 from feedhorn.errors import BadBundle
@@ -20,7 +21,7 @@ from feedhorn_training.datasets.labelled_scene import LabelledScene
 from feedhorn_training.export import check_onnx
 from feedhorn_training.networks.msr_unet import MsrUnet, upsample
 from feedhorn_training.simulators.polsar import estimate_looks, field_layout, speckled_scene
-from tests.scenes import BUNDLE, in_memory, load, npy
+from tests.scenes import BUNDLE, in_memory, load
 
 MEANS = {
     3: np.array([1, 0.2, 0, 0, 0, 0.1, 0, 0, 0.02]),

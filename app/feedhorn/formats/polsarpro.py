@@ -125,8 +125,11 @@ def _georeference(folder: _Folder, headers: list[Header]) -> Georeference:
     """Often only T11's header has the real one, and the others a placeholder."""
     if not any(header.location for header in headers) and (config := folder.files.get("config_mapinfo.txt")):
         headers = [Header.read(config)]
-    distinct = {header.location: header for header in reversed(headers) if header.location}
-    found = [header.georeference() for header in reversed(distinct.values())]
+    distinct: dict[str, Header] = {}
+    for header in headers:
+        if header.location:
+            distinct.setdefault(header.location, header)
+    found = [header.georeference() for header in distinct.values()]
     if len({georeference.transform for georeference in found}) > 1:
         names = " and ".join(header.name for header in distinct.values())
         raise BadInput(f"The bands lie in different places: compare `map info` in {names}. Send those of one scene.")

@@ -13,6 +13,7 @@ from feedhorn.formats.polsarpro import element_of, open_polsarpro
 from feedhorn.formats.scene import Scene
 from feedhorn.formats.workspace import Workspace
 
+READABLE = ("zip", "TIFF", "npy")
 MAX_NESTING = 2
 ACCEPTED = "Send a PolSARpro T3 or C3 folder (zipped, or its files as parts), a multi-band GeoTIFF or a .npy array."
 
@@ -29,7 +30,7 @@ def open_scene(
 def _open(files: Sequence[File], workspace: Workspace, matrix: Matrix | None, width: int | None, nesting: int) -> Scene:
     # A Mac adds a `._NAME` file of attributes for each real one.
     files = [file for file in files if not PurePosixPath(file.name).name.startswith("._")]
-    alone = len(files) == 1 and kind_of(files[0]) in ("zip", "TIFF", "npy")
+    alone = len(files) == 1 and kind_of(files[0]) in READABLE
     if not alone and any(element_of(file.name) for file in files):
         return open_polsarpro(files, workspace, matrix, width)
     file, kind = _only_scene_file(files)
@@ -47,7 +48,7 @@ def _only_scene_file(files: Sequence[File]) -> tuple[File, str]:
     if not any(file.size for file in files):
         raise BadInput(f"The input is empty. {ACCEPTED}")
     kinds = [(file, kind_of(file)) for file in files]
-    readable = [(file, kind) for file, kind in kinds if kind in ("zip", "TIFF", "npy")]
+    readable = [(file, kind) for file, kind in kinds if kind in READABLE]
     if len(readable) == 1:
         return readable[0]
     if readable:

@@ -11,7 +11,7 @@ from pathlib import Path
 from feedhorn.bundles.catalog import Bundle, Catalog
 from feedhorn.formats.workspace import Workspace
 from feedhorn.runtime.devices import select_devices
-from feedhorn.runtime.network import CPU, Network
+from feedhorn.runtime.network import Network
 from feedhorn.runtime.threads import ThreadPool, default_cores
 from feedhorn.settings import Settings
 
@@ -25,7 +25,7 @@ class Model:
 
 
 class Engine:
-    def __init__(self, settings: Settings, device: str = CPU) -> None:
+    def __init__(self, settings: Settings, device: str) -> None:
         self.device = device
         self.catalog = Catalog(settings.models)
         self.threads = ThreadPool(settings.threads or default_cores())
