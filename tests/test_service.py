@@ -142,6 +142,8 @@ def test_limits_and_the_replacement_of_a_dead_worker(tmp_path):
             assert "400,000 bytes" in http.post(ROUTE, content=content).json()["detail"]
         assert http.post(ROUTE, content=npy(sized(10, 11))).status_code == 413
         eventually(lambda: len(workers()) == 2)
+        os.kill(workers()[0], signal.SIGSTOP)
+        time.sleep(1)  # the worst moment to die: while the supervisor waits for its answer
         os.kill(workers()[0], signal.SIGKILL)
         eventually(lambda: len(workers()) == 3)
         assert json.loads(server.request("POST", f"{ROUTE}&format=json", npy(sized(10, 10))))["width"] == 10

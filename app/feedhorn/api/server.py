@@ -37,7 +37,7 @@ def serve(settings: Settings) -> bool:
             workers=workers,
             lifespan="on",
             log_config={**LOGGING_CONFIG, "loggers": LOGGERS},
-            timeout_worker_healthcheck=60,  # a first start compiles the kernels
+            timeout_worker_healthcheck=10,  # a worker that dies during a check is replaced only after this long
         )
         with config.bind_socket() as socket:
             supervisor = Multiprocess(config, [socket])
