@@ -14,6 +14,7 @@ class Confusion:
 
     names: tuple[str, ...]
     counts: Array
+    unknown_share: float | None = None  # of the samples, where a model can label them unknown
 
     @classmethod
     def of(cls, names: tuple[str, ...], truth: Array, predicted: Array) -> Self:
@@ -53,4 +54,5 @@ class Confusion:
             "overall_accuracy": self.overall_accuracy,
             "average_accuracy": self.average_accuracy,
             "kappa": self.kappa,
+            **({} if self.unknown_share is None else {"labelled_unknown": self.unknown_share}),
         }
