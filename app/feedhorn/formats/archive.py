@@ -65,6 +65,9 @@ class _Member:
             unpacked.writelines(self._chunks())
         return path
 
+    def read(self) -> bytes:
+        return b"".join(self._chunks())
+
     def _chunks(self) -> Iterator[bytes]:
         with _reporting_damage(self.name), self.archive.open(self.entry) as member:
             deflated = self.entry.compress_type == ZIP_DEFLATED

@@ -19,6 +19,8 @@ SIGNATURES = {
     "PDF": (b"%PDF-",),
     "HDF5": (b"\x89HDF",),
     "MATLAB": (b"MATLAB ",),
+    "Phoenix": (b"\n[PhoenixHeader", b"[PhoenixHeader", b"\r\n[PhoenixHeader"),
+    "NITF": (b"NITF0", b"NSIF0"),
     "gzip": (b"\x1f\x8b\x08",),
     "7z": (b"7z\xbc\xaf",),
     "RAR": (b"Rar!",),
@@ -40,6 +42,9 @@ class File(Protocol):
     def fetch(self) -> Path:
         """The whole content on disk, unpacked if need be."""
 
+    def read(self) -> bytes:
+        """The whole content in memory."""
+
 
 @dataclass(frozen=True)
 class LocalFile:
@@ -57,6 +62,20 @@ class LocalFile:
     def fetch(self) -> Path:
         return self.path
 
+    def read(self) -> bytes:
+        return self.path.read_bytes()
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryFile:
+    """A small file, which need never touch the disk."""
+
+    name: str
+    content: bytes
+
+    def head(self) -> bytes:
+        return self.content[:HEAD_BYTES]
+
 
 def local_files(paths: Iterable[Path]) -> list[LocalFile]:
     """The files named, and those anywhere under the folders named."""
@@ -70,7 +89,7 @@ def local_files(paths: Iterable[Path]) -> list[LocalFile]:
     return files
 
 
-def kind_of(file: File) -> str | None:
+def kind_of(file: File | MemoryFile) -> str | None:
     """A key of `SIGNATURES`, by content."""
     head = file.head()
     return next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)

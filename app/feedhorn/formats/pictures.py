@@ -1,0 +1,52 @@
+"""JPEG, PNG and TIFF chips: grey, or bands with NaN where they are transparent or declared to have no data."""
+
+import io
+
+import numpy as np
+import simplejpeg
+from PIL.PngImagePlugin import PngImageFile
+from rasterio.enums import ColorInterp, MaskFlags
+
+from feedhorn.errors import BadInput
+from feedhorn.formats.files import MemoryFile
+from feedhorn.formats.gdal import open_content
+from feedhorn.formats.raster import Request, reporting_damage
+from feedhorn.radar.arrays import Array
+
+
+def read_jpeg(file: MemoryFile, request: Request) -> Array:
+    with reporting_damage(file.name):
+        request.check_shape(simplejpeg.decode_jpeg_header(file.content)[:2], file.name)
+        grey: Array = simplejpeg.decode_jpeg(file.content, "GRAY")[:, :, 0]
+        return grey
+
+
+def read_png(file: MemoryFile, request: Request) -> Array:
+    with reporting_damage(file.name):
+        picture = PngImageFile(io.BytesIO(file.content))
+        request.check_shape(picture.size[::-1], file.name)
+        if picture.mode in ("L", "I;16") and not picture.has_transparency_data:
+            return np.asarray(picture)
+    return _read_with_gdal(file, "PNG", request)  # slower, but Pillow would cut 16-bit colour to 8 bits
+
+
+def read_tiff(file: MemoryFile, request: Request) -> Array:
+    return _read_with_gdal(file, "GTiff", request)
+
+
+def _read_with_gdal(file: MemoryFile, driver: str, request: Request) -> Array:
+    with reporting_damage(file.name), open_content(file, driver) as dataset:
+        request.check_shape((*dataset.shape, dataset.count), file.name)
+        Request().check_shape([min(dataset.block_shapes[0][0], dataset.height), dataset.block_shapes[0][1]], file.name)
+        if dataset.subdatasets:
+            raise BadInput(f"{file.name} has {len(dataset.subdatasets)} pages. Send each chip as a file of its own.")
+        roles = dataset.colorinterp
+        bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
+        if roles[0] == ColorInterp.palette:
+            bands = np.array(list(dataset.colormap(1).values()), np.uint8).T[:3, bands[0]]
+        if (scale := dataset.scales[0], offset := dataset.offsets[0]) != (1, 0):
+            bands = bands * scale + offset
+        # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
+        if MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0:
+            bands = np.where(dataset.read_masks(1), bands, np.nan)
+        return bands[0] if len(bands) == 1 else bands
