@@ -39,7 +39,11 @@ class DeviceUnavailable(FeedhornError):
 
 
 class ServerError(FeedhornError):
-    """A server refused a client's request, or could not be reached."""
+    """A server did not do what a client asked, or could not be reached."""
+
+
+class Refusal(ServerError):
+    """The server found fault with the request."""
 
 
 def explain(error: "ValidationError") -> str:

@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+(,\d+)*)?)$")
     data_dir: Path = platformdirs.user_data_path("feedhorn")
     models: DirectoryPath | None = None
+    access_log: bool = False
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
     max_pixels: PositiveInt = 400_000_000
 

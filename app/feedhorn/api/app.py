@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from feedhorn.api import health_routes, model_routes, problems
+from feedhorn.api.small_requests import SmallRequests
 from feedhorn.api.task_routes import task_router
 from feedhorn.api.worker import Worker
 from feedhorn.runtime.devices import select_devices
@@ -38,6 +39,7 @@ def create_app(settings: Settings, device: str | None = None) -> FastAPI:
         telemetry={"auto_configure": False},
     )
     problems.handle_errors(app)
+    app.add_middleware(SmallRequests, settings.max_upload_bytes)
     app.include_router(task_router(), responses=problems.RESPONSES)
     app.include_router(model_routes.router, responses=problems.RESPONSES)
     app.include_router(health_routes.router)

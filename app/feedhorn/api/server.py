@@ -36,6 +36,7 @@ def serve(settings: Settings) -> bool:
             port=settings.port,
             workers=workers,
             lifespan="on",
+            access_log=settings.access_log,
             log_config={**LOGGING_CONFIG, "loggers": LOGGERS},
             timeout_worker_healthcheck=10,  # a worker that dies during a check is replaced only after this long
         )

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import FileResponse
+from starlette.datastructures import QueryParams
 
 from feedhorn.api.uploads import BINARY, REQUEST_BODY, receive_files
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.formats.workspace import Workspace
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, Task
+from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, OptionsT, Task
 
 
 def task_router() -> APIRouter:
@@ -36,6 +37,12 @@ def task_router() -> APIRouter:
     return router
 
 
+def parse_query(options: type[OptionsT], query: QueryParams) -> OptionsT:
+    if len(query) < len(query.multi_items()):
+        raise BadInput("An option is given twice. Give each once.")
+    return options.parse(dict(query))
+
+
 async def _workspace(request: Request) -> AsyncIterator[Workspace]:
     """It lasts until the reply has been sent."""
     async with worker_of(request).workspace() as workspace:
@@ -45,10 +52,8 @@ async def _workspace(request: Request) -> AsyncIterator[Workspace]:
 def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
     async def endpoint(request: Request, workspace: Annotated[Workspace, Depends(_workspace)]) -> Any:
         worker = worker_of(request)
-        query = dict(request.query_params)
-        if len(query) < len(request.query_params.multi_items()):
-            raise BadInput("An option is given twice. Give each once.")
-        options = operation.options.parse(query)
+        query = request.query_params
+        options = parse_query(operation.options, query)
         if "model" in query:  # refused before the upload rather than after
             worker.engine.catalog.get(query["model"], task.name)
         files = await receive_files(request, workspace, worker.settings.max_upload_bytes)

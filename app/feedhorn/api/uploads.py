@@ -11,12 +11,13 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from feedhorn.errors import BadRequest, TooLarge
-from feedhorn.formats.files import LocalFile
+from feedhorn.formats.files import LocalFile, MemoryFile
 from feedhorn.formats.workspace import Workspace
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000
 PART_NAME = "file"
+BODY_NAME = "the request body"
 
 BINARY = {"type": "string", "format": "binary"}
 REQUEST_BODY = {
@@ -37,14 +38,13 @@ REQUEST_BODY = {
 
 async def receive_files(request: Request, workspace: Workspace, max_bytes: int) -> list[LocalFile]:
     _check_size(int(request.headers.get("content-length", 0)), max_bytes)
-    media_type, parameters = parse_options_header(request.headers.get("content-type"))
-    is_form = media_type.lower() == b"multipart/form-data" and b"boundary" in parameters
+    boundary = _boundary(request.headers.get("content-type"))
     spool = _Spool(workspace.new_path)
     writing: asyncio.Future[None] | None = None
     try:
-        form = _Form(spool, parameters[b"boundary"]) if is_form else None
+        form = None if boundary is None else _Form(spool, boundary)
         if not form:
-            spool.start("the request body")
+            spool.start(BODY_NAME)
         async for batch in _batches(request, max_bytes):
             if writing:  # one batch is written while the next arrives
                 await writing
@@ -60,6 +60,32 @@ async def receive_files(request: Request, workspace: Workspace, max_bytes: int) 
     if form and not form.ended:
         raise BadRequest("The multipart body is cut short: its closing boundary is missing. Send it again.")
     return spool.files
+
+
+def only_file(body: bytes, content_type: bytes | None) -> MemoryFile | None:
+    """The file of a body in memory, if it plainly holds just one."""
+    boundary = _boundary(content_type)
+    if boundary is None:
+        return MemoryFile(BODY_NAME, body)
+    pieces = (b"\r\n" + body).split(b"\r\n--" + boundary, 3)
+    if len(pieces) != 3 or not pieces[2].startswith(b"--"):
+        return None
+    headers, gap, content = pieces[1].partition(b"\r\n\r\n")
+    return MemoryFile(_part_name(headers, 1), content) if gap else None
+
+
+def _boundary(content_type: str | bytes | None) -> bytes | None:
+    media_type, parameters = parse_options_header(content_type)
+    return parameters.get(b"boundary") if media_type.lower() == b"multipart/form-data" else None
+
+
+def _part_name(headers: bytes, number: int) -> str:
+    lines = (line for line in headers.splitlines() if line.lower().startswith(b"content-disposition"))
+    _, parameters = parse_options_header(next(lines, b""))
+    field, name = (parameters.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
+    if field != PART_NAME:
+        raise BadRequest(f"A part is named {field!r}. Name each part {PART_NAME!r}, and put options in the query.")
+    return name.replace("\\", "/") or f"part {number}"
 
 
 async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
@@ -131,12 +157,7 @@ class _Form:
         self._headers += data[start:end]
 
     def _start_part(self) -> None:
-        lines = (line for line in bytes(self._headers).split(b"\n") if line.lower().startswith(b"content-disposition"))
-        _, parameters = parse_options_header(next(lines, b""))
-        self._headers.clear()
-        field, name = (parameters.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
-        if field != PART_NAME:
-            raise BadRequest(f"A part is named {field!r}. Name each part {PART_NAME!r}, and put options in the query.")
         if len(self._spool.files) == MAX_PARTS:
             raise TooLarge(f"The request has more than {MAX_PARTS} parts. Send a zip.")
-        self._spool.start(name.replace("\\", "/") or f"part {len(self._spool.files) + 1}")
+        self._spool.start(_part_name(bytes(self._headers), len(self._spool.files) + 1))
+        self._headers.clear()

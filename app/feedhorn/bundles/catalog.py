@@ -67,8 +67,8 @@ class Catalog:
         self.bundles.pop(name, None)
 
     def get(self, name: str, task: str | None = None) -> Bundle:
-        choices = {key: bundle for key, bundle in self.bundles.items() if task in (None, bundle.manifest.task)}
-        if name not in choices:
-            kind = f"{task} model" if task else "model"
-            raise UnknownModel(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
-        return choices[name]
+        if (bundle := self.bundles.get(name)) and task in (None, bundle.manifest.task):
+            return bundle
+        choices = (key for key, other in self.bundles.items() if task in (None, other.manifest.task))
+        kind = f"{task} model" if task else "model"
+        raise UnknownModel(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")

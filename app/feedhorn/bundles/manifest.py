@@ -64,6 +64,9 @@ class Manifest(Strict):
     preprocessing: Preprocessing
     tiling: Tiling | None = None
     classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
+    unknown_above: float | None = Field(
+        None, description="The network's last score is novelty, and above this the label is `unknown`."
+    )
     training: Training
     figures: list[Figure]
     sample: Sample

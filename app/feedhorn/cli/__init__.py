@@ -32,6 +32,7 @@ def main() -> None:
 @click.option("--port", type=int, help="[default: 8000]")
 @click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
 @click.option("--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]")
+@click.option("--access-log", is_flag=True, default=None, help="Log each request.")
 @device_option
 @data_dir_option
 @models_option
@@ -77,7 +78,7 @@ def predict(
 ) -> None:
     """Run MODEL on each INPUT, a file or a folder.
 
-    Without -o, each result is written to the current folder as INPUT-MODEL.tif.
+    Without -o, results go to the current folder: INPUT-MODEL.tif for each scene, or one INPUT-MODEL.csv for all chips.
     """
     from feedhorn.cli.predict import predict
 
@@ -87,8 +88,8 @@ def predict(
 
 @main.command()
 @click.argument("model")
-@click.option("--data", type=EXISTING, required=True, help="The scene.")
-@click.option("--labels", type=EXISTING, help="Its reference labels: class ids, with 0 for unlabelled.")
+@click.option("--data", type=EXISTING, required=True, help="A scene, or a folder of chips for each class.")
+@click.option("--labels", type=EXISTING, help="A scene's reference labels: class ids, with 0 for unlabelled.")
 @click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
 @task_options

@@ -21,6 +21,7 @@ def as_table(confusion: Confusion) -> str:
             f"OA     {confusion.overall_accuracy:.2%} of {confusion.samples} samples",
             f"AA     {confusion.average_accuracy:.2%}",
             f"Kappa  {confusion.kappa:.4f}",
+            *([] if confusion.unknown_share is None else [f"Labelled unknown: {confusion.unknown_share:.2%}"]),
         ]
     )
 

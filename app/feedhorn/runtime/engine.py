@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from feedhorn.bundles.catalog import Bundle, Catalog
 from feedhorn.formats.workspace import Workspace
+from feedhorn.runtime.batching import BatchLane
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import Network
 from feedhorn.runtime.threads import ThreadPool, default_cores
@@ -18,10 +20,15 @@ from feedhorn.settings import Settings
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     bundle: Bundle
     network: Network
+
+    @cached_property
+    def batched(self) -> BatchLane:
+        """The network, for coroutines."""
+        return BatchLane(self.network)
 
 
 class Engine:

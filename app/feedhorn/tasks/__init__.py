@@ -1,4 +1,4 @@
-"""The tasks. Each module or package here, but for `base`, defines a `TASK`, from which routes and commands follow."""
+"""The tasks. Each package here defines a `TASK`, from which routes and commands follow."""
 
 import pkgutil
 from functools import cache
@@ -11,7 +11,7 @@ from feedhorn.tasks.base import Task
 
 @cache
 def all_tasks() -> dict[str, Task]:
-    names = (module.name for module in pkgutil.iter_modules(__path__) if module.name != "base")
+    names = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
     return {task.name: task for task in (import_module(f"{__name__}.{name}").TASK for name in names)}
 
 

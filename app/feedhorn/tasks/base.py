@@ -1,6 +1,6 @@
 """What a task declares."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File
+from feedhorn.formats.files import File, MemoryFile
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
@@ -65,7 +65,11 @@ Reply = FileReply | BaseModel
 
 @dataclass(frozen=True)
 class Operation(Generic[OptionsT]):
-    """Served as `POST /v1/TASK/VERB`. `run` blocks, and its docstring describes the route."""
+    """Served as `POST /v1/TASK/VERB`. `run` blocks, and its docstring describes the route.
+
+    `run_small` is tried first for a request of one small file. It runs on the event loop, with no workspace, and
+    leaves the request to `run` by raising a `FeedhornError`.
+    """
 
     verb: str
     summary: str
@@ -73,6 +77,7 @@ class Operation(Generic[OptionsT]):
     run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
     document: type[BaseModel]  # the reply in JSON
+    run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[BaseModel]] | None = None
 
 
 @dataclass(frozen=True)

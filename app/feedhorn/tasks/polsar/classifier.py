@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from feedhorn.bundles.manifest import Class, Tiling
-from feedhorn.errors import BadBundle, BadInput, explain
+from feedhorn.errors import BadBundle, BadInput
 from feedhorn.formats.scene import Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
@@ -18,8 +17,7 @@ from feedhorn.radar.labelling import best_classes
 from feedhorn.radar.polarimetry import span
 from feedhorn.radar.tiles import Tile, plan_tiles
 from feedhorn.runtime.engine import Model
-
-FEATURES = {LogCoherence.name: TypeAdapter(LogCoherence)}
+from feedhorn.tasks.preprocessing import load_features
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,10 @@ class Classifier:
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        name, manifest = model.bundle.name, model.bundle.manifest
-        if manifest.preprocessing.name not in FEATURES or manifest.tiling is None:
-            raise BadBundle(f"{name} must state its tiling and one of these preprocessings: {', '.join(FEATURES)}.")
-        try:
-            features = FEATURES[manifest.preprocessing.name].validate_python(manifest.preprocessing.parameters)
-        except ValidationError as error:
-            raise BadBundle(f"The preprocessing of {name} is not valid: {explain(error)}") from error
-        return cls(features, model.network, manifest.tiling, manifest.classes)
+        manifest = model.bundle.manifest
+        if manifest.tiling is None:
+            raise BadBundle(f"{model.bundle.name} must state its tiling.")
+        return cls(load_features(model.bundle, [LogCoherence]), model.network, manifest.tiling, manifest.classes)
 
     @property
     def class_ids(self) -> Labels:

@@ -1,0 +1,69 @@
+"""A short way through the service for a request of one small file: in memory, on the event loop, past the router."""
+
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from pydantic import BaseModel
+from starlette.datastructures import QueryParams
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from feedhorn.api.task_routes import parse_query
+from feedhorn.api.uploads import only_file
+from feedhorn.errors import FeedhornError
+from feedhorn.tasks import all_tasks
+from feedhorn.tasks.base import Options
+
+SMALL_BYTES = 2**20
+
+
+class SmallRequests:
+    """Whatever does not simply succeed here goes on to the ordinary route, which alone words the refusals."""
+
+    def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
+        self._app = app
+        self._max_bytes = min(SMALL_BYTES, max_upload_bytes)
+        self._operations = {
+            task.route(operation): (lru_cache(256)(partial(_parse, operation.options)), operation.run_small)
+            for task in all_tasks().values()
+            for operation in task.operations
+            if operation.run_small
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or scope["path"] not in self._operations:
+            return await self._app(scope, receive, send)
+        headers = dict(scope["headers"])
+        if not 0 < int(headers.get(b"content-length", 0)) <= self._max_bytes:
+            return await self._app(scope, receive, send)
+        messages = [await receive()]
+        while messages[-1].get("more_body"):
+            messages.append(await receive())
+        if messages[-1]["type"] == "http.disconnect":
+            return None
+        body = b"".join([message["body"] for message in messages])
+        if reply := await self._answer(scope, body, headers.get(b"content-type")):
+            return await _send_json(reply, send)
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, receive_again, send)
+
+    async def _answer(self, scope: Scope, body: bytes, content_type: bytes | None) -> BaseModel | None:
+        parse, run_small = self._operations[scope["path"]]
+        with suppress(FeedhornError):
+            if file := only_file(body, content_type):
+                return await run_small(file, parse(scope["query_string"]), scope["state"]["worker"].engine)
+        return None
+
+
+def _parse(options: type[Options], query: bytes) -> Options:
+    return parse_query(options, QueryParams(query))
+
+
+async def _send_json(reply: BaseModel, send: Send) -> None:
+    body = reply.model_dump_json().encode()
+    headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

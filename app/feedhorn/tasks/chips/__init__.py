@@ -1,0 +1,92 @@
+"""SAR chips to classes."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from feedhorn.errors import BadInput, UnsupportedFormat
+from feedhorn.formats.archive import open_archive
+from feedhorn.formats.files import File, LocalFile, MemoryFile, kind_of, local_files
+from feedhorn.formats.workspace import Workspace
+from feedhorn.runtime.engine import Engine
+from feedhorn.tasks.base import Operation, Task
+from feedhorn.tasks.chips.classifier import Classifier, classifier_of
+from feedhorn.tasks.chips.evaluation import evaluate
+from feedhorn.tasks.chips.reading import ChipOptions, without_strays
+from feedhorn.tasks.classes import Classification, Result
+
+CHIPS_AT_ONCE = 16
+SMALL_SIDE = 512  # a larger chip would take too long to decode on the event loop
+
+
+class ClassifyOptions(ChipOptions):
+    model: str = Field("mstar-robust", description="The name of a chip model; GET /v1/models lists them.")
+
+
+def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Classification:
+    """Send a chip, several as parts, or a zip of them: JPEG, PNG, TIFF, `.npy`, `.mat`, MSTAR Phoenix or SICD.
+
+    A chip shows one target near its middle, at the pixel size that the model was trained on. The reply has a result
+    for each, in order. Among several, a bad one has an `error` in place of a label, and the rest are classified.
+    """
+    classifier = classifier_of(engine.model(options.model, TASK.name))
+    if not files:
+        raise BadInput("The request holds no file. Send a chip as the body, or chips as parts named 'file'.")
+    with ExitStack() as stack:
+        chips: Sequence[File] = files
+        if len(files) == 1 and kind_of(files[0]) == "zip":
+            chips = without_strays(stack.enter_context(open_archive(files[0], workspace)))
+            if not chips:
+                raise BadInput(f"The zip {files[0].name} holds no chip.")
+        elif len(files) == 1:  # alone, a bad file fails the request
+            result = classifier.classify(options.read(files[0]), files[0].name)
+            return Classification(model=options.model, results=[result])
+        groups = [chips[start : start + CHIPS_AT_ONCE] for start in range(0, len(chips), CHIPS_AT_ONCE)]
+        results = workspace.threads.map(partial(_classify_group, classifier, options), groups)
+    return Classification(model=options.model, results=list(chain.from_iterable(results)))
+
+
+async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> Classification:
+    if kind_of(file) == "MATLAB":
+        raise UnsupportedFormat("The event loop cannot wait for the process that reads .mat files.")
+    model = engine.model(options.model, TASK.name)
+    classifier = classifier_of(model)
+    features = classifier.prepare(options.read(file, SMALL_SIDE), file.name)
+    scores = await model.batched(features[None])
+    return Classification(model=options.model, results=[classifier.result(file.name, scores[0])])
+
+
+def _classify_group(classifier: Classifier, options: ChipOptions, files: Sequence[File]) -> list[Result]:
+    results, features = {}, {}
+    for index, file in enumerate(files):
+        try:
+            features[index] = classifier.prepare(options.read(file), file.name)
+        except BadInput as error:
+            results[index] = Result.failure(file.name, error)
+    if features:
+        for index, scores in zip(features, classifier.network(np.stack(list(features.values()))), strict=True):
+            results[index] = classifier.result(files[index].name, scores)
+    return [results[index] for index in range(len(files))]
+
+
+def group_inputs(paths: Sequence[Path]) -> list[list[Path]]:
+    """All in one request: each file, and the chips anywhere under each folder."""
+    found = [without_strays(local_files([path])) if path.is_dir() else [LocalFile(path.name, path)] for path in paths]
+    return [[file.path for file in chain.from_iterable(found)]]
+
+
+TASK: Task = Task(
+    name="chips",
+    operations=(
+        Operation(
+            "classify", "Classify SAR chips", ClassifyOptions, classify, ("json",), Classification, classify_small
+        ),
+    ),
+    evaluate=evaluate,
+    group_inputs=group_inputs,
+)
