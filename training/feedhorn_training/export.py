@@ -3,14 +3,17 @@
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
+from onnx import numpy_helper
 from torch import nn
 
 from feedhorn.errors import BadBundle
-from feedhorn.radar.arrays import Floats
+from feedhorn.radar.arrays import Array, Floats
 from feedhorn.runtime.network import Network
 
 OPSET, IR_VERSION = 18, 10
@@ -19,10 +22,9 @@ TOLERANCE = 1e-4  # of the largest output
 
 def run_torch(network: nn.Module, batch: Floats) -> Floats:
     """Call a PyTorch network as the service calls an ONNX one."""
+    device = next(chain(network.parameters(), network.buffers())).device
     with torch.inference_mode():
-        output: Floats = (
-            network(torch.from_numpy(batch).to(next(network.parameters()).device)).contiguous().cpu().numpy()
-        )
+        output: Floats = network(torch.from_numpy(batch).to(device)).contiguous().cpu().numpy()
     return output
 
 
@@ -46,8 +48,24 @@ def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, 
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained
+    _halve_where_exact(graph)
     weights: bytes = model.SerializeToString()
     return weights
+
+
+def _halve_where_exact(graph: onnx.GraphProto) -> None:
+    """Stores as float16 the large tensors that lose nothing by it. ONNX Runtime widens them once, as it loads."""
+    for tensor in graph.initializer:
+        values = numpy_helper.to_array(tensor)
+        if values.dtype == np.float32 and values.size > 1000 and np.array_equal(values, to_half(values)):
+            name, stored = tensor.name, f"{tensor.name}.half"
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), stored))
+            graph.node.insert(0, onnx.helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT))
+
+
+def to_half(values: Array) -> Floats:
+    """Rounded so that they take half the space in an export."""
+    return values.astype(np.float16).astype(np.float32)
 
 
 def check_onnx(weights: bytes, network: nn.Module, batches: Iterable[Floats]) -> float:

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from feedhorn.errors import BadInput, DeviceUnavailable
 from feedhorn.radar.arrays import Array
 from feedhorn_training.bundling import Destination
+from feedhorn_training.optimizers import Optimizers
 from feedhorn_training.run import Run, Schedule
 
 CHECKPOINTS = 20  # over a run, each with a validation
@@ -40,18 +41,15 @@ def fit(
     """
     device, schedule, checkpoint = run.device, run.schedule, run.destination.checkpoint
     run_id = _fingerprint(schedule, inputs)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)
+    optimizer = Optimizers(network, schedule)
     start = _resume(network, optimizer, run.destination, run_id)
     autocast = torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
     with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
         for step in progress:
             network.train()
-            optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
             with autocast:
                 loss = batch_loss(np.random.default_rng([schedule.seed, step]))
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            optimizer.step()
+            optimizer.descend(loss, step)
             if (step + 1) % -(-schedule.steps // CHECKPOINTS) == 0 or step + 1 == schedule.steps:
                 if not loss.isfinite():
                     raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
@@ -75,14 +73,14 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def _save(network: nn.Module, optimizer: torch.optim.Optimizer, step: int, checkpoint: Path, run_id: str) -> None:
+def _save(network: nn.Module, optimizer: Optimizers, step: int, checkpoint: Path, run_id: str) -> None:
     partial = checkpoint.with_name(checkpoint.name + ".part")
     state = {"run": run_id, "step": step, "network": network.state_dict(), "optimizer": optimizer.state_dict()}
     torch.save(state, partial)
     partial.replace(checkpoint)
 
 
-def _resume(network: nn.Module, optimizer: torch.optim.Optimizer, destination: Destination, run_id: str) -> int:
+def _resume(network: nn.Module, optimizer: Optimizers, destination: Destination, run_id: str) -> int:
     checkpoint = destination.checkpoint
     if not checkpoint.exists():
         return 0

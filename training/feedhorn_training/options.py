@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from feedhorn_training.loop import choose_device
 from feedhorn_training.run import Provenance, Run, Schedule
 
 POSITIVE = click.IntRange(min=1)
+NO_DESCENT = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a recipe that trains no network
 
 
 def _device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
@@ -22,21 +24,27 @@ def _device(_context: click.Context, _parameter: click.Parameter, value: str) ->
     return value
 
 
-def recipe_command(name: str, defaults: Schedule) -> Callable[[Callable[..., None]], click.Command]:
+def _schedule_options(defaults: Schedule) -> list[click.Option]:
+    return [
+        click.Option(["--steps"], type=POSITIVE, default=defaults.steps),
+        click.Option(["--batch-size"], type=POSITIVE, default=defaults.batch_size),
+        click.Option(["--learning-rate"], type=click.FloatRange(0, min_open=True), default=defaults.learning_rate),
+        click.Option(
+            ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_device, envvar="FEEDHORN_DEVICE"
+        ),
+    ]
+
+
+def recipe_command(name: str, defaults: Schedule = NO_DESCENT) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command of a function that takes a `Run` and then its own options."""
+    schedule_options = _schedule_options(defaults) if defaults.steps else []
 
     def decorate(recipe: Callable[..., None]) -> click.Command:
-        @click.command(name, context_settings={"show_default": True})
+        @click.command(name, context_settings={"show_default": True}, params=[*schedule_options])
         @click.option("--name", default=name, help="The model's name, and its folder's.")
         @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="bundles")
         @click.option("--overwrite", is_flag=True, help="Replace a bundle, or another run's checkpoint, of this name.")
-        @click.option("--steps", type=POSITIVE, default=defaults.steps)
-        @click.option("--batch-size", type=POSITIVE, default=defaults.batch_size)
-        @click.option("--learning-rate", type=click.FloatRange(0, min_open=True), default=defaults.learning_rate)
         @click.option("--seed", type=click.IntRange(0, 2**32), default=defaults.seed)
-        @click.option(
-            "--device", metavar="auto|cpu|cuda[:N]", default="auto", callback=_device, envvar="FEEDHORN_DEVICE"
-        )
         @click.option("--description", default="", help="One line for the catalog.")
         @click.option("--source", default="not stated", help="For the card: what the data is and who made it.")
         @click.option("--terms", default="not stated", help="For the card: the terms of the data.")
@@ -49,9 +57,9 @@ def recipe_command(name: str, defaults: Schedule) -> Callable[[Callable[..., Non
             run = Run(
                 name,
                 Destination(*take("out", "name", "overwrite")),
-                Schedule(*take("steps", "batch_size", "learning_rate", "seed")),
+                replace(defaults, **{key: options.pop(key) for key in defaults.parameters if key in options}),
                 Provenance(*take("description", "source", "terms", "simulated")),
-                choose_device(options.pop("device")),
+                choose_device(options.pop("device", "cpu")),
             )
             run.destination.claim()
             recipe(run, **options)

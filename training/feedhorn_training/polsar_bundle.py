@@ -1,13 +1,12 @@
 """Turns a trained PolSAR network into a bundle, with its validation figure and a simulated sample."""
 
 import hashlib
-from dataclasses import asdict
 
 import numpy as np
-from pydantic import JsonValue, TypeAdapter
+from pydantic import JsonValue
 
 from feedhorn.bundles.catalog import Bundle
-from feedhorn.bundles.manifest import Manifest, Preprocessing, Sample, Tiling, Training
+from feedhorn.bundles.manifest import Manifest, Sample, Tiling
 from feedhorn.formats.scene import Band, Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Floats
@@ -16,6 +15,7 @@ from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.polsar import TASK
 from feedhorn.tasks.polsar.classifier import Classifier
+from feedhorn.tasks.preprocessing import describe_features
 from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.labelled_scene import LabelledScene
 from feedhorn_training.run import Run
@@ -51,18 +51,10 @@ def publish(
         notes=[method, *LIMITS],
         sha256=hashlib.sha256(weights).hexdigest(),
         input=INPUT,
-        preprocessing=Preprocessing(
-            name=features.name, parameters=TypeAdapter(LogCoherence).dump_python(features, mode="json")
-        ),
+        preprocessing=describe_features(features),
         tiling=tiling,
         classes=data.classes,
-        training=Training(
-            recipe=run.recipe,
-            parameters={**parameters, **asdict(run.schedule)},
-            data=provenance.source,
-            terms=provenance.terms,
-            simulated=provenance.simulated,
-        ),
+        training=run.describe({**parameters, **run.schedule.parameters}),
         figures=[],
         sample=SAMPLE,
     )

@@ -1,11 +1,12 @@
 """What every recipe is told."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import torch
+from pydantic import JsonValue
 
-from feedhorn.bundles.manifest import Figure
+from feedhorn.bundles.manifest import Figure, Training
 from feedhorn.radar.accuracy import Confusion
 from feedhorn_training.bundling import Destination
 
@@ -17,6 +18,11 @@ class Schedule:
     learning_rate: float
     seed: int
     weight_decay: float = 0.05
+    muon_factor: float = 0  # above 0, convolutions learn under Muon, at this many times the rate
+
+    @property
+    def parameters(self) -> dict[str, JsonValue]:
+        return asdict(self)
 
     def rate_at(self, step: int) -> float:
         """A linear rise over the first tenth, under a cosine fall."""
@@ -43,3 +49,9 @@ class Run:
     schedule: Schedule
     provenance: Provenance
     device: torch.device
+
+    def describe(self, parameters: dict[str, JsonValue]) -> Training:
+        data = self.provenance
+        return Training(
+            recipe=self.recipe, parameters=parameters, data=data.source, terms=data.terms, simulated=data.simulated
+        )

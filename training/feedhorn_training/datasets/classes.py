@@ -24,6 +24,10 @@ def describe_classes(ids: Iterable[int], table: Path | None) -> list[Class]:
     return [known[id_] for id_ in ids]
 
 
+def name_classes(names: Iterable[str]) -> list[Class]:
+    return [Class(id=id_, name=name, color=_default_color(id_)) for id_, name in enumerate(names, 1)]
+
+
 def _default_color(class_id: int) -> str:
     """Hues a golden angle apart, in three shades, so that any number of classes stay distinct."""
     saturation, value = ((0.75, 0.65), (0.8, 0.95), (0.45, 0.9))[class_id % 3]

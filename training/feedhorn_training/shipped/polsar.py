@@ -1,20 +1,19 @@
-"""Rebuilds the bundled models: `python -m feedhorn_training.shipped DATA [NAME...]`."""
+"""The bundled PolSAR models."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-import click
 
 from feedhorn.bundles.catalog import BUNDLED, Bundle
 from feedhorn.bundles.manifest import Figure
-from feedhorn.console import EXISTING
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import polsar
 from feedhorn_training.bundling import write_bundle
 from feedhorn_training.recipes import msr_unet
 from feedhorn_training.run import Provenance
+from feedhorn_training.shipped import UNSHIPPED, train
 
-UNSHIPPED = Path("bundles")
 SCENES = {
     "msr-unet-flevoland": (
         "flevoland",
@@ -59,42 +58,28 @@ COLORS = {
 }
 
 
-@click.command()
-@click.argument("data", type=EXISTING)
-@click.argument("names", nargs=-1, type=click.Choice(list(SCENES)))
-def main(data: Path, names: tuple[str, ...]) -> None:
-    """Train on each scene's random split, and on its spatial split for the figure that stands beside it."""
-    for name in names or SCENES:
-        folder, provenance = SCENES[name]
-        scene = data / "polsar" / folder
-        spatial = _train(scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
-        shipped = _train(scene, "random", BUNDLED / name, provenance)
-        shipped.manifest.figures.extend(
-            [
-                _measure(shipped, scene, "random_test.png", provenance),
-                _measure(spatial, scene, "spatial_test.png", provenance, ", the same recipe on spatial_train.png"),
-            ]
-        )
-        classes = shipped.manifest.classes
-        classes[:] = [entry.model_copy(update={"color": COLORS[entry.name]}) for entry in classes]
-        write_bundle(shipped, shipped.weights())
+def build(name: str, data: Path) -> None:
+    """Train on the scene's random split, and on its spatial split for the figure that stands beside it."""
+    folder, provenance = SCENES[name]
+    scene = data / "polsar" / folder
+    spatial = _train(scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
+    shipped = _train(scene, "random", BUNDLED / name, provenance)
+    shipped.manifest.figures.extend(
+        [
+            _measure(shipped, scene, "random_test.png", provenance),
+            _measure(spatial, scene, "spatial_test.png", provenance, ", the same recipe on spatial_train.png"),
+        ]
+    )
+    classes = shipped.manifest.classes
+    classes[:] = [entry.model_copy(update={"color": COLORS[entry.name]}) for entry in classes]
+    write_bundle(shipped, shipped.weights())
 
 
 def _train(scene: Path, split: str, directory: Path, provenance: Provenance) -> Bundle:
-    options = {
-        "data": scene / "T3",
-        "labels": scene / f"{split}_train.png",
-        "validation": 0,  # the recipe is settled, so every label trains
-        "out": directory.parent,
-        "name": directory.name,
-        "description": provenance.description,
-        "source": f"{provenance.source} Labels used: {split}_train.png.",
-        "terms": provenance.terms,
-    }
-    msr_unet.command.main(
-        ["--overwrite", *(f"--{key}={value}" for key, value in options.items())], standalone_mode=False
-    )
-    return Bundle.open(directory)
+    """The recipe is settled, so every label trains."""
+    options = {"data": scene / "T3", "labels": scene / f"{split}_train.png", "validation": 0}
+    source = f"{provenance.source} Labels used: {split}_train.png."
+    return train(msr_unet.command, directory, replace(provenance, source=source), options)
 
 
 def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, remark: str = "") -> Figure:
@@ -103,5 +88,4 @@ def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, r
     return provenance.figure(labels + remark, confusion)
 
 
-if __name__ == "__main__":
-    main()
+BUILDERS = {name: partial(build, name) for name in SCENES}

@@ -1,0 +1,61 @@
+"""A narrow, deep residual network for chips, and the head that also says how novel a chip is."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+STAGES = ((16, 1), (32, 2), (64, 4), (128, 0))  # channels and residual layers, each stage at half the size before it
+DOUBT_WEIGHT = 0.05
+
+
+class ChipNet(nn.Module):
+    """Gives a logit for each class, and a last one for what is none of them."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        channels = 1
+        for width, depth in STAGES:
+            layers += [_convolution(channels, width, 5 if channels == 1 else 3, stride=2), nn.ReLU(inplace=True)]
+            layers += [_Residual(width) for _ in range(depth)]
+            channels = width
+        self.embed = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        self.output = nn.Sequential(nn.Linear(channels, 64, bias=False), nn.BatchNorm1d(64), nn.Linear(64, classes + 1))
+
+    def forward(self, chips: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.embed(chips))
+        return logits
+
+
+class WithNovelty(nn.Module):
+    """Each class's probability, and then novelty.
+
+    Novelty adds the cosine distance to the nearest prototype of the training chips, which shows other targets, to the
+    probability of no class, which shows what is no target at all, and a little of the doubt between classes.
+    """
+
+    def __init__(self, network: ChipNet, prototypes: Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self.prototypes = nn.Buffer(functional.normalize(prototypes).T.contiguous())
+
+    def forward(self, chips: Tensor) -> Tensor:
+        embedding = self.network.embed(chips)
+        logits = self.network.output(embedding)
+        probabilities = logits[:, :-1].softmax(1)
+        distance = 1 - (functional.normalize(embedding) @ self.prototypes).amax(1, keepdim=True)
+        novelty = distance + logits.softmax(1)[:, -1:] + DOUBT_WEIGHT * (1 - probabilities.amax(1, keepdim=True))
+        return torch.cat([probabilities, novelty], 1)
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = _convolution(channels, channels, 3)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return functional.relu(maps + self.change(maps))
+
+
+def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs))
