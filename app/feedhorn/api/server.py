@@ -12,6 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from feedhorn.api.sockets import worker_sockets
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import CPU
 from feedhorn.runtime.threads import default_cores
@@ -41,7 +42,7 @@ def serve(settings: Settings) -> bool:
             timeout_worker_healthcheck=10,  # a worker that dies during a check is replaced only after this long
         )
         with config.bind_socket() as socket:
-            supervisor = Multiprocess(config, [socket])
+            supervisor = Multiprocess(config, worker_sockets(socket))
             supervisor.run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 

@@ -51,12 +51,13 @@ def _target(inputs: Sequence[Path], output: str | None, model: str) -> Path:
 
 
 def _requests(paths: Sequence[Path]) -> Iterator[list[LocalFile]]:
-    """A zip goes alone, since only then is it unpacked."""
+    """A zip goes alone, since only then is it unpacked. So does a file that will not open, to spare the others."""
     files: list[LocalFile] = []
     size = 0
     for path in paths:
         file = LocalFile(click.format_filename(path.as_posix()), path)
-        weight = REQUEST_BYTES if path.suffix.lower() == ".zip" else file.size + 1
+        alone = path.suffix.lower() == ".zip" or not os.access(path, os.R_OK)
+        weight = REQUEST_BYTES if alone else file.size + 1
         if files and (len(files) == REQUEST_FILES or size + weight > REQUEST_BYTES):
             yield files
             files, size = [], 0
@@ -69,7 +70,7 @@ def _classify(place: Place, files: list[LocalFile], options: dict[str, str]) -> 
     try:
         with place.run(files, options) as reply:
             results = Classification.model_validate_json(reply.read()).results
-    except (BadInput, Refusal) as error:
+    except (BadInput, Refusal, PermissionError) as error:
         return [Result.failure(file.name, error) for file in files]
     if files[0].path.suffix.lower() != ".zip":  # multipart would have mangled some names
         for file, result in zip(files, results, strict=False):

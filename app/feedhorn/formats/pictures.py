@@ -37,7 +37,7 @@ def read_tiff(file: MemoryFile, request: Request) -> Array:
 def _read_with_gdal(file: MemoryFile, driver: str, request: Request) -> Array:
     with reporting_damage(file.name), open_content(file, driver) as dataset:
         request.check_shape((*dataset.shape, dataset.count), file.name)
-        Request().check_shape([min(dataset.block_shapes[0][0], dataset.height), dataset.block_shapes[0][1]], file.name)
+        Request().check_shape(dataset.block_shapes[0], file.name)  # a tile is decoded whole, however small the chip
         if dataset.subdatasets:
             raise BadInput(f"{file.name} has {len(dataset.subdatasets)} pages. Send each chip as a file of its own.")
         roles = dataset.colorinterp

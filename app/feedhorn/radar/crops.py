@@ -8,20 +8,21 @@ import numpy as np
 from feedhorn.radar.arrays import Floats
 from feedhorn.radar.target import locate
 from feedhorn.radar.vmd import decompose
-from feedhorn.radar.windows import central, filled_square
+from feedhorn.radar.windows import filled_square, search_area
 
 
 @dataclass(frozen=True)
 class FilteredCrop:
-    """The middle of the chip under a 3 x 3 median filter, from 0 to 1."""
+    """The middle of the chip under a 3 x 3 median filter, from 0 to 1 and compressed by `exponent`."""
 
     name: ClassVar[str] = "filtered-crop"
     side: int
     ceiling: float
+    exponent: float
 
     def __call__(self, amplitude: Floats) -> Floats:
         square = filled_square(amplitude, amplitude.shape[0] // 2, amplitude.shape[1] // 2, self.side + 2)
-        return median_3x3(unit_range(square, self.ceiling))[None]
+        return median_3x3(unit_range(square, self.ceiling))[None] ** self.exponent
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class ModeStack:
     sweeps: int
 
     def __call__(self, amplitude: Floats) -> Floats:
-        search = central(amplitude, 2 * self.side)
+        search = search_area(amplitude, self.side)
         row, column, _ = locate(search, self.side)
         square = filled_square(search, row, column, self.side)
         square = unit_range(square, self.ceiling) ** self.exponent

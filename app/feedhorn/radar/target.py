@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.radar.arrays import Array, Floats, kernel
-from feedhorn.radar.windows import NO_DATA, central, window_at
+from feedhorn.radar.windows import NO_DATA, search_area, window_at
 
 CLEARLY_DARKER = 0.25  # by this share of dark pixels, a shadow on another side wins over the top
 
@@ -20,7 +20,7 @@ class RankedTarget:
 
     def __call__(self, amplitude: Floats, nudge: tuple[int, int] = (0, 0)) -> Floats:
         """(1, side, side), with 0 where there is no data. Training moves the square by `nudge`."""
-        search = central(amplitude, 2 * self.side)
+        search = search_area(amplitude, self.side)
         row, column, turns = locate(search, self.side)
         lead = self.side // 16  # towards the shadow
         down, right = ((-lead, 0), (0, lead), (lead, 0), (0, -lead))[turns]
@@ -38,7 +38,7 @@ def locate(chip: Floats, side: int) -> tuple[int, int, int]:
 
 def has_shadow_above(chip: Floats, side: int = 64) -> bool:
     """Whether it is darker above the target than below it, by more than speckle would make it."""
-    search = central(chip, 2 * side)
+    search = search_area(chip, side)
     above, _, below, _ = _survey(search, np.sort(search[::2, ::2], axis=None), side)[2]
     return bool(above > max(below, 0) + CLEARLY_DARKER / 3)
 

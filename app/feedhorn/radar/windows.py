@@ -13,6 +13,11 @@ def central(chip: Array, side: int) -> Array:
     return chip[top : top + side, left : left + side]
 
 
+def search_area(chip: Floats, side: int) -> Floats:
+    """Where a target that fits `side` is looked for. Contiguous, so that the loops are compiled for one layout."""
+    return np.ascontiguousarray(central(chip, 2 * side))
+
+
 @kernel
 def window_at(chip: Floats, row: int, column: int, side: int) -> Floats:
     """The square around a pixel, with `NO_DATA` beyond the chip."""
