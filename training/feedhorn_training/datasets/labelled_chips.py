@@ -11,7 +11,7 @@ from feedhorn.bundles.manifest import Class
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import LocalFile
 from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.windows import NO_DATA, central
+from feedhorn.radar.windows import NO_DATA, search_area
 from feedhorn.tasks.chips.classifier import check_size
 from feedhorn.tasks.chips.reading import ChipOptions, class_folders
 from feedhorn.tasks.classes import UNKNOWN
@@ -97,7 +97,7 @@ class ChipFolder:
     def _read(self, file: LocalFile, side: int, masks: Path | None) -> tuple[Floats, Floats | None]:
         whole = self.options.read(file)
         check_size(whole, side, file.name)
-        chip = central(whole, 2 * side).copy()
+        chip = search_area(whole, side).copy()
         values = chip[chip != NO_DATA]
         if not values.size or values.min() == values.max():
             raise BadInput(f"{file.name} is blank in the middle.")
@@ -106,4 +106,4 @@ class ChipFolder:
         path = masks / file.path.relative_to(self.path).with_suffix(".png")
         if not path.is_file() or (mask := ChipOptions.parse({}).read(LocalFile(str(path), path))).shape != whole.shape:
             raise BadInput(f"{file.name} needs a mask of its own size at {path}.")
-        return chip, central(mask, 2 * side).copy()
+        return chip, search_area(mask, side).copy()

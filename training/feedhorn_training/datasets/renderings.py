@@ -9,7 +9,7 @@ from feedhorn.radar.windows import central
 from feedhorn_training.simulators.chips import speckle
 
 
-def rendered(chip: Floats, rng: Generator, side: int, noise_share: float = 0.4) -> Floats:
+def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Floats:
     """`chip` is in units of its clutter's median, and larger than the network's `side`."""
     if rng.random() < 0.3:
         chip = np.minimum(chip, rng.uniform(6, 20))

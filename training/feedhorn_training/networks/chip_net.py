@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-STAGES = ((16, 1), (32, 2), (64, 4), (128, 0))  # channels and residual layers, each stage at half the size before it
+STAGES = ((16, 1), (32, 2), (64, 4))  # channels and residual layers, each stage at half the size before it
+EMBEDDING = 128
 DOUBT_WEIGHT = 0.05
 
 
@@ -19,8 +20,11 @@ class ChipNet(nn.Module):
             layers += [_convolution(channels, width, 5 if channels == 1 else 3, stride=2), nn.ReLU(inplace=True)]
             layers += [_Residual(width) for _ in range(depth)]
             channels = width
+        layers += [_convolution(channels, EMBEDDING, 1), nn.ReLU(inplace=True)]
         self.embed = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
-        self.output = nn.Sequential(nn.Linear(channels, 64, bias=False), nn.BatchNorm1d(64), nn.Linear(64, classes + 1))
+        self.output = nn.Sequential(
+            nn.Linear(EMBEDDING, 64, bias=False), nn.BatchNorm1d(64), nn.Linear(64, classes + 1)
+        )
 
     def forward(self, chips: Tensor) -> Tensor:
         logits: Tensor = self.output(self.embed(chips))
@@ -28,18 +32,23 @@ class ChipNet(nn.Module):
 
 
 class WithNovelty(nn.Module):
-    """Each class's probability, and then novelty.
+    """Each class's probability, and then novelty: with `mirror`, as the mean over a chip and its mirror image.
 
     Novelty adds the cosine distance to the nearest prototype of the training chips, which shows other targets, to the
     probability of no class, which shows what is no target at all, and a little of the doubt between classes.
     """
 
-    def __init__(self, network: ChipNet, prototypes: Tensor) -> None:
+    def __init__(self, network: ChipNet, prototypes: Tensor, mirror: bool) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.mirror = network, mirror
         self.prototypes = nn.Buffer(functional.normalize(prototypes).T.contiguous())
 
     def forward(self, chips: Tensor) -> Tensor:
+        if not self.mirror:
+            return self._score(chips)
+        return torch.unflatten(self._score(torch.cat([chips, chips.flip(3)])), 0, (2, -1)).mean(0)
+
+    def _score(self, chips: Tensor) -> Tensor:
         embedding = self.network.embed(chips)
         logits = self.network.output(embedding)
         probabilities = logits[:, :-1].softmax(1)

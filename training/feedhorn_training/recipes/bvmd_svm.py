@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from pydantic import JsonValue
 from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
@@ -25,6 +26,7 @@ METHOD = (
     f"of the modes at half resolution, {COMPONENTS} principal components, a Gaussian kernel, and training on each chip "
     "and its mirror image."
 )
+LIMITS = "It was trained on clean chips of one geometry, and fails under strong noise or a much steeper depression."
 
 
 class Fusion(nn.Module):
@@ -62,8 +64,8 @@ def command(run: Run, folder: ChipFolder) -> None:
     network = Fusion(branches).eval()
     examples = np.concatenate([_both_ways(chip) for chip in chips.amplitudes[:: 1 + len(chips) // 32]])
     weights = export_chip_network(network, examples)
-    parameters = {"components": COMPONENTS, "onnx_difference": check_onnx(weights, network, [examples])}
-    publish(run, data, weights=weights, features=FEATURES, notes=[METHOD], parameters={**parameters})
+    parameters: dict[str, JsonValue] = {"onnx_difference": check_onnx(weights, network, [examples])}
+    publish(run, data, weights=weights, features=FEATURES, notes=[METHOD, LIMITS], parameters=parameters)
 
 
 def _both_ways(chip: Floats) -> Floats:

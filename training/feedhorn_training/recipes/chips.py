@@ -19,7 +19,7 @@ from feedhorn_training.chip_bundle import FOLDER, chip_data, export_chip_network
 from feedhorn_training.datasets.cutouts import Cutout
 from feedhorn_training.datasets.labelled_chips import ChipFolder, Chips, LabelledChips
 from feedhorn_training.datasets.renderings import rendered
-from feedhorn_training.datasets.views import varied
+from feedhorn_training.datasets.views import plain, varied
 from feedhorn_training.export import check_onnx, run_torch
 from feedhorn_training.loop import fit
 from feedhorn_training.networks.chip_net import ChipNet, WithNovelty
@@ -28,10 +28,10 @@ from feedhorn_training.run import Run, Schedule
 from feedhorn_training.simulators.chips import foreign
 
 SCHEDULE = Schedule(steps=2000, batch_size=64, learning_rate=0.006, seed=0, muon_factor=7)
-FOREIGN_SHARE, LABEL_SMOOTHING = 0.1, 0.05
+FOREIGN_SHARE, PLAIN_SHARE, LABEL_SMOOTHING = 0.1, 0.15, 0.05
 MARGIN = 16  # a view is this much wider than the network's input, so that the target must be found in it
 VIEWS_PER_PROTOTYPE, MAX_PROTOTYPES = 8, 1024
-KEPT_PLAIN, KEPT_VARIED = 0.99, 0.75  # the least shares of validation chips that the threshold for unknown keeps
+KEPT_AS_GIVEN, KEPT_VARIED = 0.99, 0.75  # the least shares of known chips that the threshold for unknown keeps
 NOTES = [
     "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
     "with simulated changes of depression, fittings, ground, noise and rendering, and with simulated foreign pictures.",
@@ -54,11 +54,11 @@ def command(run: Run, folder: ChipFolder, side: int, mirror: bool, masks: Path |
     views = _views_of(data.training, features, mirror)
     network = _train(run, data, features, views, mirror)
     rng = np.random.default_rng(run.schedule.seed)
-    scorer = WithNovelty(network, _prototypes(network, data.training, features, views, rng)).eval()
+    scorer = WithNovelty(network, _prototypes(network, data.training, features, views, rng), mirror).eval()
     examples = views(rng, data.training.draw(rng, 64))
     weights = export_chip_network(scorer, examples)
     parameters = {"mirror": mirror, "masks": bool(masks), "onnx_difference": check_onnx(weights, scorer, [examples])}
-    threshold = _threshold(scorer, data.validation or data.training, features, mirror, rng)
+    threshold = _threshold(scorer, data, features, mirror, rng)
     publish(
         run,
         data,
@@ -75,15 +75,17 @@ def _views_of(chips: Chips, features: RankedTarget, mirror: bool) -> Views:
     side = features.side
     cutouts = [Cutout.of(chip, side, mask) for chip, mask in zip(chips.amplitudes, chips.masks, strict=True)]
 
-    def views(rng: Generator, indices: Array) -> Floats:
-        return np.stack([_seen(varied(cutouts[index], rng, side + MARGIN, mirror), features, rng) for index in indices])
+    def view(cutout: Cutout, rng: Generator) -> Floats:
+        if rng.random() < PLAIN_SHARE:
+            return _seen(plain(cutout, rng, side + MARGIN, mirror), features, rng, noise_share=0)
+        return _seen(varied(cutout, cutouts[rng.integers(len(cutouts))], rng, side + MARGIN, mirror), features, rng)
 
-    return views
+    return lambda rng, indices: np.stack([view(cutouts[index], rng) for index in indices])
 
 
-def _seen(chip: Floats, features: RankedTarget, rng: Generator) -> Floats:
+def _seen(chip: Floats, features: RankedTarget, rng: Generator, noise_share: float = 0.4) -> Floats:
     down, across = rng.integers(-2, 3, 2)
-    return features(rendered(chip, rng, features.side), (down, across))
+    return features(rendered(chip, rng, features.side, noise_share), (down, across))
 
 
 def _train(run: Run, data: LabelledChips, features: RankedTarget, views: Views, mirror: bool) -> ChipNet:
@@ -109,22 +111,28 @@ def _train(run: Run, data: LabelledChips, features: RankedTarget, views: Views, 
 
 
 def _prototypes(network: ChipNet, chips: Chips, features: RankedTarget, views: Views, rng: Generator) -> Tensor:
-    """Cluster centres of the training chips' embeddings, a third of them plain and the rest varied."""
+    """Cluster centres of the training chips' embeddings, a third of them as given and the rest varied."""
     count = min(MAX_PROTOTYPES, 4 * len(chips))
     varied_views = _apply(network.embed, partial(views, rng), chips.draw(rng, count * VIEWS_PER_PROTOTYPE * 2 // 3))
-    plain = _apply(network.embed, partial(_plain, chips, features), chips.draw(rng, count * VIEWS_PER_PROTOTYPE // 3))
-    embeddings = functional.normalize(torch.from_numpy(np.concatenate([plain, varied_views])))
+    as_given = _apply(
+        network.embed, partial(_as_given, chips, features), chips.draw(rng, count * VIEWS_PER_PROTOTYPE // 3)
+    )
+    embeddings = functional.normalize(torch.from_numpy(np.concatenate([as_given, varied_views])))
     clusters = KMeans(count, init="random", n_init=1, max_iter=20, random_state=0).fit(embeddings.numpy())
     return torch.from_numpy(clusters.cluster_centers_)
 
 
-def _threshold(scorer: WithNovelty, chips: Chips, features: RankedTarget, mirror: bool, rng: Generator) -> float:
-    plain = _apply(scorer, partial(_plain, chips, features), np.arange(len(chips)))
-    varied_views = _apply(scorer, partial(_views_of(chips, features, mirror), rng), chips.draw(rng, 2000))
-    return round(float(max(np.quantile(plain[:, -1], KEPT_PLAIN), np.quantile(varied_views[:, -1], KEPT_VARIED))), 6)
+def _threshold(scorer: WithNovelty, data: LabelledChips, features: RankedTarget, mirror: bool, rng: Generator) -> float:
+    held_out = data.validation or data.training
+    varied_views = _apply(scorer, partial(_views_of(held_out, features, mirror), rng), held_out.draw(rng, 2000))
+    limits = [np.quantile(varied_views[:, -1], KEPT_VARIED)]
+    for chips in (held_out, data.training):  # a few held-out chips alone would miss the hard ones
+        as_given = _apply(scorer, partial(_as_given, chips, features), np.arange(len(chips)))
+        limits.append(np.quantile(as_given[:, -1], KEPT_AS_GIVEN))
+    return round(float(max(limits)), 6)
 
 
-def _plain(chips: Chips, features: RankedTarget, indices: Array) -> Floats:
+def _as_given(chips: Chips, features: RankedTarget, indices: Array) -> Floats:
     return np.stack([features(chips.amplitudes[index]) for index in indices])
 
 

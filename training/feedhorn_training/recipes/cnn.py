@@ -1,6 +1,7 @@
 """The paper's two-layer CNN, with its own softmax or with a classical head on its features."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 import numpy as np
@@ -27,10 +28,10 @@ from feedhorn_training.networks.classical import Forest, Projection, RbfSvm
 from feedhorn_training.networks.two_layer_cnn import SIDE, TwoLayerCnn, compactness_loss
 from feedhorn_training.options import recipe_command
 from feedhorn_training.run import Run, Schedule
-from feedhorn_training.simulators.chips import speckle
+from feedhorn_training.simulators.chips import relief, speckle
 
-SCHEDULE = Schedule(steps=16_000, batch_size=48, learning_rate=0.06, seed=0)
-FEATURES = FilteredCrop(SIDE, ceiling=16)
+SCHEDULE = Schedule(steps=12_000, batch_size=48, learning_rate=0.06, seed=0, weight_decay=0, muon_factor=1)
+FEATURES = FilteredCrop(SIDE, ceiling=16, exponent=0.5)
 VIEWS = 36  # of each chip, for a head
 MIN_AGREEMENT = 0.995  # of the exported labels with the fitted model's: float32 can tip a value over a threshold
 METHOD = (
@@ -57,16 +58,16 @@ def _forest(rows: Floats, labels: Array) -> Head:
     return Forest(forest.fit(rows, labels).estimators_), forest.predict(rows)
 
 
-def _tree(rows: Floats, labels: Array) -> Head:
+def _tree(rows: Floats, labels: Array, pruning: float = 2e-4) -> Head:
     """a pruned decision tree, split by information gain."""
-    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=3, ccp_alpha=3e-4, random_state=0)
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=3, ccp_alpha=pruning, random_state=0)
     return Forest([tree.fit(rows, labels)]), tree.predict(rows)
 
 
 def _pca_tree(rows: Floats, labels: Array) -> Head:
     """a pruned decision tree on the principal components that hold 90% of the variance."""
     projection = Projection(rows, 0.9)
-    tree, predicted = _tree(run_torch(projection, rows), labels)
+    tree, predicted = _tree(run_torch(projection, rows), labels, pruning=1e-3)
     return nn.Sequential(projection, tree), predicted
 
 
@@ -130,6 +131,7 @@ def _view(chip: Floats, rng: Generator) -> Floats:
     rows, columns = turned(rows, columns * (-1) ** int(rng.integers(2)), rng.normal(0, 0.06) * rng.integers(2))
     down, across = rng.integers(-2, 3, 2)
     view = cubic(filled_square(chip, len(chip) // 2 + down, chip.shape[1] // 2 + across, SIDE + 16), rows, columns)
+    view *= np.exp(0.3 * rng.random() * (relief(rng, len(view), 2) + relief(rng, len(view), 16) / 2))
     if rng.random() < 0.5:
         view = np.abs(view + float(np.median(view[::4, ::4])) * rng.random() * speckle(rng, len(view), 1.0))
-    return FEATURES(view)
+    return replace(FEATURES, ceiling=FEATURES.ceiling * rng.lognormal(0, 0.2))(view)

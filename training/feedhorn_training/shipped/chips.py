@@ -37,7 +37,7 @@ ROBUST = Provenance(
     terms="The first repository states none. The second is under CC BY-NC 4.0: attribution, and no commercial use.",
     simulated=False,
 )
-ROBUST_STEPS, LEFT_OUT_STEPS = 20_000, 4000
+ROBUST_STEPS, LEFT_OUT_STEPS = 28_000, 4000
 LEFT_OUT = (("2S1", "ZIL131"), ("BTR60", "T62"))  # the literature's usual pair, and two with close kin among the rest
 HEADS = {
     "softmax": ("mstar3-cnn", "its own softmax"),
