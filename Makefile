@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+DATA = "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test lint bench models constraints
+.PHONY: run test lint bench bench-polsar bench-chips models constraints
 
 run: .venv/.serving  ## Serve the bundled models. Pass options as ARGS="--port 9000".
 	$(BIN)/feedhorn serve $(ARGS)
@@ -17,11 +18,17 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.developing
-	$(BIN)/python -m benchmarks.polsar "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
+bench: bench-polsar bench-chips
+
+bench-polsar: .venv/.developing
+	$(BIN)/python -m benchmarks.polsar $(DATA)
+
+bench-chips: .venv/.developing .venv/.peers
+	$(BIN)/python -m benchmarks.vmd
+	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
 
 models: .venv/.developing  ## Train the bundled models again.
-	$(BIN)/python -m feedhorn_training.shipped "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))" $(ARGS)
+	$(BIN)/python -m feedhorn_training.shipped $(DATA) $(ARGS)
 
 constraints: .venv/.developing  ## Pin what is installed now.
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
@@ -36,3 +43,8 @@ $(BIN)/pip:
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[train,dev]'
 	touch $@ .venv/.serving
+
+.venv/.peers: pyproject.toml | $(BIN)/pip  # apart, since the peers need older versions than ours of some libraries
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install --quiet --editable '.[bench]'
+	touch $@

@@ -70,7 +70,7 @@ def running(command: list[str], log: Path, environment: Mapping[str, str] | None
 
 
 def _is_ready(server: Server) -> bool:
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         server.request("GET", "/readyz")
         return True
     return False
