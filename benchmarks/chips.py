@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from rasterio import Affine
 from scipy.io import savemat
 
 from benchmarks.bodies import geotiff, npy, zipped
@@ -111,7 +112,7 @@ def time_inputs(server: Server, jpeg: bytes) -> None:
     Image.fromarray(np.pad(chip, (0, 2048 - len(chip)), "reflect")).save(large, "JPEG")
     inputs = {
         "PNG": png.getvalue(),
-        "float TIFF": geotiff(chip[None].astype(np.float32)),
+        "float TIFF": geotiff(chip[None].astype(np.float32), transform=Affine.scale(0.2)),
         "complex npy": npy(chip.astype(np.complex64)),
         "complex mat": mat.getvalue(),
         "JPEG of 2048 x 2048": large.getvalue(),

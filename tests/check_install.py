@@ -1,16 +1,15 @@
 """Checks the bare install in WORK/venv: `python -m tests.check_install WORK`. Run by .ci/check-install."""
 
-import io
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
-
-import numpy as np
+from urllib.parse import urlencode
 
 from benchmarks.servers import running
 from feedhorn.bundles.catalog import Catalog
+from tests.samples import check_sample_reply, sample_options
 
 IMPORT_EVERYTHING = """
 import importlib, importlib.util, pkgutil, sys, feedhorn
@@ -34,8 +33,7 @@ def main(work):
         for name, bundle in bundles.items():
             route = json.loads(server.request("GET", f"/v1/models/{name}"))["route"]
             sample = server.request("GET", f"/v1/models/{name}/sample")
-            labels = np.load(io.BytesIO(server.request("POST", f"{route}?model={name}&format=npy", sample)))
-            assert np.mean(labels == np.load(bundle.directory / bundle.manifest.sample.output)) > 0.999
+            check_sample_reply(bundle, server.request("POST", f"{route}?{urlencode(sample_options(bundle))}", sample))
 
 
 if __name__ == "__main__":

@@ -70,6 +70,22 @@ def classify(post):
 
 
 @pytest.fixture(scope="session")
+def classify_chip(http):
+    def classify_chip(content, **options):
+        response = http.post("/v1/chips/classify", content=content, params=options)
+        assert response.status_code == 200, response.text
+        [result] = response.json()["results"]
+        return result
+
+    return classify_chip
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
 def engine(data_dir):
     with open_engine(Settings(threads=2)) as engine:
         yield engine

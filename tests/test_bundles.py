@@ -5,28 +5,27 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from feedhorn.api.worker import Worker
 from feedhorn.bundles.catalog import BUNDLED, Catalog
+from feedhorn.cli.places import in_process
 from feedhorn.formats.files import local_files
-from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
-from feedhorn.tasks import task_of
+from tests.samples import check_sample_reply, sample_options
 from tests.scenes import BUNDLE
 
-STORED = Path(__file__).parent / "stored_bundles"  # one for each format version, never to be edited
+STORED = Path(__file__).parent / "stored_bundles"  # for each format version and preprocessing, never to be edited
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))
 def test_a_bundle_of_each_format_version_gives_its_stored_output(name):
-    with open_engine(Settings(models=STORED)) as engine, engine.workspace() as workspace:
-        bundle = engine.catalog.get(name)
-        predict = task_of(bundle).predict
-        options = predict.options.parse({"model": name, "format": "npy"})
-        labels = np.load(predict.run(local_files([bundle.sample]), options, engine, workspace).path)
-    assert np.mean(labels == np.load(bundle.directory / bundle.manifest.sample.output)) > 0.999
+    bundle = Catalog(STORED).get(name)
+    with (
+        in_process(name, Settings(models=STORED)) as place,
+        place.run(local_files([bundle.sample]), sample_options(bundle)) as reply,
+    ):
+        check_sample_reply(bundle, reply.read())
 
 
 @pytest.mark.parametrize(

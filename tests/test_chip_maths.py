@@ -54,7 +54,7 @@ def test_median_filter(seed):
 
 @given(SEEDS, st.integers(32, 140))
 def test_the_filtered_crop_is_padded_and_within_range(seed, side):
-    features = FilteredCrop(64, 16)(chip(seed, side))
+    features = FilteredCrop(64, 16, 0.5)(chip(seed, side))
     assert features.shape == (1, 64, 64)
     assert 0 <= features.min() < features.max() <= 1
 

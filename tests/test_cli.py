@@ -6,29 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-from click.testing import CliRunner
 from PIL import Image
 
 from benchmarks.bodies import geotiff, npy
-from feedhorn.cli import main
+from tests.commands import feedhorn, write
 from tests.scenes import MODEL, T3, covariance, folder
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def feedhorn(*arguments, status=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def write(files, prefix=""):
-    for name, content in files.items():
-        Path(prefix, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(prefix, name).write_bytes(content)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def test_models():

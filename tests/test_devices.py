@@ -13,6 +13,8 @@ from feedhorn.api.server import take_seat
 from feedhorn.errors import DeviceUnavailable
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import Network
+from feedhorn.tasks.chips.classifier import classifier_of
+from tests.chips import CHIP_MODELS, simulated
 from tests.scenes import BUNDLE
 
 HAS_GPU = select_devices("auto") != ["cpu"]
@@ -46,6 +48,15 @@ def test_cuda_agrees_with_the_cpu():
     batch = np.random.default_rng(0).standard_normal((1, 10, 128, 96), np.float32)
     on_gpu, on_cpu = (Network(BUNDLE.weights(), device)(batch) for device in ("cuda:0", "cpu"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="this machine has no GPU that ONNX Runtime can use")
+@pytest.mark.parametrize("name", CHIP_MODELS)
+def test_cuda_agrees_with_the_cpu_on_chips(engine, name):
+    classifier = classifier_of(engine.model(name))
+    batch = np.stack([classifier.features(simulated(seed).astype(np.float32)) for seed in range(4)])
+    on_gpu = Network(engine.catalog.get(name).weights(), "cuda:0")(batch)
+    np.testing.assert_allclose(on_gpu, classifier.network(batch), atol=0.02)
 
 
 def test_a_replacement_worker_takes_the_gpu_that_fell_free(tmp_path):

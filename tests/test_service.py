@@ -6,12 +6,15 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 from fastapi.openapi.models import OpenAPI
 
@@ -21,6 +24,7 @@ from feedhorn.bundles.catalog import Catalog
 from feedhorn.runtime.engine import open_engine
 from feedhorn.runtime.threads import ThreadPool
 from feedhorn.settings import Settings
+from tests.samples import check_sample_reply, sample_options
 from tests.scenes import MODEL, T3, sized
 
 ROUTE = f"/v1/polsar/classify?model={MODEL}"
@@ -44,12 +48,11 @@ def test_health(http):
 
 
 @pytest.mark.parametrize("name", Catalog().bundles)
-def test_each_model_is_described_and_reproduces_its_sample(http, classify, name):
+def test_each_model_is_described_and_reproduces_its_sample(http, name):
     description = http.get(f"/v1/models/{name}").json()
     assert description in http.get("/v1/models").json()["models"]
-    assert description["route"] == "/v1/polsar/classify"
-    labels = classify(http.get(f"/v1/models/{name}/sample").content, model=name)
-    assert np.mean(labels == np.load(Catalog().get(name).directory / description["sample"]["output"])) > 0.999
+    bundle, sample = Catalog().get(name), http.get(f"/v1/models/{name}/sample").content
+    check_sample_reply(bundle, http.post(description["route"], content=sample, params=sample_options(bundle)).content)
 
 
 def test_model_routes_refuse_unknown_names_and_options(http):
@@ -160,3 +163,20 @@ def test_the_readme_call_gives_a_map(server, tmp_path):
     commands = next(block for block in re.findall(r"```sh\n(.*?)```", readme, re.DOTALL) if "curl" in block)
     subprocess.run(["sh", "-ec", commands.replace("http://127.0.0.1:8000", server.url)], cwd=tmp_path, check=True)
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux spreads connections")
+def test_a_pool_of_connections_is_spread_over_the_workers(tmp_path):
+    log = tmp_path / "log"
+
+    def fewest_of_a_worker(status):
+        workers = [psutil.Process(int(pid)) for pid in re.findall(r"Worker (\d+) serves", log.read_text())]
+        counts = [sum(item.status == status for item in worker.net_connections()) for worker in workers]
+        return min(counts) if len(counts) == 2 else 0
+
+    with running([FEEDHORN, "serve", "--workers", "2", "--access-log", "--port"], log) as server, ExitStack() as stack:
+        eventually(lambda: fewest_of_a_worker(psutil.CONN_LISTEN) == 2)
+        for _ in range(90):
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        eventually(lambda: fewest_of_a_worker(psutil.CONN_ESTABLISHED) > 10)
+        assert "GET /readyz" in log.read_text()
