@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -24,6 +24,7 @@ from feedhorn.bundles.catalog import Catalog
 from feedhorn.runtime.engine import open_engine
 from feedhorn.runtime.threads import ThreadPool
 from feedhorn.settings import Settings
+from tests.chips import CHIP, mat
 from tests.samples import check_sample_reply, sample_options
 from tests.scenes import MODEL, T3, sized
 
@@ -180,3 +181,16 @@ def test_a_pool_of_connections_is_spread_over_the_workers(tmp_path):
             stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
         eventually(lambda: fewest_of_a_worker(psutil.CONN_ESTABLISHED) > 10)
         assert "GET /readyz" in log.read_text()
+
+
+def test_the_helper_that_reads_mat_files_ends_with_the_server(tmp_path):
+    with running([FEEDHORN, "serve", "--workers", "1", "--port"], tmp_path / "log") as server:
+        server.request("POST", "/v1/chips/classify", mat(chip=CHIP))
+        processes = server.process.children(recursive=True)
+
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    eventually(lambda: all(map(has_ended, processes)))
