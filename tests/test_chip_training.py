@@ -14,7 +14,6 @@ from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
 from feedhorn.bundles.catalog import Bundle
 from feedhorn.runtime.network import Network
-from feedhorn_training import loop
 from feedhorn_training.chip_bundle import export_chip_network
 from feedhorn_training.cli import main
 from feedhorn_training.export import run_torch
@@ -23,6 +22,7 @@ from feedhorn_training.recipes.cnn import HEADS
 from feedhorn_training.simulators.chips import boxy_target
 from tests.chips import ROUTE, picture
 from tests.commands import feedhorn, write
+from tests.interruption import interrupted_after
 
 SIZES = {"=lorry": (44, 9), "crate": (14, 14), "hut, größer": (34, 26)}
 QUICK = ("--steps", 120, "--batch-size", 32)
@@ -87,16 +87,8 @@ def test_evaluate_counts_other_folders_as_unknown(trained, data, tmp_path):
     }
 
 
-def test_a_resumed_run_ends_like_an_unbroken_one(trained, data, tmp_path, monkeypatch):
-    save = loop._save
-
-    def save_then_stop(network, optimizer, step, *rest):
-        save(network, optimizer, step, *rest)
-        if step == 60:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(loop, "_save", save_then_stop)
+def test_a_resumed_run_ends_like_an_unbroken_one(trained, data, tmp_path):
+    with interrupted_after(60):
         train("chips", data / "train", tmp_path, *QUICK, status=1)
     assert "Resuming from step 60" in train("chips", data / "train", tmp_path, *QUICK)
     resumed, unbroken = (Bundle.open(out / "mine") for out in (tmp_path, trained))

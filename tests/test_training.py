@@ -14,13 +14,13 @@ from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
 from feedhorn.bundles.catalog import Bundle
 from feedhorn.errors import BadBundle
-from feedhorn_training import loop
 from feedhorn_training.cli import main
 from feedhorn_training.datasets.crops import spread_labels
 from feedhorn_training.datasets.labelled_scene import LabelledScene
 from feedhorn_training.export import check_onnx
 from feedhorn_training.networks.msr_unet import MsrUnet, upsample
 from feedhorn_training.simulators.polsar import estimate_looks, field_layout, speckled_scene
+from tests.interruption import interrupted_after
 from tests.scenes import BUNDLE, in_memory, load
 
 MEANS = {
@@ -88,16 +88,8 @@ def test_the_bundle_states_its_validation_and_holds_no_paths(trained, inputs):
         assert not any(private.encode() in path.read_bytes() for private in (str(inputs), sys.prefix, "msr_unet.py"))
 
 
-def test_a_resumed_run_ends_like_an_unbroken_one(train, trained, tmp_path, monkeypatch):
-    save = loop._save
-
-    def save_then_stop(network, optimizer, step, *rest):
-        save(network, optimizer, step, *rest)
-        if step == 40:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(loop, "_save", save_then_stop)
+def test_a_resumed_run_ends_like_an_unbroken_one(train, trained, tmp_path):
+    with interrupted_after(40):
         train(tmp_path, status=1)
     assert "other data or options" in train(tmp_path, "--seed", "1", status=1)
     assert "Resuming from step 40" in train(tmp_path)

@@ -1,6 +1,5 @@
 """What the chip recipes share: their data options, and turning a network into a bundle."""
 
-import hashlib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -13,7 +12,7 @@ from pydantic import JsonValue
 from torch import nn
 
 from feedhorn.bundles.catalog import Bundle
-from feedhorn.bundles.manifest import Manifest, Sample
+from feedhorn.bundles.manifest import Sample
 from feedhorn.console import task_options
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.arrays import Floats
@@ -23,7 +22,6 @@ from feedhorn.tasks.chips.classifier import Classifier, Features
 from feedhorn.tasks.chips.evaluation import compare
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import Classification
-from feedhorn.tasks.preprocessing import describe_features
 from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.labelled_chips import ChipFolder, LabelledChips
 from feedhorn_training.export import export_onnx
@@ -57,7 +55,14 @@ def export_chip_network(network: nn.Module, features: Floats) -> bytes:
     return export_onnx(network.cpu(), features[:2], {0: torch.export.Dim("chips")})
 
 
-def validation_confusion(classifier: Classifier, data: LabelledChips) -> Confusion:
+def validation_accuracy(features: Features, network: Callable[[Floats], Floats], data: LabelledChips) -> float | None:
+    """Of a network in training, which gives a score for each class."""
+    if not data.validation:
+        return None
+    return _validation_confusion(Classifier(features, network, data.names), data).overall_accuracy
+
+
+def _validation_confusion(classifier: Classifier, data: LabelledChips) -> Confusion:
     results = [classifier.classify(chip, "") for chip in data.validation.amplitudes]
     return compare([data.names[label] for label in data.validation.labels], results, data.names)
 
@@ -74,18 +79,16 @@ def publish(
 ) -> None:
     classifier = Classifier(features, Network(weights), data.names, unknown_above)
     split = "validation, from the training chips"
-    manifest = Manifest(
-        format_version=1,
+    manifest = run.manifest(
+        weights,
+        features,
+        data.classes,
+        {"chips": len(data.training), **parameters},
         task=TASK.name,
-        description=run.provenance.description or f"{run.recipe} with {len(data.classes)} classes",
         notes=[*notes, *[CLOSED_SET] * (unknown_above is None), SAMPLE_NOTE],
-        sha256=hashlib.sha256(weights).hexdigest(),
         input=INPUT,
-        preprocessing=describe_features(features),
-        classes=data.classes,
         unknown_above=unknown_above,
-        training=run.describe({"chips": len(data.training), **parameters}),
-        figures=[run.provenance.figure(split, validation_confusion(classifier, data))] if data.validation else [],
+        figures=[run.provenance.figure(split, _validation_confusion(classifier, data))] if data.validation else [],
         sample=SAMPLE,
     )
     side = features.side

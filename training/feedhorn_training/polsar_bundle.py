@@ -1,12 +1,10 @@
 """Turns a trained PolSAR network into a bundle, with its validation figure and a simulated sample."""
 
-import hashlib
-
 import numpy as np
 from pydantic import JsonValue
 
 from feedhorn.bundles.catalog import Bundle
-from feedhorn.bundles.manifest import Manifest, Sample, Tiling
+from feedhorn.bundles.manifest import Sample, Tiling
 from feedhorn.formats.scene import Band, Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Floats
@@ -15,7 +13,6 @@ from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.polsar import TASK
 from feedhorn.tasks.polsar.classifier import Classifier
-from feedhorn.tasks.preprocessing import describe_features
 from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.labelled_scene import LabelledScene
 from feedhorn_training.run import Run
@@ -43,18 +40,15 @@ def publish(
     method: str,
     parameters: dict[str, JsonValue],
 ) -> None:
-    provenance = run.provenance
-    manifest = Manifest(
-        format_version=1,
+    manifest = run.manifest(
+        weights,
+        features,
+        data.classes,
+        {**parameters, **run.schedule.parameters},
         task=TASK.name,
-        description=provenance.description or f"{run.recipe} with {len(data.classes)} classes",
         notes=[method, *LIMITS],
-        sha256=hashlib.sha256(weights).hexdigest(),
         input=INPUT,
-        preprocessing=describe_features(features),
         tiling=tiling,
-        classes=data.classes,
-        training=run.describe({**parameters, **run.schedule.parameters}),
         figures=[],
         sample=SAMPLE,
     )
@@ -62,7 +56,7 @@ def publish(
         classifier = Classifier.of(Model(Bundle(directory, manifest), Network(weights)))
         if data.validation.any():
             confusion = classifier.compare(data.scene, data.validation, workspace)
-            manifest.figures.append(provenance.figure("validation, from the training labels", confusion))
+            manifest.figures.append(run.provenance.figure("validation, from the training labels", confusion))
         sample = _simulate_sample(data, run.schedule.seed)
         np.save(directory / SAMPLE.input, sample)
         np.save(

@@ -1,13 +1,16 @@
 """What every recipe is told."""
 
+import hashlib
 import math
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import torch
 from pydantic import JsonValue
 
-from feedhorn.bundles.manifest import Figure, Training
+from feedhorn.bundles.manifest import Class, Figure, Manifest, Training
 from feedhorn.radar.accuracy import Confusion
+from feedhorn.tasks.preprocessing import Named, describe_features
 from feedhorn_training.bundling import Destination
 
 
@@ -50,8 +53,19 @@ class Run:
     provenance: Provenance
     device: torch.device
 
-    def describe(self, parameters: dict[str, JsonValue]) -> Training:
+    def manifest(
+        self, weights: bytes, features: Named, classes: list[Class], parameters: dict[str, JsonValue], **of_task: Any
+    ) -> Manifest:
+        """`of_task` are the fields that differ from task to task."""
         data = self.provenance
-        return Training(
-            recipe=self.recipe, parameters=parameters, data=data.source, terms=data.terms, simulated=data.simulated
+        return Manifest(
+            format_version=1,
+            description=data.description or f"{self.recipe} with {len(classes)} classes",
+            sha256=hashlib.sha256(weights).hexdigest(),
+            preprocessing=describe_features(features),
+            classes=classes,
+            training=Training(
+                recipe=self.recipe, parameters=parameters, data=data.source, terms=data.terms, simulated=data.simulated
+            ),
+            **of_task,
         )

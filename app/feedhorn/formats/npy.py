@@ -10,6 +10,7 @@ from feedhorn.errors import BadInput
 from feedhorn.formats.elements import DUAL_POL, Matrix, element_names
 from feedhorn.formats.files import File
 from feedhorn.formats.label_map import LabelMap
+from feedhorn.formats.raster import check_numeric
 from feedhorn.formats.scene import Band, Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Array
@@ -24,8 +25,7 @@ def map_array(file: File) -> Array:
         array: Array = np.asarray(np.load(file.fetch(), mmap_mode="r", allow_pickle=False))
     except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError) as error:
         raise BadInput(f"{file.name} is cut short, damaged or not a plain numeric array ({error}).") from error
-    if array.dtype.kind not in "iufc":
-        raise BadInput(f"{file.name} holds {array.dtype} values. Save an array of numbers.")
+    check_numeric(array.dtype, file.name)
     return array
 
 

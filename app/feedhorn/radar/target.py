@@ -31,21 +31,25 @@ class RankedTarget:
 
 def locate(chip: Floats, side: int) -> tuple[int, int, int]:
     """The target's row and column, and the quarter turns to the left that put its shadow above it."""
-    row, column, darkness = _survey(chip, np.sort(chip[::2, ::2], axis=None), side)
+    row, column, darkness = _survey(chip, side)
     darkness[0] = max(darkness[0], 0) + CLEARLY_DARKER
     return row, column, int(darkness.argmax())
 
 
 def has_shadow_above(chip: Floats, side: int = 64) -> bool:
     """Whether it is darker above the target than below it, by more than speckle would make it."""
-    search = search_area(chip, side)
-    above, _, below, _ = _survey(search, np.sort(search[::2, ::2], axis=None), side)[2]
+    above, _, below, _ = _survey(search_area(chip, side), side)[2]
     return bool(above > max(below, 0) + CLEARLY_DARKER / 3)
 
 
+def _survey(chip: Floats, side: int) -> tuple[int, int, Array]:
+    """The target's row and column, and the darkness around it. NumPy sorts faster than a compiled loop."""
+    return _survey_sorted(chip, np.sort(chip[::2, ::2], axis=None), side)
+
+
 @kernel
-def _survey(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
-    """The target's row and column, and the darkness around it. `ordered` is every fourth pixel, sorted."""
+def _survey_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
+    """`ordered` is every fourth pixel, sorted."""
     count = int(np.searchsorted(ordered, NO_DATA))
     if count == 0:
         return chip.shape[0] // 2, chip.shape[1] // 2, np.zeros(4)

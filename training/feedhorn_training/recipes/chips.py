@@ -14,8 +14,7 @@ from torch.nn import functional
 
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.target import RankedTarget
-from feedhorn.tasks.chips.classifier import Classifier
-from feedhorn_training.chip_bundle import FOLDER, chip_data, export_chip_network, publish, validation_confusion
+from feedhorn_training.chip_bundle import FOLDER, chip_data, export_chip_network, publish, validation_accuracy
 from feedhorn_training.datasets.cutouts import Cutout
 from feedhorn_training.datasets.labelled_chips import ChipFolder, Chips, LabelledChips
 from feedhorn_training.datasets.renderings import rendered
@@ -103,8 +102,7 @@ def _train(run: Run, data: LabelledChips, features: RankedTarget, views: Views, 
         return functional.cross_entropy(logits, targets.to(run.device), label_smoothing=LABEL_SMOOTHING)
 
     def validate() -> float | None:
-        in_training = Classifier(features, lambda batch: run_torch(network, batch)[:, :-1], data.names)
-        return validation_confusion(in_training, data).overall_accuracy if data.validation else None
+        return validation_accuracy(features, lambda batch: run_torch(network, batch)[:, :-1], data)
 
     fit(network, batch_loss, validate, run, [*data.training.arrays, np.array([features.side, mirror])])
     return network.cpu()

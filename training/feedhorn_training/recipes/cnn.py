@@ -18,8 +18,7 @@ from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.crops import FilteredCrop
 from feedhorn.radar.windows import filled_square
 from feedhorn.runtime.network import Network
-from feedhorn.tasks.chips.classifier import Classifier
-from feedhorn_training.chip_bundle import chip_data, export_chip_network, publish, validation_confusion
+from feedhorn_training.chip_bundle import chip_data, export_chip_network, publish, validation_accuracy
 from feedhorn_training.datasets.labelled_chips import ChipFolder, LabelledChips
 from feedhorn_training.datasets.resampling import cubic, grid, turned
 from feedhorn_training.export import run_torch
@@ -97,8 +96,7 @@ def train(run: Run, data: LabelledChips) -> TwoLayerCnn:
         return functional.cross_entropy(network.output(features).float(), targets) + compactness_loss(features, targets)
 
     def validate() -> float | None:
-        in_training = Classifier(FEATURES, lambda batch: run_torch(network, batch), data.names)
-        return validation_confusion(in_training, data).overall_accuracy if data.validation else None
+        return validation_accuracy(FEATURES, lambda batch: run_torch(network, batch), data)
 
     fit(network, batch_loss, validate, run, chips.arrays)
     return network.cpu()

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from feedhorn.errors import BadInput, UnsupportedFormat
 from feedhorn.formats.archive import open_archive
-from feedhorn.formats.files import File, LocalFile, MemoryFile, kind_of, local_files
+from feedhorn.formats.files import File, MemoryFile, kind_of, local_files
 from feedhorn.formats.workspace import Workspace
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import Operation, Task
@@ -76,8 +76,8 @@ def _classify_group(classifier: Classifier, options: ChipOptions, files: Sequenc
 
 def group_inputs(paths: Sequence[Path]) -> list[list[Path]]:
     """All in one request: each file, and the chips anywhere under each folder."""
-    found = [without_strays(local_files([path])) if path.is_dir() else [LocalFile(path.name, path)] for path in paths]
-    return [[file.path for file in chain.from_iterable(found)]]
+    found = ([file.path for file in without_strays(local_files([path]))] if path.is_dir() else [path] for path in paths)
+    return [list(chain.from_iterable(found))]
 
 
 TASK: Task = Task(
