@@ -3,9 +3,11 @@
 import io
 import zipfile
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from rasterio.io import MemoryFile
+from scipy.io import savemat
 
 from feedhorn.radar.arrays import Array
 
@@ -13,6 +15,18 @@ from feedhorn.radar.arrays import Array
 def npy(array: Array) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def npz(compress: bool = False, **variables: Any) -> bytes:
+    buffer = io.BytesIO()
+    (np.savez_compressed if compress else np.savez)(buffer, **variables)
+    return buffer.getvalue()
+
+
+def mat(compress: bool = True, **variables: Any) -> bytes:
+    buffer = io.BytesIO()
+    savemat(buffer, variables, do_compression=compress)
     return buffer.getvalue()
 
 

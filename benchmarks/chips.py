@@ -19,9 +19,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from rasterio import Affine
-from scipy.io import savemat
 
-from benchmarks.bodies import geotiff, npy, zipped
+from benchmarks.bodies import geotiff, mat, npy, zipped
 from benchmarks.load import Load, request_bytes, run_load
 from benchmarks.servers import FEEDHORN, Server, running
 from feedhorn.bundles.catalog import Catalog
@@ -106,15 +105,14 @@ def report(loads: Sequence[Sequence[Load]], connections: int, serial: Sequence[d
 
 def time_inputs(server: Server, jpeg: bytes) -> None:
     chip = np.array(Image.open(io.BytesIO(jpeg)))
-    mat, png, large = io.BytesIO(), io.BytesIO(), io.BytesIO()
-    savemat(mat, {"chip": chip.astype(complex)})
+    png, large = io.BytesIO(), io.BytesIO()
     Image.fromarray(chip).save(png, "PNG")
     Image.fromarray(np.pad(chip, (0, 2048 - len(chip)), "reflect")).save(large, "JPEG")
     inputs = {
         "PNG": png.getvalue(),
         "float TIFF": geotiff(chip[None].astype(np.float32), transform=Affine.scale(0.2)),
         "complex npy": npy(chip.astype(np.complex64)),
-        "complex mat": mat.getvalue(),
+        "complex mat": mat(False, chip=chip.astype(complex)),
         "JPEG of 2048 x 2048": large.getvalue(),
     }
     requests = {name: request_bytes(ROUTE, content, False) for name, content in inputs.items()}

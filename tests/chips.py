@@ -5,7 +5,6 @@ import io
 
 import h5py
 import numpy as np
-import scipy.io
 from PIL import Image
 
 from feedhorn.bundles.catalog import Catalog
@@ -30,12 +29,6 @@ COMPLEX = CHIP * np.exp(2j * np.pi * np.random.default_rng(0).random(CHIP.shape)
 def picture(array, kind, mode=None, **options):
     image, buffer = Image.fromarray(array), io.BytesIO()
     (image.convert(mode) if mode else image).save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def mat(compress=True, **variables):
-    buffer = io.BytesIO()
-    scipy.io.savemat(buffer, variables, do_compression=compress)
     return buffer.getvalue()
 
 

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.bodies import geotiff, npy
+from benchmarks.bodies import geotiff, mat, npy
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import MemoryFile
 from feedhorn.tasks.chips.reading import ChipOptions
-from tests.chips import CHIP, CHIP_MODELS, COMPLEX, ROUTE, mat, mat_73, phoenix, picture, probabilities
+from tests.chips import CHIP, CHIP_MODELS, COMPLEX, ROUTE, mat_73, phoenix, picture, probabilities
 
 FLOAT = CHIP.astype(float)
 RGB = np.stack([CHIP] * 3, axis=2)

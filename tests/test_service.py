@@ -24,7 +24,7 @@ from feedhorn.bundles.catalog import Catalog
 from feedhorn.runtime.engine import open_engine
 from feedhorn.runtime.threads import ThreadPool
 from feedhorn.settings import Settings
-from tests.chips import CHIP, mat
+from tests.chips import CHIP, mat_73
 from tests.samples import check_sample_reply, sample_options
 from tests.scenes import MODEL, T3, sized
 
@@ -185,7 +185,7 @@ def test_a_pool_of_connections_is_spread_over_the_workers(tmp_path):
 
 def test_the_helper_that_reads_mat_files_ends_with_the_server(tmp_path):
     with running([FEEDHORN, "serve", "--workers", "1", "--port"], tmp_path / "log") as server:
-        server.request("POST", "/v1/chips/classify", mat(chip=CHIP))
+        server.request("POST", "/v1/chips/classify", mat_73(chip=CHIP))
         processes = server.process.children(recursive=True)
 
     def has_ended(process):

@@ -25,7 +25,7 @@ def prepare(content: bytes) -> Floats:
 
 
 def reply(scores: Floats) -> dict[str, Any]:
-    return {"model": OPTIONS.model, "results": [classifier().result("chip", scores).model_dump()]}
+    return {"model": OPTIONS.model, "results": [classifier().scoring.result("chip", scores).model_dump()]}
 
 
 def classify(content: bytes) -> dict[str, Any]:

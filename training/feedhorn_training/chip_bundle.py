@@ -19,9 +19,9 @@ from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.chips import TASK
 from feedhorn.tasks.chips.classifier import Classifier, Features
-from feedhorn.tasks.chips.evaluation import compare
 from feedhorn.tasks.chips.reading import ChipOptions
-from feedhorn.tasks.classes import Classification
+from feedhorn.tasks.classes import Classification, Scoring
+from feedhorn.tasks.evaluation import compare
 from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.labelled_chips import ChipFolder, LabelledChips
 from feedhorn_training.export import export_onnx
@@ -59,7 +59,7 @@ def validation_accuracy(features: Features, network: Callable[[Floats], Floats],
     """Of a network in training, which gives a score for each class."""
     if not data.validation:
         return None
-    return _validation_confusion(Classifier(features, network, data.names), data).overall_accuracy
+    return _validation_confusion(Classifier(features, network, Scoring(data.names)), data).overall_accuracy
 
 
 def _validation_confusion(classifier: Classifier, data: LabelledChips) -> Confusion:
@@ -77,7 +77,7 @@ def publish(
     parameters: dict[str, JsonValue],
     unknown_above: float | None = None,
 ) -> None:
-    classifier = Classifier(features, Network(weights), data.names, unknown_above)
+    classifier = Classifier(features, Network(weights), Scoring(data.names, unknown_above))
     split = "validation, from the training chips"
     manifest = run.manifest(
         weights,

@@ -5,9 +5,10 @@ from functools import lru_cache, partial
 
 from pydantic import BaseModel
 from starlette.datastructures import QueryParams
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from feedhorn.api.task_routes import parse_query
+from feedhorn.api.task_routes import file_response, parse_query
 from feedhorn.api.uploads import only_file
 from feedhorn.errors import FeedhornError
 from feedhorn.tasks import all_tasks
@@ -23,7 +24,7 @@ class SmallRequests:
         self._app = app
         self._max_bytes = min(SMALL_BYTES, max_upload_bytes)
         self._operations = {
-            task.route(operation): (lru_cache(256)(partial(_parse, operation.options)), operation.run_small)
+            task.route(operation): (lru_cache(256)(partial(_parse, operation.options)), operation)
             for task in all_tasks().values()
             for operation in task.operations
             if operation.run_small
@@ -41,8 +42,8 @@ class SmallRequests:
         if messages[-1]["type"] == "http.disconnect":
             return None
         body = b"".join([message["body"] for message in messages])
-        if reply := await self._answer(scope, body, headers.get(b"content-type")):
-            return await _send_json(reply, send)
+        if response := await self._answer(scope, body, headers.get(b"content-type")):
+            return await response(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def receive_again() -> Message:
@@ -50,20 +51,17 @@ class SmallRequests:
 
         return await self._app(scope, receive_again, send)
 
-    async def _answer(self, scope: Scope, body: bytes, content_type: bytes | None) -> BaseModel | None:
-        parse, run_small = self._operations[scope["path"]]
+    async def _answer(self, scope: Scope, body: bytes, content_type: bytes | None) -> Response | None:
+        parse, operation = self._operations[scope["path"]]
         with suppress(FeedhornError):
-            if file := only_file(body, content_type):
-                return await run_small(file, parse(scope["query_string"]), scope["state"]["worker"].engine)
+            if operation.run_small and (file := only_file(body, content_type)):
+                options = parse(scope["query_string"])
+                reply = await operation.run_small(file, options, scope["state"]["worker"].engine)
+                if isinstance(reply, BaseModel):
+                    return Response(reply.model_dump_json(), media_type="application/json")
+                return file_response(reply, options, operation)
         return None
 
 
 def _parse(options: type[Options], query: bytes) -> Options:
     return parse_query(options, QueryParams(query))
-
-
-async def _send_json(reply: BaseModel, send: Send) -> None:
-    body = reply.model_dump_json().encode()
-    headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

@@ -4,9 +4,11 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import FileResponse
+from pydantic import BaseModel
 from starlette.datastructures import QueryParams
 
 from feedhorn.api.uploads import BINARY, REQUEST_BODY, receive_files
@@ -14,7 +16,7 @@ from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.formats.workspace import Workspace
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, OptionsT, Task
+from feedhorn.tasks.base import ENCODINGS, FileReply, MemoryReply, Operation, Options, OptionsT, Task
 
 
 def task_router() -> APIRouter:
@@ -58,14 +60,19 @@ def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[
             worker.engine.catalog.get(query["model"], task.name)
         files = await receive_files(request, workspace, worker.settings.max_upload_bytes)
         reply = await worker.run_scene(partial(operation.run, files, options, worker.engine, workspace))
-        return _file_response(reply, query.get("model", operation.verb)) if isinstance(reply, FileReply) else reply
+        return reply if isinstance(reply, BaseModel) else file_response(reply, options, operation)
 
     return endpoint
 
 
-def _file_response(reply: FileReply, stem: str) -> Response:
+def file_response(reply: FileReply | MemoryReply, options: Options, operation: Operation[Any]) -> Response:
     encoding = ENCODINGS[reply.format]
-    return FileResponse(reply.path, media_type=encoding.media_type, filename=stem + encoding.suffixes[0])
+    name = getattr(options, "model", operation.verb) + encoding.suffixes[0]
+    if isinstance(reply, FileReply):
+        return FileResponse(reply.path, media_type=encoding.media_type, filename=name)
+    return Response(
+        reply.content, 200, {"content-disposition": f'attachment; filename="{quote(name)}"'}, encoding.media_type
+    )
 
 
 def _parameters(operation: Operation[Any]) -> list[dict[str, Any]]:

@@ -78,7 +78,7 @@ def predict(
 ) -> None:
     """Run MODEL on each INPUT, a file or a folder.
 
-    Without -o, results go to the current folder: INPUT-MODEL.tif for each scene, or one INPUT-MODEL.csv for all chips.
+    Without -o, results go to the current folder: one for each scene or image, or one CSV for all chips or echoes.
     """
     from feedhorn.cli.predict import predict
 
@@ -88,8 +88,10 @@ def predict(
 
 @main.command()
 @click.argument("model")
-@click.option("--data", type=EXISTING, required=True, help="A scene, or a folder of chips for each class.")
-@click.option("--labels", type=EXISTING, help="A scene's reference labels: class ids, with 0 for unlabelled.")
+@click.option(
+    "--data", type=EXISTING, required=True, help="A scene, a folder of class folders, or of images and masks."
+)
+@click.option("--labels", type=EXISTING, help="A scene's class ids, with 0 for unlabelled, or a folder of masks.")
 @click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
 @task_options

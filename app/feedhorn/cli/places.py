@@ -10,7 +10,7 @@ from feedhorn.formats.files import LocalFile
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks, task_of
-from feedhorn.tasks.base import FileReply, Task
+from feedhorn.tasks.base import FileReply, MemoryReply, Task
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ def in_process(model: str, settings: Settings) -> Iterator[Place]:
                 if isinstance(reply, FileReply):
                     with reply.path.open("rb") as file:
                         yield file
+                elif isinstance(reply, MemoryReply):
+                    yield io.BytesIO(reply.content)
                 else:
                     yield io.BytesIO(reply.model_dump_json(indent=2).encode())
 

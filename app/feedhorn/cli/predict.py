@@ -21,8 +21,10 @@ def predict(
 ) -> bool:
     """`where` is a server's URL, or settings for this process. A bad input is named and the rest still run."""
     with on_server(model, where) if isinstance(where, str) else in_process(model, where) as place:
-        write = predict_table if place.task.predict.document is Classification else _predict_files
-        return write(place, inputs, output, {**options, "model": model})
+        document, options = place.task.predict.document, {**options, "model": model}
+        if document and issubclass(document, Classification):
+            return predict_table(place, document, inputs, output, options)
+        return _predict_files(place, inputs, output, options)
 
 
 def _predict_files(place: Place, inputs: Sequence[Path], output: str | None, options: dict[str, str]) -> bool:

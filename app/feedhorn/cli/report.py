@@ -22,6 +22,10 @@ def as_table(confusion: Confusion) -> str:
             f"AA     {confusion.average_accuracy:.2%}",
             f"Kappa  {confusion.kappa:.4f}",
             *([] if confusion.unknown_share is None else [f"Labelled unknown: {confusion.unknown_share:.2%}"]),
+            *(
+                f"{name.replace('_', ' ').capitalize().replace('iou', 'IoU')}: {iou:.4f}"
+                for name, iou in confusion.overlaps.items()
+            ),
         ]
     )
 

@@ -15,7 +15,9 @@ from feedhorn.tasks.classes import Classification, Result
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 
 
-def predict_table(place: Place, inputs: Sequence[Path], output: str | None, options: dict[str, str]) -> bool:
+def predict_table(
+    place: Place, document: type[Classification], inputs: Sequence[Path], output: str | None, options: dict[str, str]
+) -> bool:
     [paths] = place.task.group_inputs(inputs)
     if not paths:
         raise BadInput(f"There is nothing to classify in {', '.join(map(str, inputs))}.")
@@ -24,11 +26,11 @@ def predict_table(place: Place, inputs: Sequence[Path], output: str | None, opti
     if target.exists() and any(target.samefile(path) for path in paths):
         raise BadInput(f"{target} is an input, and would be overwritten. Choose another -o.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    table = Classification(model=options["model"], results=[])
+    table = document(model=options["model"], results=[])
     try:
         with tqdm(total=len(paths), unit="file") as progress:
             for files in _requests(paths):
-                table.results += _classify(place, files, options)
+                table.results += _classify(place, document, files, options)
                 progress.update(len(files))
     finally:  # what is done outlasts an interruption
         if table.results:
@@ -66,12 +68,14 @@ def _requests(paths: Sequence[Path]) -> Iterator[list[LocalFile]]:
     yield files
 
 
-def _classify(place: Place, files: list[LocalFile], options: dict[str, str]) -> list[Result]:
+def _classify(
+    place: Place, document: type[Classification], files: list[LocalFile], options: dict[str, str]
+) -> list[Result]:
     try:
         with place.run(files, options) as reply:
-            results = Classification.model_validate_json(reply.read()).results
+            results = document.model_validate_json(reply.read()).results
     except (BadInput, Refusal, PermissionError) as error:
-        return [Result.failure(file.name, error) for file in files]
+        return [document.result_type.failure(file.name, error) for file in files]
     if files[0].path.suffix.lower() != ".zip":  # multipart would have mangled some names
         for file, result in zip(files, results, strict=False):
             result.name = file.name

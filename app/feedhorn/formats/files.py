@@ -1,14 +1,16 @@
 """Input files, wherever they came from, and what kind each is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from feedhorn.errors import TooLarge
+from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 
 HEAD_BYTES = 512
 MAX_TEXT_BYTES = 2**20
+
+Reader = TypeVar("Reader")
 
 SIGNATURES = {
     "zip": (b"PK\x03\x04", b"PK\x05\x06"),
@@ -93,6 +95,30 @@ def kind_of(file: File | MemoryFile) -> str | None:
     """A key of `SIGNATURES`, by content."""
     head = file.head()
     return next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
+
+
+def reader_of(file: MemoryFile, readers: Mapping[str | None, Reader], accepted: str) -> Reader:
+    """The one of `readers` for the file's kind. `accepted` tells the sender what would do."""
+    kind = kind_of(file)
+    if not file.content:
+        raise BadInput(f"{file.name} is empty. {accepted}")
+    if kind not in readers:
+        raise UnsupportedFormat(f"{file.name} is {f'a {kind} file' if kind else 'of an unknown format'}. {accepted}")
+    return readers[kind]
+
+
+def only_one(files: Sequence[File], noun: str) -> File:
+    if len(files) != 1:
+        raise BadInput(f"The request holds {len(files)} files. Send one {noun}, as the body or a part named 'file'.")
+    return files[0]
+
+
+def in_memory(file: File | MemoryFile, max_bytes: int, advice: str) -> MemoryFile:
+    if isinstance(file, MemoryFile):
+        return file
+    if file.size > max_bytes:
+        raise TooLarge(f"{file.name} has {file.size:,} bytes, above the limit of {max_bytes:,} {advice}")
+    return MemoryFile(file.name, file.read())
 
 
 def read_text(file: File) -> str:

@@ -1,60 +1,63 @@
-"""MATLAB's .mat files. SciPy and HDF5 both crash on some damaged ones, so only a helper process loads them."""
+"""MATLAB's .mat files. Version 7.3 is HDF5, which crashes on some damaged files, so a helper process reads it."""
 
+import asyncio
 import io
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from feedhorn.errors import BadInput
 from feedhorn.formats.apart import run_apart
 from feedhorn.formats.files import MemoryFile
-from feedhorn.formats.raster import Request, check_numeric, reporting_damage
+from feedhorn.formats.level_5 import read_level_5
+from feedhorn.formats.raster import Choose, Request, check_numeric, reporting_damage
 from feedhorn.radar.arrays import Array
 
-NUMERIC = ("double", "single", "int", "uint")  # the starts of MATLAB's class names
-MIN_SIDE = 16  # smaller arrays are taken for metadata
+HDF5_START = b"MATLAB 7.3"
+MAX_CHUNK_VALUES = 2**24
+
+Content = TypeVar("Content")
 
 
-def read_matlab(file: MemoryFile, request: Request) -> Array:
+def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
+    """`choose` may run in the helper, so it must pickle."""
     with reporting_damage(file.name):
-        values = run_apart(_read_hdf5 if file.content.startswith(b"MATLAB 7.3") else _read_level_5, file, request)
-    check_numeric(values.dtype, file.name)
+        is_hdf5 = file.content.startswith(HDF5_START)
+        arrays = run_apart(_read_hdf5, file.content, choose) if is_hdf5 else read_level_5(file.content, choose)
+    for values in arrays.values():
+        check_numeric(values.dtype, file.name)
+    return arrays
+
+
+def read_matlab_picture(file: MemoryFile, request: Request) -> Array:
+    [values] = read_matlab(file, partial(request.choose_picture, file.name)).values()
     return values
 
 
-def _read_level_5(file: MemoryFile, request: Request) -> Array:
-    from scipy.io import loadmat, whosmat
-
-    shapes = {name: shape for name, shape, kind in whosmat(io.BytesIO(file.content)) if kind.startswith(NUMERIC)}
-    name = _choose(shapes, file, request)
-    return np.asarray(loadmat(io.BytesIO(file.content), variable_names=[name])[name])
+async def off_loop_if_apart(file: MemoryFile, read: Callable[[], Content]) -> Content:
+    """An event loop can read any small file itself, but cannot wait for the helper."""
+    return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
 
 
-def _read_hdf5(file: MemoryFile, request: Request) -> Array:
+def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:
     """HDF5 stores the axes reversed. Links, and data kept in other files, are not followed."""
     import h5py
 
-    with h5py.File(io.BytesIO(file.content)) as root:
+    with h5py.File(io.BytesIO(content)) as root:
         items = {name: root[name] for name in root if isinstance(root.get(name, getlink=True), h5py.HardLink)}
         shapes = {
             name: item.shape[::-1]
             for name, item in items.items()
             if isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual) and item.dtype.itemsize <= 16
+            if "MATLAB_empty" not in item.attrs  # its values are its shape
         }
-        item = items[_choose(shapes, file, request)]
-        request.check_shape(item.chunks or item.shape, file.name)
-        values = item[()].T
+        return {name: _values(items[name]) for name in choose(shapes)}
+
+
+def _values(dataset: Any) -> Array:
+    if math.prod(dataset.chunks or ()) > MAX_CHUNK_VALUES:
+        raise ValueError("its chunks are larger than any array that is read")
+    values = np.asarray(dataset[()]).T
     return np.asarray(values["real"] + 1j * values["imag"] if values.dtype.names else values)
-
-
-def _choose(shapes: Mapping[str, Sequence[int]], file: MemoryFile, request: Request) -> str:
-    pictures = [name for name, shape in shapes.items() if sum(size >= MIN_SIDE for size in shape) >= 2]
-    chosen = [name for name in pictures if request.variable in (None, name)]
-    if len(chosen) != 1:
-        raise BadInput(
-            f"{file.name} holds the pictures {', '.join(pictures[:10])}. Choose one with variable=NAME."
-            if pictures
-            else f"{file.name} holds no numeric picture. Save the chip as a variable of its own, not in a struct."
-        )
-    request.check_shape(shapes[chosen[0]], file.name)
-    return chosen[0]

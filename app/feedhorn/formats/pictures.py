@@ -1,6 +1,7 @@
-"""JPEG, PNG and TIFF chips: grey, or bands with NaN where they are transparent or declared to have no data."""
+"""JPEG, PNG and TIFF pictures: grey, or bands with NaN where they are transparent or declared to have no data."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import simplejpeg
@@ -10,7 +11,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import MemoryFile
 from feedhorn.formats.gdal import open_content
-from feedhorn.formats.raster import Request, reporting_damage
+from feedhorn.formats.raster import MAX_CHIP_SIDE, Request, reporting_damage
 from feedhorn.radar.arrays import Array
 
 
@@ -19,6 +20,15 @@ def read_jpeg(file: MemoryFile, request: Request) -> Array:
         request.check_shape(simplejpeg.decode_jpeg_header(file.content)[:2], file.name)
         grey: Array = simplejpeg.decode_jpeg(file.content, "GRAY")[:, :, 0]
         return grey
+
+
+def read_colour_jpeg(file: MemoryFile, request: Request) -> Array:
+    """Grey only if it is stored so."""
+    with reporting_damage(file.name):
+        *shape, colours, _ = simplejpeg.decode_jpeg_header(file.content)
+        request.check_shape(shape, file.name)
+        bands: Array = simplejpeg.decode_jpeg(file.content, "GRAY" if colours == "Gray" else "RGB")
+        return bands
 
 
 def read_png(file: MemoryFile, request: Request) -> Array:
@@ -37,9 +47,12 @@ def read_tiff(file: MemoryFile, request: Request) -> Array:
 def _read_with_gdal(file: MemoryFile, driver: str, request: Request) -> Array:
     with reporting_damage(file.name), open_content(file, driver) as dataset:
         request.check_shape((*dataset.shape, dataset.count), file.name)
-        Request().check_shape(dataset.block_shapes[0], file.name)  # a tile is decoded whole, however small the chip
+        # A tile is decoded whole, however small the picture.
+        replace(request, max_side=max(request.max_side, MAX_CHIP_SIDE)).check_shape(dataset.block_shapes[0], file.name)
         if dataset.subdatasets:
-            raise BadInput(f"{file.name} has {len(dataset.subdatasets)} pages. Send each chip as a file of its own.")
+            raise BadInput(
+                f"{file.name} has {len(dataset.subdatasets)} pages. Send each {request.noun} as a file of its own."
+            )
         roles = dataset.colorinterp
         bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
         if roles[0] == ColorInterp.palette:

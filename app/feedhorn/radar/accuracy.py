@@ -1,6 +1,7 @@
 """Accuracy figures from a confusion matrix."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,8 @@ class Confusion:
     names: tuple[str, ...]
     counts: Array
     unknown_share: float | None = None  # of the samples, where a model can label them unknown
+    images: int | None = None  # where the samples are the pixels of so many
+    overlaps: Mapping[str, float] = field(default_factory=dict)  # of masks, which stand for the accuracies
 
     @classmethod
     def of(cls, names: tuple[str, ...], truth: Array, predicted: Array) -> Self:
@@ -50,7 +53,7 @@ class Confusion:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return {
+        return dict(self.overlaps) or {
             "overall_accuracy": self.overall_accuracy,
             "average_accuracy": self.average_accuracy,
             "kappa": self.kappa,

@@ -24,6 +24,7 @@ ENCODINGS = {
     "geotiff": Encoding("image/tiff; application=geotiff; profile=cloud-optimized", (".tif", ".tiff")),
     "png": Encoding("image/png", (".png",)),
     "npy": Encoding("application/octet-stream", (".npy",)),
+    "npz": Encoding("application/zip", (".npz",)),
     "json": Encoding("application/json", (".json",)),
 }
 
@@ -60,7 +61,13 @@ class FileReply:
     format: str
 
 
-Reply = FileReply | BaseModel
+@dataclass(frozen=True)
+class MemoryReply:
+    content: bytes
+    format: str
+
+
+Reply = FileReply | MemoryReply | BaseModel
 
 
 @dataclass(frozen=True)
@@ -76,8 +83,8 @@ class Operation(Generic[OptionsT]):
     options: type[OptionsT]
     run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
-    document: type[BaseModel]  # the reply in JSON
-    run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[BaseModel]] | None = None
+    document: type[BaseModel] | None = None  # the reply in JSON
+    run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[MemoryReply | BaseModel]] | None = None
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,21 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
+import numpy as np
 from pydantic import BaseModel, Field
+
+from feedhorn.bundles.manifest import Manifest
+from feedhorn.errors import BadBundle
+from feedhorn.radar.arrays import Floats
 
 UNKNOWN = "unknown"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+DECIMALS = 6
+
+Cells = dict[str, str | float | None]
 
 
 class Result(BaseModel):
@@ -18,24 +28,53 @@ class Result(BaseModel):
     error: str | None = Field(None, description="Why the file has no result.", exclude_if=lambda error: not error)
 
     @classmethod
-    def failure(cls, name: str, error: Exception) -> "Result":
+    def failure(cls, name: str, error: Exception) -> Self:
         return cls(name=name, label=None, confidence=None, probabilities={}, error=str(error))
+
+    @property
+    def cells(self) -> Cells:
+        """Its row in a table, by column."""
+        shares = {f"p_{name}": share for name, share in self.probabilities.items()}
+        return {"name": self.name, "label": self.label, "confidence": self.confidence, "error": self.error, **shares}
 
 
 class Classification(BaseModel):
+    result_type: ClassVar[type[Result]] = Result
+
     model: str
     results: list[Result] = Field(description="One for each file, in the order sent.")
 
     def as_csv(self) -> str:
-        classes = next((list(result.probabilities) for result in self.results if result.probabilities), [])
-        rows: list[Sequence[str | float | None]] = [
-            [result.name, result.label, result.confidence, result.error, *map(result.probabilities.get, classes)]
-            for result in self.results
-        ]
+        rows = [result.cells for result in self.results]
+        fullest = max(rows, key=len)  # a failure has no probabilities
         table = io.StringIO()
-        header = ["name", "label", "confidence", "error", *(f"p_{name}" for name in classes)]
-        csv.writer(table).writerows(map(_as_text, [header, *rows]))
+        writer = csv.writer(table)
+        writer.writerow(_as_text([*fullest]))
+        writer.writerows(_as_text([*map(row.get, fullest)]) for row in rows)
         return table.getvalue()
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Reads a network's scores: each class's probability, then novelty if it judges that."""
+
+    classes: Sequence[str]
+    unknown_above: float | None = None
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        return cls([entry.name for entry in manifest.classes], manifest.unknown_above)
+
+    def result(self, name: str, scores: Floats) -> Result:
+        if len(scores) != len(self.classes) + (self.unknown_above is not None):
+            raise BadBundle("The network's scores do not fit the classes in its manifest.")
+        values = scores.astype(np.float64).round(DECIMALS).tolist()
+        probabilities = dict(zip(self.classes, values, strict=False))
+        best = max(probabilities, key=probabilities.__getitem__)
+        is_novel = self.unknown_above is not None and values[-1] > self.unknown_above
+        return Result(
+            name=name, label=UNKNOWN if is_novel else best, confidence=probabilities[best], probabilities=probabilities
+        )
 
 
 def _as_text(row: Sequence[str | float | None]) -> list[str | float | None]:

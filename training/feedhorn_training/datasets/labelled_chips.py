@@ -13,8 +13,9 @@ from feedhorn.formats.files import LocalFile
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.windows import NO_DATA, search_area
 from feedhorn.tasks.chips.classifier import check_size
-from feedhorn.tasks.chips.reading import ChipOptions, class_folders
+from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
+from feedhorn.tasks.folders import class_folders
 from feedhorn_training.datasets.classes import name_classes
 
 MIN_CHIPS, MAX_CLASSES = 3, 255

@@ -13,9 +13,10 @@ from feedhorn.bundles.manifest import Figure
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.chips.classifier import Classifier, classifier_of
-from feedhorn.tasks.chips.evaluation import compare
-from feedhorn.tasks.chips.reading import ChipOptions, class_folders
+from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
+from feedhorn.tasks.evaluation import compare
+from feedhorn.tasks.folders import class_folders
 from feedhorn_training.bundling import Destination, write_bundle
 from feedhorn_training.datasets.labelled_chips import ChipFolder
 from feedhorn_training.datasets.mstar import join_renderings
@@ -103,13 +104,13 @@ def build_bvmd(data: Path) -> None:
 
 def measure(classifier: Classifier, condition: Condition) -> Figure:
     pairs = zip(condition.chips, condition.truth, strict=True)
-    known = [(chip, name) for chip, name in pairs if name == UNKNOWN or name in classifier.classes]
+    known = [(chip, name) for chip, name in pairs if name == UNKNOWN or name in classifier.scoring.classes]
     truth, results = [name for _, name in known], [classifier.classify(chip, "") for chip, _ in known]
     metrics = {}
     if UNKNOWN not in truth:
-        choices = [name for name in classifier.classes if name in truth or not condition.among_present]
+        choices = [name for name in classifier.scoring.classes if name in truth or not condition.among_present]
         metrics = compare(truth, results, choices).metrics
-    if classifier.unknown_above is not None:
+    if classifier.scoring.unknown_above is not None:
         metrics["labelled_unknown"] = float(np.mean([result.label == UNKNOWN for result in results]))
     split = condition.name + ", among its three classes" * condition.among_present
     rounded = {name: round(value, 5) for name, value in metrics.items()}

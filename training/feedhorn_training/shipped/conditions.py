@@ -12,8 +12,9 @@ from sklearn.datasets import load_sample_images
 
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.windows import central
-from feedhorn.tasks.chips.reading import ChipOptions, class_folders
+from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
+from feedhorn.tasks.folders import class_folders
 
 SIDE = 128  # of the smallest chips
 FOREIGN_COUNT = 300

@@ -1,6 +1,6 @@
 """SAR chips to classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -9,16 +9,19 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from feedhorn.errors import BadInput, UnsupportedFormat
+from feedhorn.errors import BadInput
 from feedhorn.formats.archive import open_archive
-from feedhorn.formats.files import File, MemoryFile, kind_of, local_files
+from feedhorn.formats.files import File, MemoryFile, kind_of
+from feedhorn.formats.matlab import off_loop_if_apart
 from feedhorn.formats.workspace import Workspace
-from feedhorn.runtime.engine import Engine
+from feedhorn.radar.accuracy import Confusion
+from feedhorn.runtime.engine import Engine, Model
 from feedhorn.tasks.base import Operation, Task
 from feedhorn.tasks.chips.classifier import Classifier, classifier_of
-from feedhorn.tasks.chips.evaluation import evaluate
-from feedhorn.tasks.chips.reading import ChipOptions, without_strays
+from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import Classification, Result
+from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
+from feedhorn.tasks.folders import in_one_request, without_strays
 
 CHIPS_AT_ONCE = 16
 SMALL_SIDE = 512  # a larger chip would take too long to decode on the event loop
@@ -26,6 +29,10 @@ SMALL_SIDE = 512  # a larger chip would take too long to decode on the event loo
 
 class ClassifyOptions(ChipOptions):
     model: str = Field("mstar-robust", description="The name of a chip model; GET /v1/models lists them.")
+
+
+class EvaluateOptions(ChipOptions, AmongOptions):
+    pass
 
 
 def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Classification:
@@ -52,13 +59,11 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
 
 
 async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> Classification:
-    if kind_of(file) == "MATLAB":
-        raise UnsupportedFormat("The event loop cannot wait for the process that reads .mat files.")
     model = engine.model(options.model, TASK.name)
     classifier = classifier_of(model)
-    features = classifier.prepare(options.read(file, SMALL_SIDE), file.name)
+    features = classifier.prepare(await off_loop_if_apart(file, partial(options.read, file, SMALL_SIDE)), file.name)
     scores = await model.batched(features[None])
-    return Classification(model=options.model, results=[classifier.result(file.name, scores[0])])
+    return Classification(model=options.model, results=[classifier.scoring.result(file.name, scores[0])])
 
 
 def _classify_group(classifier: Classifier, options: ChipOptions, files: Sequence[File]) -> list[Result]:
@@ -70,14 +75,19 @@ def _classify_group(classifier: Classifier, options: ChipOptions, files: Sequenc
             results[index] = Result.failure(file.name, error)
     if features:
         for index, scores in zip(features, classifier.network(np.stack(list(features.values()))), strict=True):
-            results[index] = classifier.result(files[index].name, scores)
+            results[index] = classifier.scoring.result(files[index].name, scores)
     return [results[index] for index in range(len(files))]
 
 
-def group_inputs(paths: Sequence[Path]) -> list[list[Path]]:
-    """All in one request: each file, and the chips anywhere under each folder."""
-    found = ([file.path for file in without_strays(local_files([path]))] if path.is_dir() else [path] for path in paths)
-    return [list(chain.from_iterable(found))]
+def evaluate(
+    model: Model, data: Path, labels: Path | None, given: Mapping[str, str], workspace: Workspace
+) -> Confusion:
+    options, classifier = EvaluateOptions.parse(given), classifier_of(model)
+
+    def classify_file(file: File) -> Result:
+        return classifier.classify(options.read(file), file.name)
+
+    return evaluate_folders(classify_file, classifier.scoring, data, labels, options, workspace)
 
 
 TASK: Task = Task(
@@ -88,5 +98,5 @@ TASK: Task = Task(
         ),
     ),
     evaluate=evaluate,
-    group_inputs=group_inputs,
+    group_inputs=in_one_request,
 )

@@ -1,0 +1,107 @@
+"""Radar echoes to classes, and to pictures."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from feedhorn.errors import BadInput, TooLarge
+from feedhorn.formats.archive import open_archive
+from feedhorn.formats.files import File, MemoryFile, kind_of
+from feedhorn.formats.matlab import off_loop_if_apart
+from feedhorn.formats.workspace import Workspace
+from feedhorn.radar.accuracy import Confusion
+from feedhorn.radar.arrays import Floats
+from feedhorn.runtime.engine import Engine, Model
+from feedhorn.tasks.base import Operation, Task
+from feedhorn.tasks.echoes.reading import EchoOptions
+from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
+from feedhorn.tasks.echoes.viewing import ViewOptions, view
+from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
+from feedhorn.tasks.folders import in_one_request, without_strays
+
+SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
+
+
+class ClassifyOptions(EchoOptions):
+    model: str = Field("echo-fusion", description="The name of an echo model; GET /v1/models lists them.")
+
+
+class EvaluateOptions(EchoOptions, AmongOptions):
+    pass
+
+
+def classify(
+    files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace
+) -> EchoClassification:
+    """Send an echo, several as parts, or a zip of them: `.npz` or `.mat` with complex `wideband` (pulse by frequency),
+    `narrowband` (pulse), or both.
+
+    **`echo-fusion` was trained and tested on simulated echoes of generic shapes alone.**
+
+    A record longer than 0.5 s is classified in windows. Another radar's parameters may come in the file or as options:
+    the echo is resampled, or refused with the reason. Among several, a bad file has an `error` in place of a label.
+    """
+    recognizer = recognizer_of(engine.model(options.model, TASK.name))
+    if not files:
+        raise BadInput("The request holds no file. Send an echo as the body, or echoes as parts named 'file'.")
+
+    def classify_or_fail(file: File) -> EchoResult:
+        try:
+            return _classify(recognizer, options, file)
+        except BadInput as error:
+            return EchoResult.failure(file.name, error)
+
+    with ExitStack() as stack:
+        zipped = []
+        if len(files) == 1 and kind_of(files[0]) == "zip":
+            zipped = without_strays(stack.enter_context(open_archive(files[0], workspace)))
+        if any(not member.name.endswith(".npy") for member in zipped):  # else it is one .npz
+            results = workspace.threads.map(classify_or_fail, zipped)
+        elif len(files) > 1:
+            results = workspace.threads.map(classify_or_fail, files)
+        else:
+            results = [_classify(recognizer, options, files[0], workspace.threads.map)]
+    return EchoClassification(model=options.model, results=results)
+
+
+async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> EchoClassification:
+    model = engine.model(options.model, TASK.name)
+    recognizer = recognizer_of(model)
+    read = partial(options.read, file, recognizer.features.radar, recognizer.features.frequencies, SMALL_SAMPLES)
+    echo, starts = recognizer.windows(await off_loop_if_apart(file, read), file.name)
+    if len(starts) > SMALL_WINDOWS:
+        raise TooLarge("The record is too long for the event loop.")
+    scores = await model.batched(recognizer.rows(echo, starts))
+    return EchoClassification(model=options.model, results=[recognizer.result(file.name, echo, starts, scores)])
+
+
+def evaluate(
+    model: Model, data: Path, labels: Path | None, given: Mapping[str, str], workspace: Workspace
+) -> Confusion:
+    options, recognizer = EvaluateOptions.parse(given), recognizer_of(model)
+    return evaluate_folders(
+        lambda file: _classify(recognizer, options, file), recognizer.scoring, data, labels, options, workspace
+    )
+
+
+def _classify(
+    recognizer: Recognizer, options: EchoOptions, file: File, apply: Callable[..., Iterable[Floats]] = map
+) -> EchoResult:
+    features = recognizer.features
+    return recognizer.classify(options.read(file, features.radar, features.frequencies), file.name, apply)
+
+
+TASK: Task = Task(
+    name="echoes",
+    operations=(
+        Operation(
+            "classify", "Classify echoes", ClassifyOptions, classify, ("json",), EchoClassification, classify_small
+        ),
+        Operation("view", "Show a view of an echo", ViewOptions, view, ("png", "npy", "npz")),
+    ),
+    evaluate=evaluate,
+    group_inputs=in_one_request,
+)

@@ -1,0 +1,31 @@
+"""Reads an echo as the options say."""
+
+from pydantic import Field
+
+from feedhorn.formats.echoes import MAX_SAMPLES, read_echo
+from feedhorn.formats.files import File, MemoryFile, in_memory
+from feedhorn.formats.radar_parameters import HERTZ
+from feedhorn.radar.echo import Echo, Radar
+from feedhorn.tasks.base import Options
+
+MAX_ECHO_BYTES = 32 * MAX_SAMPLES  # twice the samples as complex128
+
+
+def hertz_option(field: str, meaning: str) -> float | None:
+    lowest, highest = HERTZ[field]
+    return Field(None, ge=lowest, le=highest, description=f"{meaning}, in hertz.")
+
+
+class EchoOptions(Options):
+    """Each overrides what the file says."""
+
+    prf: float | None = hertz_option("prf", "The pulse repetition frequency")
+    carrier: float | None = hertz_option("carrier", "The middle of the band")
+    bandwidth: float | None = hertz_option("bandwidth", "From the first frequency to the last")
+
+    def read(
+        self, file: File | MemoryFile, usual: Radar, frequencies: int | None = None, max_samples: int = MAX_SAMPLES
+    ) -> Echo:
+        given = {field: value for field in HERTZ if (value := getattr(self, field))}
+        content = in_memory(file, MAX_ECHO_BYTES, "for an echo. Cut the record into several files.")
+        return read_echo(content, given, usual, frequencies, max_samples)
