@@ -1,4 +1,4 @@
-"""The `feedhorn-train` command: a subcommand for each module of `recipes`."""
+"""The `feedhorn-train` command: a subcommand for each module of `recipes` and `commands`."""
 
 import pkgutil
 from importlib import import_module
@@ -6,18 +6,24 @@ from importlib import import_module
 import click
 
 from feedhorn.console import Commands
-from feedhorn_training import recipes
+from feedhorn_training import commands, recipes
+
+MODULES = {
+    module.name.replace("_", "-"): f"{package.__name__}.{module.name}"
+    for package in (recipes, commands)
+    for module in pkgutil.iter_modules(package.__path__)
+}
 
 
 class Recipes(Commands):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(recipes.__path__)]
+        return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in MODULES:
             return None
         try:
-            command: click.Command = import_module(f"{recipes.__name__}.{cmd_name.replace('-', '_')}").command
+            command: click.Command = import_module(MODULES[cmd_name]).command
         except ModuleNotFoundError as error:
             raise click.ClickException(
                 f"Training needs {error.name}. In the checkout, run: pip install '.[train]'"
@@ -27,4 +33,4 @@ class Recipes(Commands):
 
 @click.group(cls=Recipes)
 def main() -> None:
-    """Train a model and export it as a bundle, which `feedhorn serve --models DIR` serves."""
+    """Train a model and export it as a bundle, which `feedhorn serve --models DIR` serves. Or simulate data."""

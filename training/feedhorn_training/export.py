@@ -1,9 +1,10 @@
 """The one exporter: PyTorch to ONNX, checked on ONNX Runtime."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
 
 from feedhorn.errors import BadBundle
 from feedhorn.radar.arrays import Array, Floats
@@ -66,6 +68,17 @@ def _halve_where_exact(graph: onnx.GraphProto) -> None:
 def to_half(values: Array) -> Floats:
     """Rounded so that they take half the space in an export."""
     return values.astype(np.float16).astype(np.float32)
+
+
+def halved(network: nn.Module) -> nn.Module:
+    """A copy for export at half the size: each batch norm folded into the layer before it, and the weights rounded."""
+    network = copy.deepcopy(network).eval()
+    for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
+        for index, (layer, norm) in enumerate(list(pairwise(layers))):
+            if isinstance(norm, nn.BatchNorm1d | nn.BatchNorm2d):
+                fuse: Any = fuse_linear_bn_eval if isinstance(layer, nn.Linear) else fuse_conv_bn_eval
+                layers[index], layers[index + 1] = fuse(layer, norm), nn.Identity()
+    return network.half().float()
 
 
 def check_onnx(weights: bytes, network: nn.Module, batches: Iterable[Floats]) -> float:

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
+from tqdm import tqdm, trange
 
 from feedhorn.errors import BadInput, DeviceUnavailable
 from feedhorn.radar.arrays import Array
@@ -16,6 +17,8 @@ from feedhorn_training.optimizers import Optimizers
 from feedhorn_training.run import Run, Schedule
 
 CHECKPOINTS = 20  # over a run, each with a validation
+
+BatchLoss = Callable[[np.random.Generator], Tensor]
 
 
 def choose_device(request: str) -> torch.device:
@@ -30,7 +33,7 @@ def choose_device(request: str) -> torch.device:
 
 def fit(
     network: nn.Module,
-    batch_loss: Callable[[np.random.Generator], Tensor],
+    batch_loss: BatchLoss,
     validate: Callable[[], float | None],
     run: Run,
     inputs: Iterable[Array],
@@ -43,13 +46,9 @@ def fit(
     run_id = _fingerprint(schedule, inputs)
     optimizer = Optimizers(network, schedule)
     start = _resume(network, optimizer, run.destination, run_id)
-    autocast = torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
     with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
         for step in progress:
-            network.train()
-            with autocast:
-                loss = batch_loss(np.random.default_rng([schedule.seed, step]))
-            optimizer.descend(loss, step)
+            loss = _step(network, batch_loss, optimizer, schedule, device, step)
             if (step + 1) % -(-schedule.steps // CHECKPOINTS) == 0 or step + 1 == schedule.steps:
                 if not loss.isfinite():
                     raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
@@ -60,6 +59,29 @@ def fit(
     network.eval()
 
 
+def fit_briefly(network: nn.Module, batch_loss: BatchLoss, schedule: Schedule, device: torch.device) -> None:
+    """For a stage that is too short to need checkpoints."""
+    optimizer = Optimizers(network, schedule)
+    for step in trange(schedule.steps, desc=f"Training on {device}", leave=False):
+        _step(network, batch_loss, optimizer, schedule, device, step)
+    network.eval()
+
+
+def _step(
+    network: nn.Module,
+    batch_loss: BatchLoss,
+    optimizer: Optimizers,
+    schedule: Schedule,
+    device: torch.device,
+    step: int,
+) -> Tensor:
+    network.train()
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+        loss = batch_loss(np.random.default_rng([schedule.seed, step]))
+    optimizer.descend(loss, step)
+    return loss
+
+
 def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
     digest = hashlib.sha256(repr(schedule).encode())
     for array in inputs:
@@ -67,6 +89,7 @@ def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
     return digest.hexdigest()
 
 
+@cache
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))

@@ -24,14 +24,18 @@ def _device(_context: click.Context, _parameter: click.Parameter, value: str) ->
     return value
 
 
+def device_option() -> click.Option:
+    return click.Option(
+        ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_device, envvar="FEEDHORN_DEVICE"
+    )
+
+
 def _schedule_options(defaults: Schedule) -> list[click.Option]:
     return [
         click.Option(["--steps"], type=POSITIVE, default=defaults.steps),
         click.Option(["--batch-size"], type=POSITIVE, default=defaults.batch_size),
         click.Option(["--learning-rate"], type=click.FloatRange(0, min_open=True), default=defaults.learning_rate),
-        click.Option(
-            ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_device, envvar="FEEDHORN_DEVICE"
-        ),
+        device_option(),
     ]
 
 

@@ -42,7 +42,9 @@ class Provenance:
 
     def figure(self, split: str, confusion: Confusion) -> Figure:
         metrics = {name: round(value, 5) for name, value in confusion.metrics.items()}
-        return Figure(split=split, samples=confusion.samples, simulated=self.simulated, metrics=metrics)
+        return Figure(
+            split=split, samples=confusion.images or confusion.samples, simulated=self.simulated, metrics=metrics
+        )
 
 
 @dataclass(frozen=True)

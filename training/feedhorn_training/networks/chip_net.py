@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from feedhorn_training.networks.layers import Residual, convolution
+
 STAGES = ((16, 1), (32, 2), (64, 4))  # channels and residual layers, each stage at half the size before it
 EMBEDDING = 128
 DOUBT_WEIGHT = 0.05
@@ -17,10 +19,10 @@ class ChipNet(nn.Module):
         layers: list[nn.Module] = []
         channels = 1
         for width, depth in STAGES:
-            layers += [_convolution(channels, width, 5 if channels == 1 else 3, stride=2), nn.ReLU(inplace=True)]
-            layers += [_Residual(width) for _ in range(depth)]
+            layers += [convolution(channels, width, 5 if channels == 1 else 3, stride=2), nn.ReLU(inplace=True)]
+            layers += [Residual(width) for _ in range(depth)]
             channels = width
-        layers += [_convolution(channels, EMBEDDING, 1), nn.ReLU(inplace=True)]
+        layers += [convolution(channels, EMBEDDING, 1), nn.ReLU(inplace=True)]
         self.embed = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
         self.output = nn.Sequential(
             nn.Linear(EMBEDDING, 64, bias=False), nn.BatchNorm1d(64), nn.Linear(64, classes + 1)
@@ -55,16 +57,3 @@ class WithNovelty(nn.Module):
         distance = 1 - (functional.normalize(embedding) @ self.prototypes).amax(1, keepdim=True)
         novelty = distance + logits.softmax(1)[:, -1:] + DOUBT_WEIGHT * (1 - probabilities.amax(1, keepdim=True))
         return torch.cat([probabilities, novelty], 1)
-
-
-class _Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.change = _convolution(channels, channels, 3)
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return functional.relu(maps + self.change(maps))
-
-
-def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs))

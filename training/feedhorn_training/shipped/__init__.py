@@ -20,5 +20,6 @@ def train(recipe: click.Command, directory: Path, provenance: Provenance, option
         "terms": provenance.terms,
         **options,
     }
-    recipe.main(["--overwrite", *(f"--{key}={value}" for key, value in given.items())], standalone_mode=False)
+    flags = ["--overwrite", *["--simulated"] * provenance.simulated]
+    recipe.main([*flags, *(f"--{key}={value}" for key, value in given.items())], standalone_mode=False)
     return Bundle.open(directory)

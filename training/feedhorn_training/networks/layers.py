@@ -1,0 +1,18 @@
+"""Layers that several networks have."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = convolution(channels, channels, 3)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return functional.relu(maps + self.change(maps))
+
+
+def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
+    """With batch normalisation."""
+    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(outputs))

@@ -1,0 +1,122 @@
+"""The bundled echo model, measured on fresh simulated echoes at the paper's test elevations."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.manifest import Figure
+from feedhorn.radar.echo import Echo
+from feedhorn.runtime.engine import Model
+from feedhorn.runtime.network import Network
+from feedhorn.tasks.classes import UNKNOWN
+from feedhorn.tasks.echoes.recognizer import Recognizer, recognizer_of
+from feedhorn_training.bundling import write_bundle
+from feedhorn_training.recipes import echo_fusion
+from feedhorn_training.run import Provenance
+from feedhorn_training.shipped import train
+from feedhorn_training.simulators.bodies import CLASSES, Body, Cone, arc, frustum, lines, spheroid
+from feedhorn_training.simulators.diffraction import Polarisation
+from feedhorn_training.simulators.echoes import (
+    PAPER_ANGLE,
+    PAPER_TEST,
+    Signature,
+    moved,
+    noise_alone,
+    noisy,
+    paper_motions,
+    paper_set,
+)
+
+PROVENANCE = Provenance(
+    description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
+    source=echo_fusion.DATA,
+    terms="No outside data was used.",
+    simulated=True,
+)
+TEST_SEED, BODIES = 2630, 55  # of each kind, where a condition varies the body
+POLARISATIONS: tuple[Polarisation, ...] = ("along", "across")
+
+Labelled = Iterable[tuple[str, Echo]]
+
+
+def build(_: Path) -> None:
+    add_figures(train(echo_fusion.command, BUNDLED / "echo-fusion", PROVENANCE, {}))
+
+
+def add_figures(bundle: Bundle) -> None:
+    recognizer = recognizer_of(Model(bundle, Network(bundle.weights())))
+    bundle.manifest.figures.extend(measure(recognizer, *item) for item in conditions(np.random.default_rng(TEST_SEED)))
+    write_bundle(bundle, bundle.weights())
+
+
+def measure(recognizer: Recognizer, condition: str, echoes: Labelled) -> Figure:
+    """By the label, so that `unknown` for a known body is an error."""
+    truth, labels = np.array([(name, recognizer.classify(echo, "").label) for name, echo in echoes]).T
+    metrics = {"overall_accuracy": np.mean(labels == truth), "labelled_unknown": np.mean(labels == UNKNOWN)}
+    rounded = {name: round(float(value), 5) for name, value in metrics.items()}
+    return Figure(split=f"26 to 30 degrees, {condition}", samples=len(truth), simulated=True, metrics=rounded)
+
+
+def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
+    def at(snr_db: float, echoes: Labelled, **change: None) -> Labelled:
+        return ((name, replace(noisy(echo, snr_db, rng), **change)) for name, echo in echoes)  # type: ignore[arg-type]
+
+    clean = list(paper_set(PAPER_TEST, rng))
+    for snr_db in (0, 10, 20):
+        yield f"{snr_db} dB", at(snr_db, clean)
+        yield f"{snr_db} dB, wideband alone", at(snr_db, clean, narrowband=None)
+        yield f"{snr_db} dB, narrowband alone", at(snr_db, clean, wideband=None)
+    gains = 10 ** rng.uniform(-6, 6, len(clean)) * np.exp(2j * np.pi * rng.random(len(clean)))
+    displaced = ((name, moved(echo, rng.uniform(-1, 1), gain)) for (name, echo), gain in zip(clean, gains, strict=True))
+    yield "10 dB, up to 1 m off centre, any gain and phase", at(10, displaced)
+    yield "10 dB, another class's precession", at(10, _classes(lambda cone: cone.body, rng, own_motion=False))
+    yield (
+        "10 dB, up to 10% larger or smaller",
+        at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
+    )
+    for polarisation in POLARISATIONS:
+        diffracting = _classes(lambda cone, field=polarisation: replace(cone.body, polarisation=field), rng)  # type: ignore[misc]
+        yield f"10 dB, with edge diffraction, the field {polarisation} the edges", at(10, diffracting)
+    yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
+    for kind, shape in OTHER_SHAPES.items():
+        echoes = [(UNKNOWN, echo) for _ in range(BODIES) for echo in _precessing(shape(rng), list(CLASSES), rng)]
+        yield f"0 to 20 dB, {kind}", ((name, noisy(echo, rng.uniform(0, 20), rng)) for name, echo in echoes)
+
+
+def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True) -> Labelled:
+    for name, cone in CLASSES.items():
+        movers = [other for other in CLASSES if (other == name) == own_motion]
+        yield from ((name, echo) for _ in range(BODIES) for echo in _precessing(body(cone), movers, rng))
+
+
+def _precessing(body: Body, movers: list[str], rng: Generator) -> list[Echo]:
+    """Eleven echoes at one elevation, in precessions that the paper gives to any of the classes `movers`."""
+    elevation = rng.choice(PAPER_TEST)
+    motions = [motion for name in movers for motion in paper_motions(name, range(elevation, elevation + 1), rng)]
+    signature = Signature(body, elevation - PAPER_ANGLE, elevation + PAPER_ANGLE)
+    return [signature.echo(motions[index]) for index in rng.choice(len(motions), 11)]
+
+
+def _capsule(rng: Generator) -> Body:
+    half, radius = rng.uniform(0.3, 1), rng.uniform(0.1, 0.4)
+    front, back = arc(-half, radius, radius, 0, np.pi / 2), arc(half, radius, radius, np.pi / 2, np.pi)
+    return Body([front, *lines(1j * radius - half, 1j * radius + half), back])
+
+
+def _spindle(rng: Generator) -> Body:
+    """Two sharp cones, base to base."""
+    front, back, radius = rng.uniform([0.3, 0.3, 0.15], [1.5, 1.5, 0.5])
+    return Body(lines(-front, 1j * radius, back))
+
+
+OTHER_SHAPES: dict[str, Callable[[Generator], Body]] = {
+    "spheres": lambda rng: spheroid(2 * (radius := rng.uniform(0.1, 0.6)), radius, rng.uniform(-0.6, 0.6)),
+    "cylinders": lambda rng: frustum(rng.uniform(0.5, 2.5), radius := rng.uniform(0.15, 0.5), radius),
+    "capsules, a kind not trained on": _capsule,
+    "double cones, a kind not trained on": _spindle,
+}
+BUILDERS = {"echo-fusion": build}
