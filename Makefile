@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DATA = "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test lint bench bench-polsar bench-chips models constraints
+.PHONY: run test lint bench bench-polsar bench-chips bench-echoes models constraints
 
 run: .venv/.serving  ## Serve the bundled models. Pass options as ARGS="--port 9000".
 	$(BIN)/feedhorn serve $(ARGS)
@@ -18,7 +18,7 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-polsar bench-chips
+bench: bench-polsar bench-chips bench-echoes
 
 bench-polsar: .venv/.developing
 	$(BIN)/python -m benchmarks.polsar $(DATA)
@@ -26,6 +26,9 @@ bench-polsar: .venv/.developing
 bench-chips: .venv/.developing .venv/.peers
 	$(BIN)/python -m benchmarks.vmd
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
+
+bench-echoes: .venv/.developing
+	$(BIN)/python -m benchmarks.echoes
 
 models: .venv/.developing  ## Train the bundled models again.
 	$(BIN)/python -m feedhorn_training.shipped $(DATA) $(ARGS)
