@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 from urllib.parse import urlencode
 
 from benchmarks.servers import running
@@ -26,6 +27,7 @@ def main(work):
     subprocess.run([tools / "python", "-c", IMPORT_EVERYTHING], check=True)
     training = subprocess.run([tools / "feedhorn-train", "msr-unet"], capture_output=True, text=True)
     assert "[train]" in training.stderr, training.stderr
+    subprocess.run([tools / "feedhorn-train", "simulate-echoes", "--count=1", f"--out={mkdtemp(dir=work)}"], check=True)
 
     bundles = Catalog().bundles
     with running([str(tools / "feedhorn"), "serve", "--data-dir", "data", "--port"], work / "server.log") as server:

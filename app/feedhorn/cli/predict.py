@@ -29,6 +29,8 @@ def predict(
 
 def _predict_files(place: Place, inputs: Sequence[Path], output: str | None, options: dict[str, str]) -> bool:
     requests = place.task.group_inputs(inputs)
+    if not requests:
+        raise BadInput(f"There is no input in {', '.join(map(str, inputs))}.")
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()
     target = Path(output or ".")
     options = {**options, "format": _format(place.task, options, target, to_folder)}

@@ -1,5 +1,6 @@
 """Input files, wherever they came from, and what kind each is."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,8 @@ SIGNATURES = {
     "7z": (b"7z\xbc\xaf",),
     "RAR": (b"Rar!",),
 }
+# Level 4 has no signature. It starts with a type, rows, columns, a flag for complex, a name's length and the name.
+MATLAB_4 = re.compile(rb"(?s)(.\0{3}.{8}[\0\1]\0{3}[\2-\100]\0{3}|\0\0[\3\4].{9}\0{3}[\0\1]\0{3}[\2-\100])[A-Za-z]")
 
 
 class File(Protocol):
@@ -94,7 +97,8 @@ def local_files(paths: Iterable[Path]) -> list[LocalFile]:
 def kind_of(file: File | MemoryFile) -> str | None:
     """A key of `SIGNATURES`, by content."""
     head = file.head()
-    return next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
+    kind = next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
+    return kind or ("MATLAB" if MATLAB_4.match(head) else None)
 
 
 def reader_of(file: MemoryFile, readers: Mapping[str | None, Reader], accepted: str) -> Reader:

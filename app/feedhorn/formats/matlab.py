@@ -24,8 +24,10 @@ Content = TypeVar("Content")
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
     """`choose` may run in the helper, so it must pickle."""
     with reporting_damage(file.name):
-        is_hdf5 = file.content.startswith(HDF5_START)
-        arrays = run_apart(_read_hdf5, file.content, choose) if is_hdf5 else read_level_5(file.content, choose)
+        if file.content.startswith(HDF5_START):
+            arrays = run_apart(_read_hdf5, file.content, choose)
+        else:
+            arrays = (read_level_5 if file.content.startswith(b"MATLAB") else _read_level_4)(file.content, choose)
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
@@ -39,6 +41,14 @@ def read_matlab_picture(file: MemoryFile, request: Request) -> Array:
 async def off_loop_if_apart(file: MemoryFile, read: Callable[[], Content]) -> Content:
     """An event loop can read any small file itself, but cannot wait for the helper."""
     return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
+
+
+def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:
+    from scipy.io import loadmat, whosmat  # for this level, SciPy's reader is plain Python
+
+    names = choose({name: shape for name, shape, kind in whosmat(io.BytesIO(content)) if kind == "double"})
+    loaded = loadmat(io.BytesIO(content), variable_names=names)
+    return {name: loaded[name] for name in names}
 
 
 def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:

@@ -60,6 +60,7 @@ def _read_with_gdal(file: MemoryFile, driver: str, request: Request) -> Array:
         if (scale := dataset.scales[0], offset := dataset.offsets[0]) != (1, 0):
             bands = bands * scale + offset
         # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
-        if MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0:
-            bands = np.where(dataset.read_masks(1), bands, np.nan)
+        may_have_gaps = MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0
+        if may_have_gaps and not (valid := dataset.read_masks(1)).all():
+            bands = np.where(valid, bands, np.nan)
         return bands[0] if len(bands) == 1 else bands

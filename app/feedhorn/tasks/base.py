@@ -23,6 +23,7 @@ class Encoding:
 ENCODINGS = {
     "geotiff": Encoding("image/tiff; application=geotiff; profile=cloud-optimized", (".tif", ".tiff")),
     "png": Encoding("image/png", (".png",)),
+    "overlay": Encoding("image/png", (".png",)),
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
     "json": Encoding("application/json", (".json",)),

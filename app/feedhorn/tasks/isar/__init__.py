@@ -1,0 +1,104 @@
+"""ISAR images of satellites to masks, and echoes to images."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from feedhorn.errors import TooLarge
+from feedhorn.formats.encoding import npy_bytes, npz_bytes
+from feedhorn.formats.files import File, MemoryFile, only_one
+from feedhorn.formats.masks import image_png, mask_png, overlay_png
+from feedhorn.formats.matlab import off_loop_if_apart
+from feedhorn.formats.workspace import Workspace
+from feedhorn.radar.arrays import Array
+from feedhorn.runtime.engine import Engine
+from feedhorn.tasks.base import MemoryReply, Operation, Task
+from feedhorn.tasks.folders import in_one_request
+from feedhorn.tasks.isar.evaluation import evaluate
+from feedhorn.tasks.isar.parts import Parts, describe
+from feedhorn.tasks.isar.reading import InputOptions, MatrixOptions, amplitudes
+from feedhorn.tasks.isar.segmenter import segmenter_of
+
+SMALL_PIXELS = 2**18  # more would hold up the event loop
+
+
+class SegmentOptions(InputOptions):
+    model: str = Field("isar-pix2pix", description="The name of an ISAR model; GET /v1/models lists them.")
+    format: Literal["png", "npy", "json", "overlay"] = Field(
+        "png", description="The mask, its parts' measures, or a PNG of the image with the parts tinted."
+    )
+
+
+class ImageOptions(MatrixOptions):
+    format: Literal["png", "npy", "npz"] = Field(
+        "png", description="Grey over 40 dB, the amplitudes, or the complex image with the axes that are known."
+    )
+
+
+def segment(
+    files: Sequence[File], options: SegmentOptions, engine: Engine, workspace: Workspace
+) -> MemoryReply | Parts:
+    """Send one ISAR image of a satellite, of any size: complex or real as `.npy`, `.npz`, `.mat` or TIFF, or a PNG or
+    JPEG on a linear or decibel scale. Or send an echo, which is first imaged as by `/v1/isar/image`.
+
+    **`isar-pix2pix` was trained and tested on simulated images alone.**
+
+    The mask has the image's size, with 0 for background, 1 for body and 2 for solar panel.
+    """
+    file = only_one(files, "image")
+    return _segmented(options.image(options.matrix(file), file.name), options, engine)
+
+
+async def segment_small(file: MemoryFile, options: SegmentOptions, engine: Engine) -> MemoryReply | Parts:
+    matrix = await off_loop_if_apart(file, partial(options.matrix, file, SMALL_PIXELS))
+    if options.is_echo(matrix):
+        raise TooLarge("Focusing an echo would hold up the event loop.")
+    return _segmented(amplitudes(matrix), options, engine)
+
+
+def image(files: Sequence[File], options: ImageOptions, engine: Engine, workspace: Workspace) -> MemoryReply:
+    """Send one echo: a complex matrix of pulses and of frequencies or range cells, as `.npy`, `.npz` or `.mat`.
+
+    The image is Doppler by range. Range grows to the right, Doppler downwards, and both are 0 at index `size // 2`.
+    """
+    file = only_one(files, "echo")
+    formed = options.form(options.matrix(file), file.name)
+    if options.format == "npz":
+        return MemoryReply(npz_bytes(image=formed.image, **formed.axes), "npz")
+    return MemoryReply((image_png if options.format == "png" else npy_bytes)(np.abs(formed.image)), options.format)
+
+
+def _segmented(image: Array, options: SegmentOptions, engine: Engine) -> MemoryReply | Parts:
+    mask = segmenter_of(engine.model(options.model, TASK.name)).segment(image)
+    if options.format == "json":
+        return describe(mask, options.model)
+    if options.format == "overlay":
+        return MemoryReply(overlay_png(image, mask), options.format)
+    return MemoryReply((mask_png if options.format == "png" else npy_bytes)(mask), options.format)
+
+
+def each_alone(paths: Sequence[Path]) -> list[list[Path]]:
+    return [[path] for path in in_one_request(paths)[0]]
+
+
+TASK: Task = Task(
+    name="isar",
+    operations=(
+        Operation(
+            "segment",
+            "Find a satellite's body and solar panels",
+            SegmentOptions,
+            segment,
+            ("png", "npy", "json"),
+            Parts,
+            segment_small,
+        ),
+        Operation("image", "Form an ISAR image from an echo", ImageOptions, image, ("png", "npy", "npz")),
+    ),
+    evaluate=evaluate,
+    group_inputs=each_alone,
+)

@@ -1,0 +1,113 @@
+"""Forms an image from an echo as the options say, and finds out what they leave open."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from scipy import fft
+
+from feedhorn.errors import BadInput, TooLarge
+from feedhorn.radar import domains, focusing
+from feedhorn.radar.arrays import Array
+from feedhorn.radar.echo import LIGHT_SPEED, Samples
+from feedhorn.radar.imaging import Aperture, back_project, range_doppler, tapered
+from feedhorn.radar.rotation import NO_TURN, sharpest_aperture
+from feedhorn.tasks.base import Options
+from feedhorn.tasks.echoes.reading import hertz_option
+
+MAX_PIXELS = 2**24
+CLEARLY_SHARPER = 0.15  # a fall in entropy, for pulses to be taken as columns unasked
+
+
+@dataclass(frozen=True)
+class Formed:
+    image: Samples
+    axes: dict[str, Array]  # those that are known, in metres
+
+
+class ImagingOptions(Options):
+    pulse_axis: int | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="0 if each row is a pulse, 1 if each column. By default 0, unless the data shows 1.",
+    )
+    pulses: str | None = Field(
+        None, pattern=r"^\d{0,9}:\d{0,9}$", description="FIRST:END from 0, such as 0:64. By default the sharpest span."
+    )
+    compressed: bool | None = Field(
+        None, description="Whether the other axis is range already. By default the data tells."
+    )
+    focus: bool = Field(True, description="Align range, autofocus and choose pulses, where that sharpens the image.")
+    taper: float = Field(3, ge=0, le=14, description="The beta of Kaiser's window: 0 for none.")
+    oversample: int = Field(1, ge=1, le=16, description="The pixels for each sample of the echo, along each axis.")
+    method: Literal["range-doppler", "back-projection"] = Field(
+        "range-doppler", description="Back-projection stays sharp over a wide turn. It needs carrier and bandwidth."
+    )
+    carrier: float | None = hertz_option("carrier", "The middle of the band")
+    bandwidth: float | None = hertz_option("bandwidth", "From the first frequency to the last")
+    turn: float | None = Field(
+        None,
+        ge=1e-3,
+        le=360,
+        description="In degrees, from the file's first pulse to its last. Without it, back-projection seeks it.",
+    )
+
+    def form(self, matrix: Array, name: str) -> Formed:
+        if matrix.dtype.kind != "c":
+            raise BadInput(f"{name} is real-valued, so it is no echo. Save the I/Q samples as I + jQ.")
+        if matrix.size * self.oversample**2 > MAX_PIXELS:
+            raise TooLarge(f"The image of {name} would have more than the limit of {MAX_PIXELS:,} pixels.")
+        range_axis = None if self.compressed is False else domains.compressed_axis(matrix)
+        stated = self.pulse_axis if self.pulse_axis is not None or range_axis is None else 1 - range_axis
+        first, end = (int(bound) if bound else None for bound in (self.pulses or ":").split(":"))
+        axes = [
+            axis
+            for axis, size in enumerate(matrix.shape)
+            if stated in (None, axis) and (first or 0) + 2 <= (size if end is None else end) <= size
+        ]
+        if not axes:
+            raise BadInput(
+                f"{name} has the shape {matrix.shape}: pulses={self.pulses} must be two or more of its pulses."
+            )
+        images = [
+            self._along(matrix.T if axis else matrix, slice(first, end), self.compressed or range_axis == 1 - axis)
+            for axis in (axes if self.focus else axes[:1])
+        ]
+        if len(images) == 1:
+            return images[0]
+        rows, columns = (focusing.entropy(formed.image) - np.log(formed.image.size) for formed in images)
+        return images[bool(columns < rows - CLEARLY_SHARPER)]
+
+    def _along(self, whole: Samples, pulses: slice, is_compressed: bool) -> Formed:
+        echo = np.ascontiguousarray(domains.from_profiles(whole[pulses]) if is_compressed else whole[pulses])
+        shape = (self.oversample * echo.shape[0], self.oversample * echo.shape[1])
+        turn = self.turn and np.radians(self.turn) * (len(echo) - 1) / (len(whole) - 1)
+        transform = partial(range_doppler, shape=shape)
+        if self.method == "back-projection":
+            aperture = self._aperture(echo, turn)
+            turn = turn or (None if aperture.turn == NO_TURN else aperture.turn)
+            transform = partial(back_project, shape=shape, aperture=aperture)
+
+        def image_of(samples: Samples) -> Samples:
+            return transform(tapered(samples, self.taper))
+
+        may_shorten = self.method == "range-doppler" and self.pulses is None
+        image = image_of(focusing.focused(echo, image_of, may_shorten) if self.focus else echo)
+        steps = {  # in hertz, between the echo's samples
+            "cross_range_m": self.carrier and turn and self.carrier * turn / (len(echo) - 1),
+            "range_m": self.bandwidth and self.bandwidth / (echo.shape[1] - 1),
+        }
+        known = ((name, size, step) for (name, step), size in zip(steps.items(), shape, strict=True) if step)
+        return Formed(
+            image, {name: fft.fftshift(fft.fftfreq(size, 2 * step / LIGHT_SPEED)) for name, size, step in known}
+        )
+
+    def _aperture(self, echo: Samples, turn: float | None) -> Aperture:
+        if not (self.carrier and self.bandwidth and self.bandwidth < 2 * self.carrier):
+            raise BadInput("Back-projection needs carrier, and a bandwidth below twice that.")
+        if turn and not self.focus:
+            return Aperture(self.bandwidth / self.carrier, turn)
+        return sharpest_aperture(tapered(echo, self.taper), self.bandwidth / self.carrier, turn)
