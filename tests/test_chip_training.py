@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
@@ -15,13 +14,12 @@ from benchmarks.servers import FEEDHORN, running
 from feedhorn.bundles.catalog import Bundle
 from feedhorn.runtime.network import Network
 from feedhorn_training.chip_bundle import export_chip_network
-from feedhorn_training.cli import main
 from feedhorn_training.export import run_torch
 from feedhorn_training.networks.classical import Forest, RbfSvm
 from feedhorn_training.recipes.cnn import HEADS
 from feedhorn_training.simulators.chips import boxy_target
 from tests.chips import ROUTE, picture
-from tests.commands import feedhorn, write
+from tests.commands import feedhorn, feedhorn_train, write
 from tests.interruption import interrupted_after
 
 SIZES = {"=lorry": (44, 9), "crate": (14, 14), "hut, größer": (34, 26)}
@@ -47,10 +45,7 @@ def data(tmp_path_factory):
 
 
 def train(recipe, data, out, *options, status=0):
-    arguments = [recipe, "--data", data, "--out", out, "--name", "mine", *options]
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+    return feedhorn_train(recipe, "--data", data, "--out", out, "--name", "mine", *options, status=status).output
 
 
 def evaluate(out, data, *options):

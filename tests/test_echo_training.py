@@ -7,35 +7,27 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 
 from feedhorn.bundles.catalog import Bundle
 from feedhorn.tasks.echoes.recognizer import recognizer_of
-from feedhorn_training.cli import main
 from feedhorn_training.networks.echo_fusion import RHO, sparsity_penalty
 from feedhorn_training.shipped.echoes import conditions, measure
-from tests.commands import feedhorn
+from tests.commands import feedhorn, feedhorn_train
 from tests.echoes import MODEL
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
 @pytest.mark.parametrize("suffix", ["npz", "mat"])
 def test_simulated_files_can_be_evaluated(suffix):
-    run("simulate-echoes", "--count", 5, "--elevations", 22, 23, "--format", suffix)
+    feedhorn_train("simulate-echoes", "--count", 5, "--elevations", 22, 23, "--format", suffix)
     report = json.loads(feedhorn("evaluate", MODEL, "--data", "echoes", "--json").stdout)
     assert (report["samples"], report["overall_accuracy"]) == (20, 1)
-    assert "not empty" in run("simulate-echoes", status=1).output
+    assert "not empty" in feedhorn_train("simulate-echoes", status=1).output
 
 
 def test_the_recipe_writes_a_bundle_that_has_learnt_and_serves():
-    run("echo-fusion", "--steps", 120, "--batch-size", 32, "--name", "mine")
+    feedhorn_train("echo-fusion", "--steps", 120, "--batch-size", 32, "--name", "mine")
     bundle = Bundle.open(Path("bundles/mine"))
     assert bundle.manifest.training.simulated
     assert bundle.manifest.figures[0].metrics["overall_accuracy"] > 0.5
@@ -48,7 +40,8 @@ def test_the_recipe_writes_a_bundle_that_has_learnt_and_serves():
 
 def test_the_tables_have_every_method_beside_the_papers_figure():
     rows = [
-        line.strip("| ").split(" | ") for line in run("echo-tables", "--snr", 20, "--epochs", 2).stdout.splitlines()[4:]
+        line.strip("| ").split(" | ")
+        for line in feedhorn_train("echo-tables", "--snr", 20, "--epochs", 2).stdout.splitlines()[4:]
     ]
     assert [name for name, _ in rows] == ["JTF", "HRRP", "RID", "Concatenation", "Addition", "Sparse autoencoder"]
     assert rows[-1][1].endswith("(97.64)")

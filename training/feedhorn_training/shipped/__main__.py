@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from feedhorn.console import EXISTING
-from feedhorn_training.shipped import chips, polsar
+from feedhorn_training.shipped import chips, echoes, isar, polsar
 
-BUILDERS: dict[str, Callable[[Path], None]] = {**polsar.BUILDERS, **chips.BUILDERS}
+BUILDERS: dict[str, Callable[[Path], None]] = {**polsar.BUILDERS, **chips.BUILDERS, **echoes.BUILDERS, **isar.BUILDERS}
 
 
 @click.command()

@@ -1,0 +1,101 @@
+"""The bundled ISAR model and its baselines, trained and measured on simulated images."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+
+from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.manifest import Figure
+from feedhorn.radar.arrays import Floats
+from feedhorn.runtime.engine import Model
+from feedhorn.runtime.network import Network
+from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
+from feedhorn.tasks.isar.reading import InputOptions
+from feedhorn.tasks.isar.segmenter import segmenter_of
+from feedhorn_training.bundling import write_bundle
+from feedhorn_training.commands import simulate_isar
+from feedhorn_training.datasets.displays import in_decibels, in_linear
+from feedhorn_training.recipes import pix2pix
+from feedhorn_training.run import Provenance
+from feedhorn_training.shipped import UNSHIPPED, train
+from feedhorn_training.simulators.satellites import LEFT_OUT
+
+PROVENANCE = Provenance(
+    description="A satellite's body and solar panels in an ISAR image; trained and tested on simulated images alone",
+    source="Images formed from simulated echoes of six families of generic satellites, at random attitudes and under "
+    "three scattering models, with exact masks. The model has seen no measured image.",
+    terms="No outside data was used in training.",
+    simulated=True,
+)
+IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
+STEPS, COMPARED_STEPS = 24_000, 1200
+NEW = "new satellites of the training families"
+DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
+    "8 bits over 40 dB": partial(in_decibels, depth_db=40),
+    "8 bits, linear up to the peak": in_linear,
+}
+
+
+def build(data: Path) -> None:
+    bundle = _train(BUNDLED / "isar-pix2pix", training_images(), steps=STEPS, validation=0.01)
+    bundle.manifest.figures.extend(figures(bundle, data))
+    write_bundle(bundle, bundle.weights())
+
+
+def compare(_: Path) -> None:
+    """The paper's claim: each method learns from exact and from imprecise masks, and is scored on exact ones."""
+    images, test = _simulated("compared", count=8000, seed=3), _new_satellites()
+    for method in pix2pix.METHODS:
+        for masks in ("masks", "imprecise"):
+            options = {"method": method, "labels": images / masks, "steps": COMPARED_STEPS, "validation": 0}
+            bundle = _train(UNSHIPPED / f"isar-{method}-{masks}", images, **options)
+            click.echo(f"{method} on {masks}: {measure(bundle, NEW, test).metrics}")
+
+
+def training_images() -> Path:
+    folder = _simulated("training", count=36_000, seed=1)
+    if not (folder / "imprecise/filled").exists():
+        filled = _simulated("filled", count=3000, seed=2, scattering="filled")
+        for part in ("images", "masks", "imprecise"):
+            (filled / part).rename(folder / part / "filled")
+    return folder
+
+
+def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
+    yield measure(bundle, NEW, _new_satellites())
+    for name, display in DISPLAYS.items():
+        yield measure(bundle, f"the same as {name}", _new_satellites(), display)
+    yield measure(bundle, f"the family left out, {LEFT_OUT}", _simulated(LEFT_OUT, count=400, seed=11, family=LEFT_OUT))
+    facets = _simulated("facets", count=400, seed=12, scattering="facets")
+    yield measure(bundle, "the scattering model left out, facets", facets)
+    for name in ("aura", "aqua"):
+        meshes = _simulated(name, count=200, seed=13, mesh=data / f"meshes/{name}.glb")
+        yield measure(bundle, f"NASA's mesh of {name.capitalize()}", meshes)
+
+
+def measure(bundle: Bundle, split: str, folder: Path, display: Callable[[Floats], Floats] = np.asarray) -> Figure:
+    segmenter = segmenter_of(Model(bundle, Network(bundle.weights())))
+    read = (read_pair(pair, InputOptions.parse({})) for pair in pairs(folder, None))
+    counts = [count_pixels(mask, segmenter.segment(display(image))) for image, mask in read]
+    return PROVENANCE.figure(split, overlaps(counts))
+
+
+def _new_satellites() -> Path:
+    return _simulated("new", count=1000, seed=10)
+
+
+def _simulated(name: str, **options: object) -> Path:
+    if not (IMAGES / name / "sheet.png").exists():
+        arguments = [f"--{key}={value}" for key, value in {"out": IMAGES / name, **options}.items()]
+        simulate_isar.command.main(arguments, standalone_mode=False)
+    return IMAGES / name
+
+
+def _train(directory: Path, images: Path, **options: object) -> Bundle:
+    return train(pix2pix.command, directory, PROVENANCE, {"data": images, **options})
+
+
+BUILDERS = {"isar-pix2pix": build, "isar-comparison": compare}
