@@ -69,7 +69,7 @@ class EchoViews:
 
     def _doppler(self, signals: Array, count: int, length: int, bins: int) -> Floats:
         instants = (2 * np.arange(count) + 1) * self.pulses // (2 * count)
-        return np.fft.fftshift(power(doppler_spectra(signals, instants, length, bins)), -1)
+        return power(doppler_spectra(signals, instants, length, bins))
 
 
 def _levels(powers: Floats) -> Floats:

@@ -48,10 +48,11 @@ def range_profiles(wideband: Samples, cells: int) -> Samples:
 def doppler_spectra(signals: Samples, instants: Array, length: int, bins: int) -> Samples:
     """(..., instants, bins) from (..., pulses): the spectra of `length` pulses around each instant.
 
-    The bins divide the pulse rate, and start at 0 Hz. Past the record's ends the signal is zero.
+    An even number of bins divides the pulse rate, with 0 Hz at `bins // 2`. Past the record's ends the signal is zero.
     """
     pulses = instants[:, None] + np.arange(length) - length // 2
     weights = _taper(length) * ((pulses >= 0) & (pulses < signals.shape[-1]))
+    weights[:, 1::2] *= -1  # shifts the spectra by half
     spectra: Samples = fft.fft(signals.take(pulses, -1, mode="clip") * weights, bins, overwrite_x=True)
     return spectra
 
@@ -70,8 +71,8 @@ def _centred_profiles(echo: Echo, pulses: slice, min_cells: int) -> tuple[Sample
 
 def _centred_spectra(signals: Samples, instants: Array, length: int, prf: float) -> tuple[Floats, Axis]:
     length = min(length, signals.shape[-1])
-    bins = max(MIN_DOPPLER_BINS, fft.next_fast_len(2 * length))
-    amplitudes = fft.fftshift(np.abs(doppler_spectra(signals, instants, length, bins)), -1)
+    bins = max(MIN_DOPPLER_BINS, 2 * fft.next_fast_len(length))
+    amplitudes = np.abs(doppler_spectra(signals, instants, length, bins))
     return amplitudes, Axis("Doppler", "Hz", fft.fftshift(fft.fftfreq(bins, 1 / prf)))
 
 

@@ -16,7 +16,7 @@ from feedhorn.runtime.engine import Model
 from feedhorn.tasks.classes import Cells, Classification, Result, Scoring
 from feedhorn.tasks.preprocessing import load_features
 
-WINDOWS_AT_ONCE = 16
+WINDOWS_AT_ONCE = 8
 
 
 class Window(BaseModel):
