@@ -63,7 +63,7 @@ def test_the_jtf_follows_a_vibrating_point():
 
 def test_the_models_views_agree_with_scipy():
     parts = simulated()
-    np.testing.assert_allclose(EchoViews()(Echo(*parts.values(), RADAR)), plain_echoes.views(**parts), atol=1e-3)
+    np.testing.assert_allclose(EchoViews()(Echo(*parts.values(), RADAR))[0], plain_echoes.views(**parts), atol=1e-3)
 
 
 @given(cells=st.integers(-64, 64), decades=st.floats(-10, 10), phase=st.floats(0, 7))

@@ -1,6 +1,7 @@
 """What an echo model sees of one window of pulses."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -8,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.echo import Echo, Radar
+from feedhorn.radar.echo import Echo, Radar, Samples
 from feedhorn.radar.echo_views import doppler_spectra, power, range_profiles
 
 VIEWS = {"hrrp": "wideband", "jtf": "narrowband", "rid": "wideband"}  # and the part of an echo that each is made from
@@ -16,7 +17,7 @@ CELLS_PER_RESOLUTION = 1.28
 HRRP_ROWS = 20
 JTF_INSTANTS, JTF_BINS, JTF_LENGTHS = 20, 64, (12, 28, 64)
 RID_INSTANTS, RID_BINS, RID_LENGTH = 4, 24, 24
-DEPTH_DB = 40
+DEPTH_DB, LEAST_PEAK = 40, 1e-32
 
 
 @dataclass(frozen=True)
@@ -46,26 +47,34 @@ class EchoViews:
         """The bandwidth whose range resolution is one cell."""
         return CELLS_PER_RESOLUTION * self.radar.bandwidth
 
-    def __call__(self, echo: Echo, start: int = 0) -> Floats:
-        """`echo` must have this pulse rate and about this band, in any number of frequencies."""
-        window, powers = slice(start, start + self.pulses), {}
-        if echo.wideband is not None:
-            step = echo.radar.bandwidth / (echo.wideband.shape[1] - 1)
-            profiles = range_profiles(echo.wideband[window], round(self.cell_rate / step))
-            strengths = power(profiles)
-            around = strengths.sum(0).argmax() + np.arange(self.cells) - self.cells // 2
-            powers["hrrp"] = strengths.take(around, 1, mode="wrap").reshape(HRRP_ROWS, -1, self.cells).sum(1)
-            by_cell = profiles.T.take(around, 0, mode="wrap")
-            powers["rid"] = self._doppler(by_cell, RID_INSTANTS, RID_LENGTH, RID_BINS).swapaxes(0, 1)
-        if echo.narrowband is not None:
-            signal = echo.narrowband[window]
-            powers["jtf"] = np.stack([self._doppler(signal, JTF_INSTANTS, length, JTF_BINS) for length in JTF_LENGTHS])
-        return np.concatenate(
+    def __call__(self, echo: Echo, starts: Sequence[int] = (0,)) -> Floats:
+        """A row for the window at each start. `echo` must have this pulse rate, and about this band in any steps."""
+        windows = {
+            part: [samples[start : start + self.pulses] for start in starts] for part, samples in echo.parts.items()
+        }
+        powers = {}
+        if wideband := windows.get("wideband"):
+            cells = round(self.cell_rate * (wideband[0].shape[1] - 1) / echo.radar.bandwidth)
+            profiles = np.stack([self._around_peak(range_profiles(window, cells)) for window in wideband])
+            powers["hrrp"] = power(profiles).reshape(len(starts), HRRP_ROWS, -1, self.cells).sum(2)
+            powers["rid"] = self._doppler(profiles.swapaxes(1, 2), RID_INSTANTS, RID_LENGTH, RID_BINS).swapaxes(1, 2)
+        if narrowband := windows.get("narrowband"):
+            signals = np.stack(narrowband)
+            powers["jtf"] = np.stack(
+                [self._doppler(signals, JTF_INSTANTS, length, JTF_BINS) for length in JTF_LENGTHS], 1
+            )
+        return np.hstack(
             [
-                _levels(powers[view]).ravel() if view in powers else np.zeros(math.prod(shape), np.float32)
+                _levels(powers[view].reshape(len(starts), -1))
+                if view in powers
+                else np.zeros((len(starts), math.prod(shape)), np.float32)
                 for view, shape in self.shapes.items()
             ]
         )
+
+    def _around_peak(self, profiles: Samples) -> Samples:
+        peak = np.vecdot(profiles, profiles, axis=0).real.argmax()
+        return np.asarray(profiles[:, (peak + np.arange(self.cells) - self.cells // 2) % profiles.shape[1]])
 
     def _doppler(self, signals: Array, count: int, length: int, bins: int) -> Floats:
         instants = (2 * np.arange(count) + 1) * self.pulses // (2 * count)
@@ -73,6 +82,9 @@ class EchoViews:
 
 
 def _levels(powers: Floats) -> Floats:
-    floor = 10 ** (-DEPTH_DB / 10)
-    levels: Array = np.log10(1 + powers * (1 / (floor * (float(powers.max()) or 1)))) * (10 / DEPTH_DB)
-    return levels
+    """Of each row, in place."""
+    powers *= 10 ** (DEPTH_DB / 10) / powers.max(1, keepdims=True, initial=LEAST_PEAK)
+    powers += 1
+    np.log(powers, out=powers)
+    powers *= 10 / DEPTH_DB / math.log(10)
+    return powers

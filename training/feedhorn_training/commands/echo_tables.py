@@ -60,7 +60,7 @@ def command(snrs: Sequence[int], epochs: int, seed: int, device: str) -> None:
 
 def _views(echoes: Sequence[tuple[str, Echo]], snr_db: float, rng: Generator) -> Part:
     features = EchoViews()
-    rows = np.stack([features(noisy(echo, snr_db, rng)) for _, echo in echoes])
+    rows = np.concatenate([features(noisy(echo, snr_db, rng)) for _, echo in echoes])
     return rows, np.array([list(CLASSES).index(name) for name, _ in echoes])
 
 

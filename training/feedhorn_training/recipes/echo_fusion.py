@@ -75,7 +75,7 @@ def command(run: Run) -> None:
 
 def _draw(echoes: VariedEchoes, features: EchoViews, rng: Generator, count: int) -> tuple[Floats, Array]:
     pairs = [echoes.draw(rng) for _ in range(count)]
-    return np.stack([features(echo) for echo, _ in pairs]), np.array([label for _, label in pairs])
+    return np.concatenate([features(echo) for echo, _ in pairs]), np.array([label for _, label in pairs])
 
 
 def _train_cnns(run: Run, features: EchoViews, echoes: VariedEchoes, validation: tuple[Floats, Array]) -> nn.Module:

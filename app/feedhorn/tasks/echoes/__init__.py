@@ -74,7 +74,7 @@ async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Eng
     echo, starts = recognizer.windows(await off_loop_if_apart(file, read), file.name)
     if len(starts) > SMALL_WINDOWS:
         raise TooLarge("The record is too long for the event loop.")
-    scores = await model.batched(recognizer.rows(echo, starts))
+    scores = await model.batched(recognizer.features(echo, starts))
     return EchoClassification(model=options.model, results=[recognizer.result(file.name, echo, starts, scores)])
 
 

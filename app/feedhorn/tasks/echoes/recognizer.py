@@ -52,7 +52,7 @@ class Recognizer:
         """`apply` is a `map`, which may run the windows of a long record side by side."""
         echo, starts = self.windows(echo, name)
         groups = [starts[first : first + WINDOWS_AT_ONCE] for first in range(0, len(starts), WINDOWS_AT_ONCE)]
-        scores = apply(lambda group: self.network(self.rows(echo, group)), groups)
+        scores = apply(lambda group: self.network(self.features(echo, group)), groups)
         return self.result(name, echo, starts, np.array(list(chain.from_iterable(scores))))
 
     def windows(self, echo: Echo, name: str) -> tuple[Echo, list[int]]:
@@ -61,9 +61,6 @@ class Recognizer:
         echo = conform(echo, self.features, name)
         count = -(-(echo.pulses - 1) // length)  # a last pulse alone is not worth a window
         return echo, [index * (echo.pulses - length) // max(count - 1, 1) for index in range(count)]
-
-    def rows(self, echo: Echo, starts: list[int]) -> Floats:
-        return np.stack([self.features(echo, start) for start in starts])
 
     def result(self, name: str, echo: Echo, starts: list[int], scores: Floats) -> EchoResult:
         each = [self.scoring.result(name, row) for row in scores]
