@@ -37,7 +37,7 @@ from feedhorn_training.simulators.satellites import twin_wing
 
 SCHEDULE = Schedule(steps=3000, batch_size=16, learning_rate=0.003, seed=0, weight_decay=0.02, muon_factor=4)
 FEATURES = TwoScales()
-SAMPLE, SAMPLE_SEED = Sample(input="sample.png", output="sample-mask.npy"), 0
+SAMPLE, SAMPLE_SEED = Sample(input="sample.png", output="sample-mask.npy"), 13
 INPUT = "One ISAR image of one satellite, on a linear or decibel scale, with the radar on any side. The gain is free."
 PIX2PIX = (
     "Pix2pix: a U-Net generator of eight levels, trained against a four-layer patch discriminator and on an L1 loss. "

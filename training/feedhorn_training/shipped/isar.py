@@ -32,6 +32,7 @@ PROVENANCE = Provenance(
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
 STEPS, COMPARED_STEPS = 24_000, 1200
+SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
 NEW = "new satellites of the training families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
     "8 bits over 40 dB": partial(in_decibels, depth_db=40),
@@ -40,14 +41,14 @@ DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def build(data: Path) -> None:
-    bundle = _train(BUNDLED / "isar-pix2pix", training_images(), steps=STEPS, validation=0.01)
+    bundle = _train(BUNDLED / "isar-pix2pix", training_images(), steps=STEPS, validation=0)
     bundle.manifest.figures.extend(figures(bundle, data))
     write_bundle(bundle, bundle.weights())
 
 
 def compare(_: Path) -> None:
     """The paper's claim: each method learns from exact and from imprecise masks, and is scored on exact ones."""
-    images, test = _simulated("compared", count=8000, seed=3), _new_satellites()
+    images, test = _simulated("compared", count=5000, seed=3), _new_satellites()
     for method in pix2pix.METHODS:
         for masks in ("masks", "imprecise"):
             options = {"method": method, "labels": images / masks, "steps": COMPARED_STEPS, "validation": 0}
@@ -56,12 +57,7 @@ def compare(_: Path) -> None:
 
 
 def training_images() -> Path:
-    folder = _simulated("training", count=36_000, seed=1)
-    if not (folder / "imprecise/filled").exists():
-        filled = _simulated("filled", count=3000, seed=2, scattering="filled")
-        for part in ("images", "masks", "imprecise"):
-            (filled / part).rename(folder / part / "filled")
-    return folder
+    return _simulated("training", *(f"--scattering={name}" for name in SCATTERING), count=30_000, seed=1)
 
 
 def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
@@ -87,10 +83,10 @@ def _new_satellites() -> Path:
     return _simulated("new", count=1000, seed=10)
 
 
-def _simulated(name: str, **options: object) -> Path:
+def _simulated(name: str, *flags: str, **options: object) -> Path:
     if not (IMAGES / name / "sheet.png").exists():
         arguments = [f"--{key}={value}" for key, value in {"out": IMAGES / name, **options}.items()]
-        simulate_isar.command.main(arguments, standalone_mode=False)
+        simulate_isar.command.main([*flags, *arguments], standalone_mode=False)
     return IMAGES / name
 
 

@@ -123,6 +123,7 @@ def _wing(
     root: Array, direction: Array, yoke: float, length: float, width: float, twist: float, leaves: Count
 ) -> Satellite:
     direction = direction / np.linalg.norm(direction)
+    twist *= np.sign(direction.sum())  # so that opposite wings face the same way
     hinges = root + np.outer(yoke + np.linspace(0, length, leaves + 1), direction)
     arm = drum(root - 0.1 * direction, hinges[0], 0.08, 4)
     return [arm, *(plate(start, end, width, twist) for start, end in pairwise(hinges))]
