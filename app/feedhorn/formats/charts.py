@@ -37,7 +37,7 @@ def _coloured(levels: Array, width: int) -> Image.Image:
 
 def _label(picture: Image.Image, plot: Plot) -> None:
     draw, bottom, ink, font = ImageDraw.Draw(picture), TOP + HEIGHT, GREYS - 1, ImageFont.load_default(14)
-    draw.text((LEFT + WIDTH / 2, TOP - 26), plot.title, ink, font.font_variant(size=17), "mm")  # type: ignore[union-attr]
+    draw.text((LEFT + WIDTH / 2, TOP - 26), plot.title, ink, ImageFont.load_default(17), "mm")
     draw.text((LEFT + WIDTH / 2, bottom + 44), f"{plot.columns.name} ({plot.columns.unit})", ink, font, "mm")
     draw.text((12, TOP - 16), f"{plot.rows.name} ({plot.rows.unit})", ink, font, "lm")
     draw.text((BAR_LEFT, TOP - 16), "dB", ink, font, "lm")

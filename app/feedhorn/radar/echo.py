@@ -1,5 +1,6 @@
 """An echo, and the radar that recorded it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,3 +41,6 @@ class Echo:
     @property
     def pulses(self) -> int:
         return min(map(len, self.parts.values()))
+
+    def with_parts(self, parts: Mapping[str, Samples]) -> "Echo":
+        return Echo(parts.get("wideband"), parts.get("narrowband"), self.radar)

@@ -34,10 +34,8 @@ def conform(echo: Echo, features: EchoViews, name: str) -> Echo:
         echo = _in_band(echo, echo.wideband, features, name)
     if ratio == 1:
         return echo
-    wideband, narrowband = (
-        None if samples is None else _decimate(samples, Fraction(ratio)) for samples in (echo.wideband, echo.narrowband)
-    )
-    return Echo(wideband, narrowband, replace(echo.radar, prf=radar.prf / ratio))
+    decimated = {part: _decimate(samples, Fraction(ratio)) for part, samples in echo.parts.items()}
+    return replace(echo.with_parts(decimated), radar=replace(echo.radar, prf=radar.prf / ratio))
 
 
 def _check_signal(samples: Samples, subject: str) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.errors import BadInput
@@ -17,6 +17,7 @@ from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.folders import class_folders
 from feedhorn_training.datasets.classes import name_classes
+from feedhorn_training.datasets.reading import read_all
 
 MIN_CHIPS, MAX_CLASSES = 3, 255
 
@@ -66,14 +67,7 @@ class ChipFolder:
     def load(self, side: int, masks: Path | None = None) -> LabelledChips:
         """Of each chip, the middle that a network of this `side` can reach."""
         folders = self._class_folders()
-        pairs, problems = [], []
-        for file in tqdm([file for files in folders.values() for file in files], "Reading", unit="file"):
-            try:
-                pairs.append(self._read(file, side, masks))
-            except BadInput as error:
-                problems.append(str(error))
-        if problems:
-            raise BadInput("\n".join([f"Mend or move these files ({len(problems)} in all):", *problems[:20]]))
+        pairs = read_all(lambda file: self._read(file, side, masks), list(chain.from_iterable(folders.values())))
         counts = [len(files) for files in folders.values()]
         labels = np.repeat(np.arange(len(counts)), counts)
         chips = Chips([chip for chip, _ in pairs], [mask for _, mask in pairs], labels)

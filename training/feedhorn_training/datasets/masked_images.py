@@ -7,15 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
-from tqdm import tqdm
 
-from feedhorn.errors import BadInput
 from feedhorn.radar.arrays import Array, Floats, Labels
 from feedhorn.radar.isar_features import TwoScales, resized
 from feedhorn.radar.masks import NAMES
 from feedhorn.tasks.isar.evaluation import Pair, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn_training.datasets.displays import displayed, noise_image
+from feedhorn_training.datasets.reading import read_all
 
 NOISE_SHARE, MAX_SHIFT = 0.02, 8
 PEAK = 1e4  # of amplitudes kept as float16
@@ -28,24 +27,8 @@ class MaskedImages:
 
     @classmethod
     def read(cls, pairs: Sequence[Pair], options: InputOptions, side: int) -> Self:
-        images, masks, problems = [], [], []
-        for pair in tqdm(pairs, "Reading", unit="image"):
-            try:
-                image, mask = read_pair(pair, options)
-            except BadInput as error:
-                problems.append(str(error))
-                continue
-            values = resized(image, side)
-            is_picture = image.dtype == np.uint8
-            images.append(
-                values.round().astype(np.uint8)
-                if is_picture
-                else (values * PEAK / (values.max() or 1)).astype(np.float16)
-            )
-            masks.append(np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST)))
-        if problems:
-            raise BadInput("\n".join([f"Mend or move these files ({len(problems)} in all):", *problems[:20]]))
-        return cls(images, masks)
+        read = read_all(lambda pair: _compact(*read_pair(pair, options), side), pairs)
+        return cls([image for image, _ in read], [mask for _, mask in read])
 
     def batch(self, features: TwoScales, size: int, rng: Generator) -> tuple[Floats, Floats]:
         """Inputs, and each class's share of each 2 x 2 pixels."""
@@ -71,3 +54,13 @@ class MaskedImages:
         )
         values = image.astype(np.float32, order="C")
         return values ** rng.uniform(0.7, 1.4) if image.dtype == np.uint8 else displayed(values, rng), mask
+
+
+def _compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
+    values, mask = (
+        resized(image, side),
+        np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST)),
+    )
+    if image.dtype == np.uint8:
+        return values.round().astype(np.uint8), mask
+    return (values * PEAK / (values.max() or 1)).astype(np.float16), mask

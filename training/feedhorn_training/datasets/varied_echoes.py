@@ -62,7 +62,7 @@ class VariedEchoes:
         if rng.random() < 0.25:  # the faint returns of a coarse mesh, or of waves that physical optics leaves out
             strength = np.abs(echo.parts["narrowband"]).mean() * 10 ** rng.uniform(-2, -1.2, 2)
             faint = _scatterers(aspects, strength, 1.2, rng)
-            echo = Echo(*(echo.parts[name] + faint.parts[name] for name in echo.parts), RADAR)  # type: ignore[call-arg,arg-type]
+            echo = echo.with_parts({part: samples + faint.parts[part] for part, samples in echo.parts.items()})
         return echo
 
     def _foreign(self, rng: Generator) -> Echo:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from feedhorn_training.networks.layers import convolution
+
 CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # filters and their size, each layer at half the size before it
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
 JOINED, HIDDEN = sum(FEATURES.values()), 1024
@@ -86,11 +88,7 @@ def _cnn(shape: tuple[int, int, int], features: int) -> nn.Module:
     layers: list[nn.Module] = []
     channels, rows, columns = shape
     for filters, size in CONVOLUTIONS:
-        layers += [
-            nn.Conv2d(channels, filters, size, 2, (size - 1) // 2, bias=False),
-            nn.BatchNorm2d(filters),
-            nn.ReLU(),
-        ]
+        layers += [convolution(channels, filters, size, stride=2), nn.ReLU()]
         channels, rows, columns = filters, (rows + size % 2) // 2, (columns + size % 2) // 2
     dense = nn.Linear(channels * rows * columns, features, bias=False)
     return nn.Sequential(*layers, nn.Flatten(), dense, nn.BatchNorm1d(features), nn.ReLU())

@@ -1,7 +1,8 @@
 """The bundled echo model, measured on fresh simulated echoes at the paper's test elevations."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.random import Generator
 
 from feedhorn.bundles.catalog import BUNDLED, Bundle
 from feedhorn.bundles.manifest import Figure
+from feedhorn.formats.echoes import PARTS
 from feedhorn.radar.echo import Echo
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
@@ -62,14 +64,14 @@ def measure(recognizer: Recognizer, condition: str, echoes: Labelled) -> Figure:
 
 
 def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
-    def at(snr_db: float, echoes: Labelled, **change: None) -> Labelled:
-        return ((name, replace(noisy(echo, snr_db, rng), **change)) for name, echo in echoes)  # type: ignore[arg-type]
+    def at(snr_db: float, echoes: Labelled, parts: Sequence[str] = PARTS) -> Labelled:
+        recorded = ((name, noisy(echo, snr_db, rng)) for name, echo in echoes)
+        return ((name, echo.with_parts({part: echo.parts[part] for part in parts})) for name, echo in recorded)
 
     clean = list(paper_set(PAPER_TEST, rng))
     for snr_db in (0, 10, 20):
         yield f"{snr_db} dB", at(snr_db, clean)
-        yield f"{snr_db} dB, wideband alone", at(snr_db, clean, narrowband=None)
-        yield f"{snr_db} dB, narrowband alone", at(snr_db, clean, wideband=None)
+        yield from ((f"{snr_db} dB, {part} alone", at(snr_db, clean, [part])) for part in PARTS)
     gains = 10 ** rng.uniform(-6, 6, len(clean)) * np.exp(2j * np.pi * rng.random(len(clean)))
     displaced = ((name, moved(echo, rng.uniform(-1, 1), gain)) for (name, echo), gain in zip(clean, gains, strict=True))
     yield "10 dB, up to 1 m off centre, any gain and phase", at(10, displaced)
@@ -79,7 +81,7 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
     )
     for polarisation in POLARISATIONS:
-        diffracting = _classes(lambda cone, field=polarisation: replace(cone.body, polarisation=field), rng)  # type: ignore[misc]
+        diffracting = _classes(partial(_diffracting, polarisation), rng)
         yield f"10 dB, with edge diffraction, the field {polarisation} the edges", at(10, diffracting)
     yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
     for kind, shape in OTHER_SHAPES.items():
@@ -99,6 +101,10 @@ def _precessing(body: Body, movers: list[str], rng: Generator) -> list[Echo]:
     motions = [motion for name in movers for motion in paper_motions(name, range(elevation, elevation + 1), rng)]
     signature = Signature(body, elevation - PAPER_ANGLE, elevation + PAPER_ANGLE)
     return [signature.echo(motions[index]) for index in rng.choice(len(motions), 11)]
+
+
+def _diffracting(polarisation: Polarisation, cone: Cone) -> Body:
+    return replace(cone.body, polarisation=polarisation)
 
 
 def _capsule(rng: Generator) -> Body:

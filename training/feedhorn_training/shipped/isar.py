@@ -31,7 +31,7 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STEPS, COMPARED_STEPS = 24_000, 1200
+STEPS, COMPARED_STEPS = 32_000, 1200
 SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
 NEW = "new satellites of the training families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
@@ -57,7 +57,7 @@ def compare(_: Path) -> None:
 
 
 def training_images() -> Path:
-    return _simulated("training", *(f"--scattering={name}" for name in SCATTERING), count=30_000, seed=1)
+    return _simulated("training", *(f"--scattering={name}" for name in SCATTERING), count=36_000, seed=1)
 
 
 def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:

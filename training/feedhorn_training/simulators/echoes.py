@@ -1,7 +1,7 @@
 """Echoes of precessing bodies: the static return over aspect, sampled along the motion, with noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -65,11 +65,10 @@ def points(ranges: Array, amplitudes: Array, radar: Radar = RADAR, frequencies: 
 
 def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
     """Further away by one range, or by one for each pulse."""
-    assert echo.wideband is not None
-    assert echo.narrowband is not None
-    hertz = np.append(echo.radar.frequencies(echo.wideband.shape[1]), echo.radar.carrier)
+    wideband, narrowband = echo.parts.values()
+    hertz = np.append(echo.radar.frequencies(wideband.shape[1]), echo.radar.carrier)
     factors = np.complex64(gain) * _delays(np.atleast_1d(ranges), hertz)
-    return Echo(echo.wideband * factors[:, :-1], echo.narrowband * factors[:, -1], echo.radar)
+    return Echo(wideband * factors[:, :-1], narrowband * factors[:, -1], echo.radar)
 
 
 def noisy(echo: Echo, snr_db: float, rng: Generator) -> Echo:
@@ -78,7 +77,7 @@ def noisy(echo: Echo, snr_db: float, rng: Generator) -> Echo:
         name: samples + noise(samples.shape, rng) * float(np.sqrt(power(samples).mean()) * 10 ** (-snr_db / 20))
         for name, samples in echo.parts.items()
     }
-    return replace(echo, **parts)  # type: ignore[arg-type]
+    return echo.with_parts(parts)
 
 
 def noise_alone(rng: Generator) -> Echo:
