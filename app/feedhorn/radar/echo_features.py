@@ -73,7 +73,7 @@ class EchoViews:
         )
 
     def _around_peak(self, profiles: Samples) -> Samples:
-        peak = np.vecdot(profiles, profiles, axis=0).real.argmax()
+        peak = np.vecdot(profiles.T, profiles.T).real.argmax()
         return np.asarray(profiles[:, (peak + np.arange(self.cells) - self.cells // 2) % profiles.shape[1]])
 
     def _doppler(self, signals: Array, count: int, length: int, bins: int) -> Floats:
