@@ -1,6 +1,5 @@
 """`python -m benchmarks.echoes`: the time of a request, against SciPy and eager PyTorch behind plain FastAPI."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,28 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.bodies import mat, npz
-from benchmarks.load import request_bytes, run_load
+from benchmarks.load import milliseconds
 from benchmarks.servers import FEEDHORN, Server, running
 from feedhorn.radar.arrays import Array
 from feedhorn_training.simulators.bodies import CLASSES
 from feedhorn_training.simulators.echoes import Precession, Signature, noisy
 
 ROUTE, VIEW = "/v1/echoes/classify", "/v1/echoes/view"
-ROUNDS, SECONDS = 5, 0.6
 
 
 def echo(pulses: int, dtype: type = np.complex64) -> dict[str, Array]:
     clean = Signature(CLASSES["flat_cone"].body, 20, 36).echo(Precession(28, 4.5, 3, 0), pulses)
     return {name: part.astype(dtype) for name, part in noisy(clean, 10, np.random.default_rng(0)).parts.items()}
-
-
-def milliseconds(cases: list[tuple[Server, str, bytes]]) -> list[float]:
-    """Of each case, the median over rounds in which they take turns, on one connection."""
-    requests = [(server.port, [request_bytes(route, body, multipart=True)]) for server, route, body in cases]
-    rounds = [
-        [statistics.median(run_load(*request, 1, SECONDS).latencies) for request in requests] for _ in range(ROUNDS)
-    ]
-    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def compare(ours: Server, plain: Server) -> None:

@@ -59,6 +59,13 @@ def test_cuda_agrees_with_the_cpu_on_chips(engine, name):
     np.testing.assert_allclose(on_gpu, classifier.network(batch), atol=0.02)
 
 
+@pytest.mark.skipif(not HAS_GPU, reason="this machine has no GPU that ONNX Runtime can use")
+@pytest.mark.parametrize(("name", "shape"), [("echo-fusion", (3, 13_120)), ("isar-pix2pix", (1, 2, 256, 256))])
+def test_cuda_agrees_with_the_cpu_on_echoes_and_isar(engine, name, shape):
+    batch, weights = np.random.default_rng(0).random(shape, np.float32), engine.catalog.get(name).weights()
+    np.testing.assert_allclose(Network(weights, "cuda:0")(batch), Network(weights)(batch), atol=0.01)
+
+
 def test_a_replacement_worker_takes_the_gpu_that_fell_free(tmp_path):
     devices = ["cuda:0", "cuda:1"]
     (first, first_seat), (second, second_seat) = take_seat(devices, tmp_path), take_seat(devices, tmp_path)
