@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DATA = "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test lint bench bench-polsar bench-chips bench-echoes models constraints
+.PHONY: run test lint bench bench-polsar bench-chips bench-echoes bench-isar models constraints
 
 run: .venv/.serving  ## Serve the bundled models. Pass options as ARGS="--port 9000".
 	$(BIN)/feedhorn serve $(ARGS)
@@ -18,10 +18,11 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-polsar bench-chips bench-echoes
+bench: bench-polsar bench-chips bench-echoes bench-isar
 
 bench-polsar: .venv/.developing
 	$(BIN)/python -m benchmarks.polsar $(DATA)
+	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
 
 bench-chips: .venv/.developing .venv/.peers
 	$(BIN)/python -m benchmarks.vmd
@@ -29,6 +30,9 @@ bench-chips: .venv/.developing .venv/.peers
 
 bench-echoes: .venv/.developing
 	$(BIN)/python -m benchmarks.echoes
+
+bench-isar: .venv/.developing
+	$(BIN)/python -m benchmarks.isar
 
 models: .venv/.developing  ## Train the bundled models again.
 	$(BIN)/python -m feedhorn_training.shipped $(DATA) $(ARGS)

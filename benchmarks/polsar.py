@@ -25,6 +25,11 @@ ROUNDS = 15
 GRID = Affine.scale(10, -10)
 
 
+def flevoland(data: Path) -> Floats:
+    planes = [np.fromfile(data / f"polsar/flevoland/T3/T{name}.bin", "<f4") for name in ELEMENTS]
+    return np.stack(planes).reshape(9, 750, 1024)
+
+
 def folder_of(t3: Floats) -> dict[str, bytes]:
     config = f"Nrow\n{t3.shape[1]}\n---------\nNcol\n{t3.shape[2]}\n".encode()
     bands = {f"T3/T{name}.bin": plane.tobytes() for name, plane in zip(ELEMENTS, t3, strict=True)}
@@ -99,8 +104,7 @@ def compare_formats(t3: Floats, folder: Path) -> None:
 
 
 def main(data: Path) -> None:
-    planes = [np.fromfile(data / f"polsar/flevoland/T3/T{name}.bin", "<f4") for name in ELEMENTS]
-    t3 = np.stack(planes).reshape(9, 750, 1024)
+    t3 = flevoland(data)
     small, large = zipped(folder_of(t3)), zipped(folder_of(tenfold(t3)))
     print(f"{len(os.sched_getaffinity(0))} cores; zips of {len(small) / 1e6:.0f} and {len(large) / 1e6:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:

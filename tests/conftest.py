@@ -47,16 +47,24 @@ def http(server):
         yield client
 
 
-@pytest.fixture(scope="session")
-def post(http):
-    """Post bytes as the raw body, or a dict of names and bytes as parts."""
+def _poster(http, route, **defaults):
+    """Posts bytes as the raw body, or a dict of names and bytes as parts."""
 
     def post(body, **options):
         files = [("file", item) for item in body.items()] if isinstance(body, dict) else None
-        query = {"model": scenes.MODEL, "format": "npy", **options}
-        return http.post("/v1/polsar/classify", params=query, files=files, content=None if files else body)
+        return http.post(route, params=defaults | options, files=files, content=None if files else body)
 
     return post
+
+
+@pytest.fixture(scope="session")
+def post(http):
+    return _poster(http, "/v1/polsar/classify", model=scenes.MODEL, format="npy")
+
+
+@pytest.fixture(scope="session")
+def decompose(http):
+    return _poster(http, "/v1/polsar/decompose", format="npy")
 
 
 @pytest.fixture(scope="session")

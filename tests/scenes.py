@@ -57,6 +57,10 @@ def under(prefix, files):
     return {prefix + name: content for name, content in files.items()}
 
 
+def files_of(folder):
+    return under(f"{folder.name}/", {path.name: path.read_bytes() for path in folder.iterdir()})
+
+
 def without(files, *starts):
     return {name: content for name, content in files.items() if not name.startswith(starts)}
 

@@ -80,7 +80,7 @@ BAD = {
     "no size": (folder(header=None, config=False), 422, "config.txt.*width=N"),
     "broken config": (BARE | {"config.txt": b"Nrow\nmany"}, 422, "Nrow and Ncol"),
     "broken header": (edited("T11.bin.hdr", b"samples", b"x"), 422, "no `samples`"),
-    "complex header": (edited("T11.bin.hdr", b"type = 4", b"type = 6"), 422, "data type = 6"),
+    "unknown data type": (edited("T11.bin.hdr", b"type = 4", b"type = 7"), 422, "data type = 7"),
     "swapped bytes": (folder(dtype=">f4", header=None), 422, "swapped bytes"),
     "one band swapped": (edited("T13_real.bin.hdr", b"order = 0", b"order = 1"), 422, "of T13_real lie.*swapped"),
     "swapped short mantissas": (npy(T3.astype("f2").astype("f4").byteswap()), 422, "swapped bytes"),
@@ -98,7 +98,7 @@ BAD = {
     "dual-pol matrices": (npy(to_matrices(T3)[..., :2, :2]), 422, "dual-pol"),
     "dual-pol, padded": (npy(replaced([3, 4, 6, 7, 8], 0)), 422, "dual-pol"),
     "C4": (folder(letter="C") | {"C44.bin": BARE["T11.bin"]}, 422, "larger than 3x3"),
-    "S2": ({f"s{term}.bin": bytes(8) for term in (11, 12, 21, 22)}, 422, "scattering matrix"),
+    "S2 of no stated size": ({f"s{term}.bin": bytes(8) for term in (11, 12, 21, 22)}, 422, "width=N"),
     "not Hermitian": (npy(to_matrices(T3)[..., ::-1]), 422, "not Hermitian"),
     "two scenes": (zipped(under("a/", folder()) | under("b/", folder())), 422, r"several scenes \(a, b\)"),
     "T3 and C3": (folder() | folder(letter="C"), 422, "both a T3 and a C3"),
@@ -145,7 +145,6 @@ def test_bad_file(post, case):
 @pytest.mark.parametrize(
     ("route", "status", "cause"),
     [
-        ("/v1/polsar/classify", 422, "'model'.*/v1/models"),
         ("/v1/polsar/classify?model=../nope", 404, MODEL),
         (f"{ROUTE}&fromat=png", 422, "no option 'fromat'.*format"),
         (f"{ROUTE}&format=jpeg", 422, "'geotiff', 'png'"),

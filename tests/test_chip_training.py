@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.runtime.network import Network
 from feedhorn_training.chip_bundle import export_chip_network
 from feedhorn_training.export import run_torch

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.tasks.echoes.recognizer import recognizer_of
 from feedhorn_training.networks.echo_fusion import RHO, sparsity_penalty
 from feedhorn_training.shipped.echoes import conditions, measure

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.bodies import geotiff, npy
+from benchmarks.bodies import geotiff, mat, npy
+from feedhorn.bundles.classes import describe_classes, read_table
 from feedhorn.errors import BadInput
+from feedhorn.formats.files import LocalFile
 from feedhorn.formats.labels import read_labels
-from feedhorn_training.datasets.classes import describe_classes
 
 IDS = np.array([[0, 1, 2], [200, 0, 7]], np.uint8)
 
@@ -23,7 +24,7 @@ def saved(content, path):
         path.write_bytes(content)
     else:
         content.save(path, "PNG")
-    return path
+    return LocalFile(path.name, path)
 
 
 GOOD = {
@@ -32,11 +33,13 @@ GOOD = {
     "16-bit": Image.fromarray(IDS.astype(np.uint16)),
     "grey as RGBA": Image.fromarray(IDS).convert("RGBA"),
     "GeoTIFF with nodata": geotiff(np.where(IDS, IDS, -9999.0)[None], nodata=-9999),
+    "mat, beside other things": mat(gt=IDS.astype(float), colours=np.ones((7, 3))),
     "npy with NaN": npy(np.where(IDS, IDS, np.nan)),
 }
 BAD = {
     "colour picture": palette_picture().convert("RGB").point([*range(256), *[0] * 512]),
     "on its grid": npy(IDS.T),
+    "label maps a, b": mat(a=IDS, b=IDS),
     "holds 300": npy(np.where(IDS == 7, 300, IDS.astype(int))),
     "holds 0.5": npy(IDS / 2),
     "not a PNG": b"\xff\xd8\xff",
@@ -63,7 +66,7 @@ def test_bad_label_maps(tmp_path, cause):
     ],
 )
 def test_class_tables(tmp_path, text):
-    wheat, water = describe_classes([1, 7], saved(text.encode(), tmp_path / "classes.csv"))
+    wheat, water = describe_classes([1, 7], read_table(saved(text.encode(), tmp_path / "classes.csv")))
     assert (wheat.id, wheat.name, wheat.color, water.id, water.name) == (1, "wheat, blé", "#ff0000", 7, "water")
 
 
@@ -80,4 +83,4 @@ def test_class_tables(tmp_path, text):
 )
 def test_bad_class_tables(tmp_path, content, cause):
     with pytest.raises(BadInput, match=cause):
-        describe_classes([1, 7], saved(content, tmp_path / "classes.csv"))
+        describe_classes([1, 7], read_table(saved(content, tmp_path / "classes.csv")))

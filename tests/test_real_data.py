@@ -9,13 +9,9 @@ from benchmarks.bodies import npy, zipped
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.formats.files import local_files
 from feedhorn.formats.scenes import open_scene
-from tests.scenes import covariance, in_memory, under
+from tests.scenes import covariance, files_of, in_memory
 
 SCENES = {"flevoland": "msr-unet-flevoland", "san_francisco": "msr-unet-san-francisco"}
-
-
-def files_of(folder):
-    return under(f"{folder.name}/", {path.name: path.read_bytes() for path in folder.iterdir()})
 
 
 @pytest.fixture(params=SCENES)

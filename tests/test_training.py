@@ -9,31 +9,26 @@ import torch
 from click.testing import CliRunner
 from PIL import Image
 from rasterio.io import MemoryFile
+from torch.nn.functional import pad
 
 from benchmarks.bodies import npy
 from benchmarks.servers import FEEDHORN, running
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.errors import BadBundle
+from feedhorn.formats.files import LocalFile
+from feedhorn.radar.sparse_labels import spread_labels
+from feedhorn.radar.speckle import estimate_looks
+from feedhorn.tasks.polsar.labelled_scene import LabelledScene
+from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn_training.cli import main
-from feedhorn_training.datasets.crops import spread_labels
-from feedhorn_training.datasets.labelled_scene import LabelledScene
 from feedhorn_training.export import check_onnx
 from feedhorn_training.networks.msr_unet import MsrUnet, upsample
-from feedhorn_training.simulators.polsar import estimate_looks, field_layout, speckled_scene
+from feedhorn_training.networks.patch_cnn import chen_tao, zhou
+from feedhorn_training.networks.scene_fcn import SceneFcn
+from tests.commands import feedhorn, feedhorn_train, write
+from tests.fields import LAYOUT, MEANS, REGIONS, SPARSE, geojson, simulated
 from tests.interruption import interrupted_after
-from tests.scenes import BUNDLE, in_memory, load
-
-MEANS = {
-    3: np.array([1, 0.2, 0, 0, 0, 0.1, 0, 0, 0.02]),
-    40: np.array([0.3, -0.2, 0.1, 0, 0, 1, 0, 0, 0.1]),
-    255: np.array([0.6, 0, 0, 0, 0, 0.3, 0, 0, 0.3]),
-}
-LAYOUT = field_layout(list(MEANS), 90)
-SPARSE = LAYOUT * (np.random.default_rng(0).random(LAYOUT.shape) < 0.05)
-
-
-def simulated(seed, looks=4):
-    return speckled_scene(LAYOUT, MEANS, looks, np.random.default_rng(seed))
+from tests.scenes import BUNDLE, folder, in_memory, load
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +109,9 @@ def test_an_export_that_differs_from_torch_is_refused():
         check_onnx(BUNDLE.weights(), MsrUnet(10, 15, 16, 2).eval(), [batch])
 
 
-@pytest.mark.parametrize("levels", [1, 2, 3])
-def test_the_halo_bounds_the_receptive_field(levels):
-    network = MsrUnet(1, 1, 2, levels).eval().double()
+@pytest.mark.parametrize("network", [*(MsrUnet(1, 1, 2, levels) for levels in (1, 2, 3)), SceneFcn(1, 1, 2)])
+def test_the_halo_bounds_the_receptive_field(network):
+    network.eval().double()
     for parameter in network.parameters():
         torch.nn.init.constant_(parameter, 0.5)  # all positive, so that no path is switched off
     reach = 0
@@ -127,10 +122,11 @@ def test_the_halo_bounds_the_receptive_field(levels):
     assert network.halo - network.alignment < reach <= network.halo
 
 
-def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs):
+def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs, workspace):
     t3 = simulated(seed=1)
     t3[:, :10] = 0
-    data = LabelledScene.load(in_memory(t3), inputs / "labels.png", None, 0.25, seed=0)
+    labels = LocalFile("labels.png", inputs / "labels.png")
+    data = LabelledScene.load(in_memory(t3), labels, None, LabelOptions(), workspace).holding_out(0.25, seed=0)
     assert not (data.training.astype(bool) & data.validation.astype(bool)).any()
     np.testing.assert_array_equal((data.training + data.validation)[10:], SPARSE[10:])
     assert not data.training[:10].any()
@@ -151,3 +147,45 @@ def test_simulated_speckle_has_the_wishart_moments(looks):
     np.testing.assert_allclose(pixels.mean(axis=1), MEANS[3], atol=0.05)
     assert pixels[0].mean() ** 2 / pixels[0].var() == pytest.approx(looks, rel=0.1)
     assert abs(estimate_looks(t3) - looks) <= 1
+
+
+@pytest.mark.parametrize("design", [zhou, chen_tao])
+def test_a_patch_cnn_over_a_scene_equals_it_patch_by_patch(design):
+    torch.manual_seed(0)
+    network, features = design(6, 4), torch.randn(1, 6, 19, 23)
+    side = network.side
+    patches = pad(features, (side // 2, (side - 1) // 2) * 2)[0].unfold(1, side, 1).unfold(2, side, 1)
+    patches = patches.flatten(1, 2).transpose(0, 1)
+    network.of_patches(patches)  # so that the batch norms hold statistics
+    network.eval()
+    assert side == {zhou: 12, chen_tao: 15}[design]
+    torch.testing.assert_close(network(features)[0].flatten(1).T, network.of_patches(patches), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("recipe", [["wishart"], *([name, "--steps=60"] for name in ("cnn6", "sf-cnn", "t3-cnn"))])
+def test_the_papers_recipes_label_a_new_scene(inputs, tmp_path, recipe):
+    feedhorn_train(*recipe, "--data", inputs / "scene.npy", "--labels", inputs / "labels.png", "--out", tmp_path)
+    np.save(tmp_path / "new.npy", simulated(seed=2))
+    feedhorn("predict", recipe[0], tmp_path / "new.npy", "--models", tmp_path, "-o", tmp_path / "map.npy")
+    assert np.mean(np.load(tmp_path / "map.npy") == LAYOUT) > 0.9
+
+
+def test_msr_unet_learns_from_geojson(train, tmp_path):
+    (tmp_path / "drawn.geojson").write_bytes(geojson(REGIONS))
+    train(tmp_path, "--labels", str(tmp_path / "drawn.geojson"))
+    manifest = Bundle.open(tmp_path / "mine").manifest
+    assert [entry.name for entry in manifest.classes] == sorted(REGIONS)
+    assert manifest.figures[0].metrics["overall_accuracy"] > 0.9
+
+
+def test_the_comparison_writes_its_table(tmp_path):
+    write(folder(simulated(seed=1)), tmp_path / "T3")
+    left = np.arange(LAYOUT.shape[1]) % 45 < 20
+    for name, labels in {"labels": LAYOUT, "spatial_train": LAYOUT * left, "spatial_test": LAYOUT * ~left}.items():
+        Image.fromarray(labels).save(tmp_path / f"{name}.png")
+    methods = [f"--only={name}" for name in ("wishart", "svm-7x7", "A-plain")]
+    feedhorn_train("polsar-tables", "--data", tmp_path, "--out", tmp_path / "out", "--steps=2", *methods)
+    rows = [line.strip("| ").split(" | ") for line in (tmp_path / "out/table.md").read_text().splitlines()[2:]]
+    assert [row[1] for row in rows] == ["1%", "5%", "10%", "spatial"] * 2 + ["1%", "spatial"]
+    assert all(float(row[2].rstrip("%")) > 90 for row in rows[:8])
+    assert rows[0][-1] == "27"

@@ -19,10 +19,10 @@ class Client:
     def task_of(self, model: str) -> str:
         return str(self._request("GET", f"/v1/models/{quote(model, safe='')}").json()["task"])
 
-    def post(self, route: str, files: Sequence[LocalFile], options: Mapping[str, str]) -> bytes:
+    def post(self, route: str, files: Sequence[LocalFile], options: Mapping[str, str]) -> httpx.Response:
         with ExitStack() as stack:
             parts = [("file", (file.name, stack.enter_context(file.path.open("rb")))) for file in files]
-            return self._request("POST", route, params=options, files=parts).content
+            return self._request("POST", route, params=options, files=parts)
 
     def close(self) -> None:
         self._http.close()

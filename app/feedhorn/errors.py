@@ -1,9 +1,12 @@
 """Failures that a user can act on. Each message names the cause and the fix."""
 
+import errno
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class FeedhornError(Exception):
@@ -28,6 +31,14 @@ class TooLarge(BadInput):
 
 class UnknownModel(FeedhornError):
     pass
+
+
+class Forbidden(FeedhornError):
+    pass
+
+
+class Conflict(FeedhornError):
+    """The request would replace or remove something that it may not."""
 
 
 class BadBundle(FeedhornError):

@@ -24,6 +24,10 @@ class Settings(BaseSettings):
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
     max_pixels: PositiveInt = 400_000_000
 
+    @property
+    def fitted_dir(self) -> Path:
+        return self.data_dir / "models"
+
     @classmethod
     def load(cls, **given: Any) -> Self:
         """What is given, unless None, wins over the environment."""

@@ -11,8 +11,9 @@ import torch
 from pydantic import JsonValue
 from torch import nn
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Sample
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.console import task_options
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.arrays import Floats
@@ -22,7 +23,6 @@ from feedhorn.tasks.chips.classifier import Classifier, Features
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import Classification, Scoring
 from feedhorn.tasks.evaluation import compare
-from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.labelled_chips import ChipFolder, LabelledChips
 from feedhorn_training.export import export_onnx
 from feedhorn_training.run import Run

@@ -16,9 +16,8 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
 
 from feedhorn.errors import BadBundle
 from feedhorn.radar.arrays import Array, Floats
-from feedhorn.runtime.network import Network
+from feedhorn.runtime.network import IR_VERSION, OPSET, Network
 
-OPSET, IR_VERSION = 18, 10
 TOLERANCE = 1e-4  # of the largest output
 
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm, trange
 
+from feedhorn.bundles.writing import Destination
 from feedhorn.errors import BadInput, DeviceUnavailable
 from feedhorn.radar.arrays import Array
-from feedhorn_training.bundling import Destination
 from feedhorn_training.optimizers import Optimizers
 from feedhorn_training.run import Run, Schedule
 

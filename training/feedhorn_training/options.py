@@ -9,10 +9,11 @@ from typing import Any
 
 import click
 
-from feedhorn.bundles.catalog import Bundle
-from feedhorn_training.bundling import Destination
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import Destination
 from feedhorn_training.loop import choose_device
-from feedhorn_training.run import Provenance, Run, Schedule
+from feedhorn_training.run import Run, Schedule
 
 POSITIVE = click.IntRange(min=1)
 NO_DESCENT = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a recipe that trains no network

@@ -1,6 +1,5 @@
 """What every recipe is told."""
 
-import hashlib
 import math
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 import torch
 from pydantic import JsonValue
 
-from feedhorn.bundles.manifest import Class, Figure, Manifest, Training
-from feedhorn.radar.accuracy import Confusion
+from feedhorn.bundles.manifest import Class, Manifest
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import Destination
 from feedhorn.tasks.preprocessing import Named, describe_features
-from feedhorn_training.bundling import Destination
 
 
 @dataclass(frozen=True)
@@ -34,20 +33,6 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Provenance:
-    description: str
-    source: str
-    terms: str
-    simulated: bool
-
-    def figure(self, split: str, confusion: Confusion) -> Figure:
-        metrics = {name: round(value, 5) for name, value in confusion.metrics.items()}
-        return Figure(
-            split=split, samples=confusion.images or confusion.samples, simulated=self.simulated, metrics=metrics
-        )
-
-
-@dataclass(frozen=True)
 class Run:
     recipe: str
     destination: Destination
@@ -58,16 +43,7 @@ class Run:
     def manifest(
         self, weights: bytes, features: Named, classes: list[Class], parameters: dict[str, JsonValue], **of_task: Any
     ) -> Manifest:
-        """`of_task` are the fields that differ from task to task."""
-        data = self.provenance
-        return Manifest(
-            format_version=1,
-            description=data.description or f"{self.recipe} with {len(classes)} classes",
-            sha256=hashlib.sha256(weights).hexdigest(),
-            preprocessing=describe_features(features),
-            classes=classes,
-            training=Training(
-                recipe=self.recipe, parameters=parameters, data=data.source, terms=data.terms, simulated=data.simulated
-            ),
-            **of_task,
+        preprocessing = describe_features(features)
+        return self.provenance.manifest(
+            self.recipe, weights, classes, parameters, preprocessing=preprocessing, **of_task
         )

@@ -2,19 +2,14 @@
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from feedhorn.api.uploads import BINARY
 from feedhorn.api.worker import worker_of
-from feedhorn.bundles.catalog import Bundle
-from feedhorn.bundles.manifest import Manifest
-from feedhorn.errors import BadInput
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.errors import BadInput, UnknownModel
 from feedhorn.tasks import task_of
-
-
-class ModelDescription(Manifest):
-    name: str
-    route: str = Field(description="Where to post input for this model.")
+from feedhorn.tasks.base import ModelDescription
 
 
 class ModelList(BaseModel):
@@ -50,6 +45,13 @@ async def get_sample(request: Request, name: str) -> FileResponse:
     return FileResponse(sample, media_type="application/octet-stream", filename=f"{name}-{sample.name}")
 
 
+@router.delete("/{name}", status_code=204)
+def delete_model(request: Request, name: str) -> None:
+    """Only a fitted model can be deleted."""
+    catalog = worker_of(request).engine.catalog
+    if not catalog.store_for(name).remove(name):
+        raise UnknownModel(f"There is no fitted model {name!r}.")
+
+
 def _describe(bundle: Bundle) -> ModelDescription:
-    task = task_of(bundle)
-    return ModelDescription(name=bundle.name, route=task.route(task.predict), **dict(bundle.manifest))
+    return task_of(bundle).describe(bundle)

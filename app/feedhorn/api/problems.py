@@ -1,6 +1,5 @@
 """The one table from failures to statuses, and RFC 9457 problem documents."""
 
-import errno
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -12,13 +11,24 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from feedhorn.errors import BadInput, BadRequest, TooLarge, UnknownModel, UnsupportedFormat
+from feedhorn.errors import (
+    DISK_FULL,
+    BadInput,
+    BadRequest,
+    Conflict,
+    Forbidden,
+    TooLarge,
+    UnknownModel,
+    UnsupportedFormat,
+)
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[Exception], int] = {
     BadRequest: 400,
     ClientDisconnect: 400,
+    Forbidden: 403,
     UnknownModel: 404,
+    Conflict: 409,
     TooLarge: 413,
     UnsupportedFormat: 415,
     BadInput: 422,
@@ -48,7 +58,7 @@ async def _respond(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         detail = f"{error.detail}: {request.method} {request.url.path}. /docs lists the routes."
         return _problem(error.status_code, detail, error.headers)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
         return _problem(507, "The server's data folder is full. Its operator must free space there.")
     if status := next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), None):
         return _problem(status, str(error))

@@ -11,12 +11,12 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 from starlette.datastructures import QueryParams
 
-from feedhorn.api.uploads import BINARY, REQUEST_BODY, receive_files
+from feedhorn.api.uploads import BINARY, receive_files, request_body
 from feedhorn.api.worker import worker_of
-from feedhorn.errors import BadInput
+from feedhorn.errors import BadInput, Forbidden
 from feedhorn.formats.workspace import Workspace
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, FileReply, MemoryReply, Operation, Options, OptionsT, Task
+from feedhorn.tasks.base import ENCODINGS, FileReply, MemoryReply, ModelDescription, Operation, Options, OptionsT, Task
 
 
 def task_router() -> APIRouter:
@@ -33,8 +33,9 @@ def task_router() -> APIRouter:
                 summary=operation.summary,
                 description=inspect.getdoc(operation.run),
                 response_model=operation.document,
-                responses={200: {"content": files}},
-                openapi_extra={"parameters": _parameters(operation), "requestBody": REQUEST_BODY},
+                status_code=(status := 201 if operation.makes_model else 200),
+                responses={status: {"content": files}},
+                openapi_extra={"parameters": _parameters(operation), "requestBody": request_body(operation.parts)},
             )
     return router
 
@@ -52,14 +53,22 @@ async def _workspace(request: Request) -> AsyncIterator[Workspace]:
 
 
 def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
-    async def endpoint(request: Request, workspace: Annotated[Workspace, Depends(_workspace)]) -> Any:
+    async def endpoint(
+        request: Request, response: Response, workspace: Annotated[Workspace, Depends(_workspace)]
+    ) -> Any:
         worker = worker_of(request)
         query = request.query_params
         options = parse_query(operation.options, query)
         if "model" in query:  # refused before the upload rather than after
             worker.engine.catalog.get(query["model"], task.name)
-        files = await receive_files(request, workspace, worker.settings.max_upload_bytes)
+        if operation.makes_model and request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            raise Forbidden("A web page of another origin may not add or replace a model.")
+        if operation.check:
+            operation.check(options, worker.engine)
+        files = await receive_files(request, workspace, worker.settings.max_upload_bytes, operation.parts)
         reply = await worker.run_scene(partial(operation.run, files, options, worker.engine, workspace))
+        if isinstance(reply, ModelDescription):
+            response.headers["location"] = f"/v1/models/{reply.name}"
         return reply if isinstance(reply, BaseModel) else file_response(reply, options, operation)
 
     return endpoint
@@ -69,7 +78,7 @@ def file_response(reply: FileReply | MemoryReply, options: Options, operation: O
     encoding = ENCODINGS[reply.format]
     name = getattr(options, "model", operation.verb) + encoding.suffixes[0]
     if isinstance(reply, FileReply):
-        return FileResponse(reply.path, media_type=encoding.media_type, filename=name)
+        return FileResponse(reply.path, headers=reply.headers, media_type=encoding.media_type, filename=name)
     return Response(
         reply.content, 200, {"content-disposition": f'attachment; filename="{quote(name)}"'}, encoding.media_type
     )

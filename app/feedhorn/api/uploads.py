@@ -1,9 +1,9 @@
 """Streams a request's files into its workspace, with parsing and disk writes off the event loop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fastapi import Request
 from python_multipart import MultipartParser
@@ -11,38 +11,39 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from feedhorn.errors import BadRequest, TooLarge
-from feedhorn.formats.files import LocalFile, MemoryFile
+from feedhorn.formats.files import MAIN_PART, LocalFile, MemoryFile
 from feedhorn.formats.workspace import Workspace
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000
-PART_NAME = "file"
 BODY_NAME = "the request body"
 
 BINARY = {"type": "string", "format": "binary"}
-REQUEST_BODY = {
-    "required": True,
-    "description": "One file as the raw body, with any Content-Type, or one or more parts named `file`.",
-    "content": {
-        "multipart/form-data": {
-            "schema": {
-                "type": "object",
-                "properties": {PART_NAME: {"type": "array", "items": BINARY}},
-                "required": [PART_NAME],
-            }
-        },
-        "application/octet-stream": {"schema": BINARY},
-    },
-}
 
 
-async def receive_files(request: Request, workspace: Workspace, max_bytes: int) -> list[LocalFile]:
+def request_body(parts: Mapping[str, str]) -> dict[str, Any]:
+    """For OpenAPI. `parts` describes those that may come beside the files."""
+    properties = {name: {**BINARY, "description": description} for name, description in parts.items()}
+    form = {"type": "object", "properties": {MAIN_PART: {"type": "array", "items": BINARY}, **properties}}
+    content: dict[str, Any] = {"multipart/form-data": {"schema": {**form, "required": [MAIN_PART, *list(parts)[:1]]}}}
+    if parts:
+        return {"required": True, "content": content}
+    return {
+        "required": True,
+        "description": "One file as the raw body, with any Content-Type, or one or more parts named `file`.",
+        "content": content | {"application/octet-stream": {"schema": BINARY}},
+    }
+
+
+async def receive_files(
+    request: Request, workspace: Workspace, max_bytes: int, parts: Collection[str]
+) -> list[LocalFile]:
     _check_size(int(request.headers.get("content-length", 0)), max_bytes)
     boundary = _boundary(request.headers.get("content-type"))
     spool = _Spool(workspace.new_path)
     writing: asyncio.Future[None] | None = None
     try:
-        form = None if boundary is None else _Form(spool, boundary)
+        form = None if boundary is None else _Form(spool, boundary, parts)
         if not form:
             spool.start(BODY_NAME)
         async for batch in _batches(request, max_bytes):
@@ -71,7 +72,7 @@ def only_file(body: bytes, content_type: bytes | None) -> MemoryFile | None:
     if len(pieces) != 3 or not pieces[2].startswith(b"--"):
         return None
     headers, gap, content = pieces[1].partition(b"\r\n\r\n")
-    return MemoryFile(_part_name(headers, 1), content) if gap else None
+    return MemoryFile(_part_names(headers, 1)[0], content) if gap else None
 
 
 def _boundary(content_type: str | bytes | None) -> bytes | None:
@@ -79,13 +80,15 @@ def _boundary(content_type: str | bytes | None) -> bytes | None:
     return parameters.get(b"boundary") if media_type.lower() == b"multipart/form-data" else None
 
 
-def _part_name(headers: bytes, number: int) -> str:
+def _part_names(headers: bytes, number: int, others: Collection[str] = ()) -> tuple[str, str]:
+    """The file's and the part's."""
     lines = (line for line in headers.splitlines() if line.lower().startswith(b"content-disposition"))
     _, parameters = parse_options_header(next(lines, b""))
     field, name = (parameters.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
-    if field != PART_NAME:
-        raise BadRequest(f"A part is named {field!r}. Name each part {PART_NAME!r}, and put options in the query.")
-    return name.replace("\\", "/") or f"part {number}"
+    if field not in (MAIN_PART, *others):
+        allowed = " or ".join(map(repr, [MAIN_PART, *others]))
+        raise BadRequest(f"A part is named {field!r}. Name each part {allowed}, and put options in the query.")
+    return name.replace("\\", "/") or f"part {number}", field
 
 
 async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
@@ -116,9 +119,9 @@ class _Spool:
         self._new_path = new_path
         self._open: BinaryIO | None = None
 
-    def start(self, name: str) -> None:
+    def start(self, name: str, part: str = MAIN_PART) -> None:
         self.close()
-        self.files.append(LocalFile(name, self._new_path()))
+        self.files.append(LocalFile(name, self._new_path(), part))
         self._open = self.files[-1].path.open("wb")
 
     def write(self, chunks: list[bytes]) -> None:
@@ -133,7 +136,8 @@ class _Spool:
 class _Form:
     """Starlette's form parser runs on the event loop and keeps parts where we would have to copy them again."""
 
-    def __init__(self, spool: _Spool, boundary: bytes) -> None:
+    def __init__(self, spool: _Spool, boundary: bytes, parts: Collection[str]) -> None:
+        self._parts = parts
         self.ended = False
         self._spool = spool
         self._headers = bytearray()
@@ -159,5 +163,5 @@ class _Form:
     def _start_part(self) -> None:
         if len(self._spool.files) == MAX_PARTS:
             raise TooLarge(f"The request has more than {MAX_PARTS} parts. Send a zip.")
-        self._spool.start(_part_name(bytes(self._headers), len(self._spool.files) + 1))
+        self._spool.start(*_part_names(bytes(self._headers), len(self._spool.files) + 1, self._parts))
         self._headers.clear()

@@ -35,7 +35,7 @@ class Worker:
     def warm_up(self) -> None:
         """Run each model on its sample, so that no request waits for loading and a broken bundle is not offered."""
         engine = self.engine
-        for name, bundle in list(engine.catalog.bundles.items()):
+        for name, bundle in list(engine.catalog.installed.items()):
             try:
                 predict = task_of(bundle).predict
                 with engine.workspace() as workspace:
@@ -45,7 +45,7 @@ class Worker:
                 raise
             except Exception as error:
                 engine.catalog.reject(name, error)
-        if not engine.catalog.bundles:
+        if not engine.catalog.installed:
             raise RuntimeError("No model runs; the reasons are logged above.")
         logger.info(
             "Worker %d serves %d models on %s with %d threads.",

@@ -1,6 +1,6 @@
 """The schema of a bundle's manifest.json. Stored bundles must open in every later release: add, never rename."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
 
@@ -28,6 +28,7 @@ class Tiling(Strict):
     halo: NonNegativeInt = Field(description="No label depends on a pixel further away than this.")
     alignment: PositiveInt = Field(description="The network takes sizes that are multiples of this.")
     stride: PositiveInt = Field(description="Input pixels for each score, along one axis.")
+    pixels: PositiveInt | None = Field(None, description="Of a tile, for a network that needs much memory.")
 
 
 class Training(Strict):
@@ -59,13 +60,16 @@ class Manifest(Strict):
     task: str
     description: str
     notes: list[str] = Field(description="The method, and the model's limits.")
-    sha256: str = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx.")
+    sha256: str | None = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx; null where there is no network.")
     input: str = Field(description="What the input's values must mean.")
     preprocessing: Preprocessing
     tiling: Tiling | None = None
     classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
     unknown_above: float | None = Field(
         None, description="The network's last score is novelty, and above this the label is `unknown`."
+    )
+    familiar: list[Annotated[list[float], Field(min_length=10, max_length=10)]] | None = Field(
+        None, description="Balls around a PolSAR model's training data: three log powers, six coherences and a radius."
     )
     training: Training
     figures: list[Figure]

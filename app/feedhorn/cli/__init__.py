@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
 device_option = click.option("--device", metavar="auto|cpu|cuda[:0,1]", help="Only auto falls back on the CPU.")
-data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds each scene while it is worked on.")
+data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds fitted models, and scenes being worked on.")
 
 
 def _settings(given: dict[str, Any]) -> "Settings":
@@ -48,12 +48,14 @@ def serve(**settings: Any) -> None:
 
 
 @main.command()
+@data_dir_option
 @models_option
 def models(**settings: Any) -> None:
     """List the models."""
     from feedhorn.bundles.catalog import Catalog
 
-    bundles = Catalog(_settings(settings).models).bundles
+    loaded = _settings(settings)
+    bundles = Catalog(loaded.models, loaded.fitted_dir).bundles
     width = max(map(len, bundles), default=0)
     for name, bundle in bundles.items():
         click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {bundle.manifest.description}")

@@ -6,11 +6,14 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
+import click
+
 from feedhorn.formats.files import LocalFile
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks, task_of
 from feedhorn.tasks.base import FileReply, MemoryReply, Task
+from feedhorn.tasks.polsar import FAMILIAR_HEADER
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ def in_process(model: str, settings: Settings) -> Iterator[Place]:
             with engine.workspace() as workspace:
                 reply = task.predict.run(files, task.predict.options.parse(options), engine, workspace)
                 if isinstance(reply, FileReply):
+                    _tell(reply.headers)
                     with reply.path.open("rb") as file:
                         yield file
                 elif isinstance(reply, MemoryReply):
@@ -45,4 +49,15 @@ def on_server(model: str, url: str) -> Iterator[Place]:
 
     with closing(Client(url)) as client:
         task = all_tasks()[client.task_of(model)]
-        yield Place(task, lambda files, options: io.BytesIO(client.post(task.route(task.predict), files, options)))
+
+        def run(files: Sequence[LocalFile], options: Mapping[str, str]) -> BinaryIO:
+            response = client.post(task.route(task.predict), files, options)
+            _tell(response.headers)
+            return io.BytesIO(response.content)
+
+        yield Place(task, run)
+
+
+def _tell(headers: Mapping[str, str]) -> None:
+    if share := headers.get(FAMILIAR_HEADER):
+        click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)

@@ -10,6 +10,7 @@ from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 
 HEAD_BYTES = 512
 MAX_TEXT_BYTES = 2**20
+MAIN_PART = "file"
 
 Reader = TypeVar("Reader")
 
@@ -55,6 +56,7 @@ class File(Protocol):
 class LocalFile:
     name: str
     path: Path
+    part: str = MAIN_PART  # of the request
 
     @property
     def size(self) -> int:

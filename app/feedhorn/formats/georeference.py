@@ -1,5 +1,6 @@
 """Where a raster lies on the Earth."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,10 +12,13 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.rpc import RPC
 
+from feedhorn.errors import BadInput
 from feedhorn.radar.arrays import Array
-from feedhorn.radar.tiles import Window, extent
+from feedhorn.radar.tiles import Shape, Window, extent
 
 GEOCENTRIC = "EPSG:4978"
+WGS84 = CRS.from_epsg(4326)
+KNOTS = 11  # control points along a side, at most
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,47 @@ class Georeference:
         if dataset.transform.is_identity and not dataset.crs:
             return cls(gcp_crs, None, tuple(gcps), dataset.rpcs)
         return cls(dataset.crs, dataset.transform, (), dataset.rpcs)
+
+    @classmethod
+    def of_lattice(cls, rows: Array, columns: Array, x: Array, y: Array, crs: CRS = WGS84) -> Self:
+        """`x` and `y` are known at these `rows` and `columns`, where the first pixel's centre is at 0.5."""
+        down, across = (np.unique(np.linspace(0, size - 1, KNOTS).round().astype(int)) for size in x.shape)
+        knots = [(i, j) for i in down for j in across if np.isfinite([x[i, j], y[i, j]]).all()]
+        east = np.array([x[knot] for knot in knots], float)
+        if crs.is_geographic:
+            east = np.unwrap(east, period=360)  # across the antimeridian
+        gcps = tuple(
+            GroundControlPoint(float(rows[i]), float(columns[j]), float(at), float(y[i, j]), 0, str(number))
+            for number, ((i, j), at) in enumerate(zip(knots, east, strict=True), 1)
+        )
+        return cls(crs, None, gcps) if gcps else cls()
+
+    @classmethod
+    def shared(cls, by_file: Mapping[str, Self]) -> Self:
+        """That of a scene's files. Some may have none."""
+        known = {name: place for name, place in by_file.items() if place != cls()}
+        if len(grids := {place.transform: name for name, place in known.items()}) > 1:
+            names = " and ".join(grids.values())
+            raise BadInput(f"The bands lie in different places: compare {names}. Send those of one scene.")
+        return next(iter(known.values()), cls())
+
+    def coarsened(self, looks: Shape) -> "Georeference":
+        """For pixels that are each so many rows and columns."""
+        down, across = looks
+        gcps = tuple(GroundControlPoint(at.row / down, at.col / across, at.x, at.y, at.z, at.id) for at in self.gcps)
+        rpcs = self.rpcs and RPC(**self.rpcs.to_dict())
+        if rpcs:  # these count from the first pixel's centre
+            rpcs.line_off, rpcs.line_scale = (rpcs.line_off + 0.5) / down - 0.5, rpcs.line_scale / down
+            rpcs.samp_off, rpcs.samp_scale = (rpcs.samp_off + 0.5) / across - 0.5, rpcs.samp_scale / across
+        return Georeference(
+            self.crs, self.transform and self.transform @ rasterio.Affine.scale(across, down), gcps, rpcs
+        )
+
+    def to_pixels(self, x: Array, y: Array, crs: CRS) -> Array:
+        """Columns and rows of places given in `crs`, counted from the raster's corner."""
+        x, y = warp.transform(crs, self.crs or WGS84, x, y)
+        mapping = self.transform or list(self.gcps) or self.rpcs
+        return np.array(rasterio.transform.rowcol(mapping, x, y, op=np.positive)[::-1], float)
 
     def profile(self) -> dict[str, Any]:
         """Arguments with which `rasterio.open` writes it."""

@@ -26,6 +26,11 @@ class LabelMap:
     labels: Labels
     legend: Sequence[LegendEntry]
     georeference: Georeference
+    familiar_share: float | None = None  # of the pixels with data: those that resemble the model's training data
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {} if self.familiar_share is None else {"FAMILIAR_SHARE": str(self.familiar_share)}
 
     def palette(self) -> list[tuple[int, ...]]:
         """RGB of each of the 256 ids."""

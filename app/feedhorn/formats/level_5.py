@@ -2,11 +2,12 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from isal import isal_zlib
+from numpy.typing import DTypeLike
 
 from feedhorn.formats.raster import Choose
 from feedhorn.radar.arrays import Array
@@ -15,6 +16,9 @@ FILE_HEADER_BYTES, VARIABLE_HEADER_BYTES = 128, 1024  # the latter is more than 
 MATRIX, COMPRESSED = 14, 15
 DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 NUMERIC_CLASSES, LOGICAL, COMPLEX = range(6, 16), 0x200, 0x800
+CHUNK_BYTES = 2**20
+
+Allocate = Callable[[tuple[int, ...], DTypeLike], Array]
 
 
 @dataclass(frozen=True)
@@ -25,39 +29,54 @@ class _Variable:
 
     def header(self) -> tuple[str, tuple[int, ...]] | None:
         """The name and the shape, if it is numeric."""
-        fields = self._fields(self.stored[: 4 * VARIABLE_HEADER_BYTES], VARIABLE_HEADER_BYTES, whole=False)
+        fields = self._fields(self._start()[8:] if self.kind == COMPRESSED else self.stored[:VARIABLE_HEADER_BYTES])
         if (flags := int(next(fields)[0])) & 0xFF not in NUMERIC_CLASSES or flags & LOGICAL:
             return None
         shape = tuple(next(fields).tolist())
         return next(fields).tobytes().decode("latin-1"), shape
 
-    def values(self, shape: tuple[int, ...]) -> Array:
-        flags, _, _, *parts = self._fields(self.stored, 16 * math.prod(shape) + VARIABLE_HEADER_BYTES, whole=True)
+    def values(self, shape: tuple[int, ...], allocate: Allocate) -> Array:
+        content = self._inflated(shape, allocate)[8:] if self.kind == COMPRESSED else self.stored
+        flags, _, _, *parts = self._fields(content)
         values = parts[0]
         if int(flags[0]) & COMPLEX:
-            values = values.astype(np.result_type(np.complex64, *parts))
-            values.imag = parts[1].reshape(values.shape)
+            values = allocate(values.shape, np.result_type(np.complex64, *parts))
+            values.real, values.imag = parts[0], parts[1].reshape(values.shape)
         return values.reshape(shape, order="F")
 
-    def _fields(self, content: memoryview, limit: int, whole: bool) -> Iterator[Array]:
-        if self.kind == COMPRESSED:
-            inflater = isal_zlib.decompressobj()
-            content = memoryview(inflater.decompress(content, limit))[8:]
-            if whole and not inflater.eof:
-                raise ValueError("a compressed variable does not end where it should")
+    def _start(self) -> memoryview:
+        packed = self.stored[: 4 * VARIABLE_HEADER_BYTES]
+        return memoryview(isal_zlib.decompressobj().decompress(packed, VARIABLE_HEADER_BYTES))
+
+    def _inflated(self, shape: tuple[int, ...], allocate: Allocate) -> memoryview:
+        size = 8 + struct.unpack_from(self.order + "II", self._start())[1]
+        if size > 16 * math.prod(shape) + VARIABLE_HEADER_BYTES:
+            raise ValueError("a compressed variable is longer than its shape allows")
+        content, inflater, done = allocate((size,), np.uint8).data, isal_zlib.decompressobj(), 0
+        for start in range(0, len(self.stored), CHUNK_BYTES):
+            packed: memoryview | bytes = self.stored[start : start + CHUNK_BYTES]
+            while not inflater.eof and (chunk := inflater.decompress(packed, 4 * CHUNK_BYTES)):
+                content[done : done + len(chunk)] = chunk
+                packed, done = inflater.unconsumed_tail, done + len(chunk)
+        if done != size or not inflater.eof:
+            raise ValueError("a compressed variable does not end where it should")
+        return content
+
+    def _fields(self, content: memoryview) -> Iterator[Array]:
         for kind, data in _elements(content, self.order):
             yield np.frombuffer(data, self.order + DTYPES.get(kind, "u1"))
 
 
-def read_level_5(content: bytes, choose: Choose) -> dict[str, Array]:
-    order = {b"IM": "<", b"MI": ">"}[content[FILE_HEADER_BYTES - 2 : FILE_HEADER_BYTES]]
+def read_level_5(content: bytes | memoryview, choose: Choose, allocate: Allocate = np.empty) -> dict[str, Array]:
+    """The arrays are views of `content`, or of what `allocate` gives."""
+    order = {b"IM": "<", b"MI": ">"}[bytes(content[FILE_HEADER_BYTES - 2 : FILE_HEADER_BYTES])]
     variables, shapes = {}, {}
     for kind, stored in _elements(memoryview(content)[FILE_HEADER_BYTES:], order):
         if kind not in (MATRIX, COMPRESSED):
             raise ValueError("it holds something that is no variable")
         if (header := (variable := _Variable(order, kind, stored)).header()) and header[0]:
             variables[header[0]], shapes[header[0]] = variable, header[1]
-    return {name: variables[name].values(shapes[name]) for name in choose(shapes)}
+    return {name: variables[name].values(shapes[name], allocate) for name in choose(shapes)}
 
 
 def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:

@@ -1,22 +1,22 @@
-"""MATLAB's .mat files. Version 7.3 is HDF5, which crashes on some damaged files, so a helper process reads it."""
+"""MATLAB's .mat files. Version 7.3 is HDF5, with the axes reversed."""
 
 import asyncio
 import io
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from feedhorn.formats.apart import run_apart
-from feedhorn.formats.files import MemoryFile
+from feedhorn.formats.files import File, MemoryFile
+from feedhorn.formats.hdf5 import Hdf5, plain_datasets, values_of
 from feedhorn.formats.level_5 import read_level_5
 from feedhorn.formats.raster import Choose, Request, check_numeric, reporting_damage
+from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Array
 
 HDF5_START = b"MATLAB 7.3"
-MAX_CHUNK_VALUES = 2**24
 
 Content = TypeVar("Content")
 
@@ -31,6 +31,18 @@ def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
+
+
+def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Array]:
+    """The same for a large file, with the arrays on disk."""
+    if file.head().startswith(HDF5_START):
+        stored = Hdf5(file.name, file.fetch())
+        shapes = {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
+        return {name: stored.decode(name, workspace).T for name in choose(shapes)}
+    with reporting_damage(file.name):
+        if file.head().startswith(b"MATLAB"):
+            return read_level_5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array)
+        return _read_level_4(file.read(), choose)
 
 
 def read_matlab_picture(file: MemoryFile, request: Request) -> Array:
@@ -52,22 +64,8 @@ def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:
 
 
 def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:
-    """HDF5 stores the axes reversed. Links, and data kept in other files, are not followed."""
     import h5py
 
     with h5py.File(io.BytesIO(content)) as root:
-        items = {name: root[name] for name in root if isinstance(root.get(name, getlink=True), h5py.HardLink)}
-        shapes = {
-            name: item.shape[::-1]
-            for name, item in items.items()
-            if isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual) and item.dtype.itemsize <= 16
-            if "MATLAB_empty" not in item.attrs  # its values are its shape
-        }
-        return {name: _values(items[name]) for name in choose(shapes)}
-
-
-def _values(dataset: Any) -> Array:
-    if math.prod(dataset.chunks or ()) > MAX_CHUNK_VALUES:
-        raise ValueError("its chunks are larger than any array that is read")
-    values = np.asarray(dataset[()]).T
-    return np.asarray(values["real"] + 1j * values["imag"] if values.dtype.names else values)
+        items = {name: item for name, item in plain_datasets(root) if "/" not in name and item.dtype.itemsize <= 16}
+        return {name: values_of(items[name]).T for name in choose({key: items[key].shape[::-1] for key in items})}

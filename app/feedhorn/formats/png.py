@@ -4,8 +4,10 @@ from itertools import chain
 from pathlib import Path
 
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from feedhorn.formats.label_map import NODATA, LabelMap
+from feedhorn.radar.arrays import Labels
 
 
 def write_png(label_map: LabelMap, path: Path) -> None:
@@ -13,4 +15,12 @@ def write_png(label_map: LabelMap, path: Path) -> None:
     height, width = label_map.labels.shape
     picture = Image.frombuffer("P", (width, height), label_map.labels, "raw", "P", 0, 1)
     picture.putpalette(list(chain.from_iterable(label_map.palette())))
-    picture.save(path, "PNG", compress_level=1, transparency=NODATA)
+    tags = PngInfo()
+    for key, value in label_map.tags.items():
+        tags.add_text(key, value)
+    picture.save(path, "PNG", compress_level=1, transparency=NODATA, pnginfo=tags)
+
+
+def write_colours(rgba: Labels, path: Path) -> None:
+    height, width, _ = rgba.shape
+    Image.frombuffer("RGBA", (width, height), rgba, "raw", "RGBA", 0, 1).save(path, "PNG", compress_level=1)

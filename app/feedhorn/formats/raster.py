@@ -10,7 +10,7 @@ from typing import IO, Literal
 
 import numpy as np
 
-from feedhorn.errors import BadInput, FeedhornError, TooLarge
+from feedhorn.errors import DISK_FULL, BadInput, FeedhornError, TooLarge
 from feedhorn.formats.files import MemoryFile
 from feedhorn.radar.arrays import Array
 
@@ -67,6 +67,8 @@ def reporting_damage(name: str) -> Iterator[None]:
     except FeedhornError:
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            raise
         raise BadInput(f"{name} is damaged or cut short ({error}). Save it and send it again.") from error
 
 

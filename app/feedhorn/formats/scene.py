@@ -1,24 +1,42 @@
 """A quad-pol scene on disk, read by window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.elements import Matrix
 from feedhorn.formats.georeference import Georeference
+from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.diagnosis import diagnose, informative
 from feedhorn.radar.polarimetry import covariance_to_coherency, zero_nodata
+from feedhorn.radar.speckle import multilook
 from feedhorn.radar.tiles import Shape, Window, blocks, clip, extent, relative
 
 SAMPLE_PIXELS = 2048
 
+Matrix = Literal["t3", "c3"]
+
+
+@dataclass(frozen=True)
+class SceneRequest:
+    matrix: Matrix | None = None  # what unnamed bands hold
+    width: int | None = None  # of raw bands that came with no header
+    variable: str | None = None  # which scene, in a product of several
+    looks: Shape = (1, 1)
+
+    def choose(self, choices: Sequence[str], noun: str, default: str | None = None) -> str:
+        chosen = self.variable or (choices[0] if len(choices) == 1 else default)
+        if chosen is None or chosen not in choices:
+            raise BadInput(f"The input holds {noun} {', '.join(choices[:10])}. Choose one with variable=NAME.")
+        return chosen
+
 
 @dataclass(frozen=True)
 class Band:
-    """A real plane, usually a view of a mapped file, with what its format declares about the values."""
+    """A plane, usually a view of a mapped file, with what its format declares about the values."""
 
     values: Array
     nodata: float | None = None
@@ -35,12 +53,16 @@ class Band:
 
 @dataclass(frozen=True)
 class Scene:
-    """Nine bands in the order of `polarimetry.ELEMENTS`. `mask` is zero where there is no data."""
+    """Nine real bands in the order of `polarimetry.ELEMENTS`, or others that `combine` takes to those.
+
+    `mask` is zero where there is no data.
+    """
 
     bands: Sequence[Band]
     matrix: Matrix
     georeference: Georeference = field(default_factory=Georeference)
     mask: Array | None = None
+    combine: Callable[[Floats], Floats] | None = None
 
     @property
     def shape(self) -> Shape:
@@ -57,6 +79,22 @@ class Scene:
         if self.matrix == "c3":
             covariance_to_coherency(planes.reshape(9, -1))
         return planes
+
+    def multilooked(self, looks: Shape, workspace: Workspace) -> "Scene":
+        """With a pixel for each whole group of so many rows and columns."""
+        shape = self.shape[0] // looks[0], self.shape[1] // looks[1]
+        if not min(shape):
+            raise BadInput(
+                f"The scene has {self.shape[0]} x {self.shape[1]} pixels, fewer than the looks. Ask for less."
+            )
+        planes = workspace.new_array((9, *shape), np.float32)
+
+        def fill(window: Window) -> None:
+            rows, columns = (slice(axis.start * n, axis.stop * n) for axis, n in zip(window, looks, strict=True))
+            planes[:, *window] = multilook(self.read((rows, columns)), looks)
+
+        workspace.threads.map(fill, blocks(shape, pixels=2**17 // (looks[0] * looks[1])))
+        return Scene([Band(plane) for plane in planes], "t3", self.georeference.coarsened(looks))
 
     def check(self) -> None:
         """Refuse values that cannot be this matrix."""
@@ -83,9 +121,12 @@ class Scene:
         return informative(planes.reshape(9, -1))
 
     def _read_into(self, planes: Floats, window: Window) -> None:
+        stored = np.empty((len(self.bands), *planes.shape[1:]), np.float32) if self.combine else planes
         with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold becomes nodata
-            for plane, band in zip(planes, self.bands, strict=True):
+            for plane, band in zip(stored, self.bands, strict=True):
                 band.read_into(plane, window)
+            if self.combine:
+                planes[...] = self.combine(stored)
         if self.mask is not None:
             planes[:, self.mask[window] == 0] = 0
 

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import BinaryIO, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -33,13 +33,19 @@ class Workspace:
     def new_path(self, suffix: str = "") -> Path:
         return self.directory / f"{uuid.uuid4().hex}{suffix}"
 
-    def new_array(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    def new_array(self, shape: tuple[int, ...], dtype: DTypeLike, path: Path | None = None) -> Array:
         """An array backed by a file, so that it takes no memory of its own however large it is."""
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-        with self.new_path().open("w+b") as file:
-            if hasattr(os, "posix_fallocate"):  # a full disk is an error now, rather than a crash on a later write
-                os.posix_fallocate(file.fileno(), 0, size)
+        with (path or self.new_path()).open("w+b") as file:
+            _reserve(file, size)
             return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
+
+    def new_npy(self, path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """The same, in a .npy file."""
+        array = np.lib.format.open_memmap(path, "w+", dtype, shape)
+        with path.open("r+b") as file:
+            _reserve(file, path.stat().st_size)
+        return np.asarray(array)
 
     def check_shape(self, shape: Shape) -> None:
         height, width = shape
@@ -50,3 +56,9 @@ class Workspace:
                 f"The input declares {height} x {width} pixels, above the limit of {self.max_pixels:,}. "
                 "Cut it into parts, or raise FEEDHORN_MAX_PIXELS."
             )
+
+
+def _reserve(file: BinaryIO, size: int) -> None:
+    """So that a full disk is an error now, rather than a crash on a later write."""
+    if hasattr(os, "posix_fallocate"):
+        os.posix_fallocate(file.fileno(), 0, size)

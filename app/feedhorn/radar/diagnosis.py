@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.polarimetry import DIAGONAL, ELEMENTS, MAX_SPAN, MIN_SPAN
+from feedhorn.radar.polarimetry import DIAGONAL, ELEMENTS, MAX_SPAN, MIN_SPAN, OFF_DIAGONAL
 
 ENOUGH = 64  # pixels from which a plane with no values counts as missing
 ALPHABETICAL = [0, 2, 1, 4, 3, 5, 7, 6, 8]  # a sorted file listing puts each imaginary part first
@@ -38,12 +38,23 @@ def _absent_planes(values: Array, names: list[str]) -> str | None:
         return None
     if empty := [name for name, plane in zip(names, values, strict=True) if not np.isfinite(plane).any()]:
         return f"Nodata fills {', '.join(empty)} where the other bands have data. Export the missing values again."
-    if zero := [names[index] for index in DIAGONAL if not values[index].any()]:
+    if (zero := [names[index] for index in DIAGONAL if not values[index].any()]) and not _is_ideal(values):
         return (
             f"Zeros fill {', '.join(zero)}: the band is blank, or this is dual-pol data padded to 3x3. "
             "Send a quad-pol T3 or C3."
         )
     return None
+
+
+def _is_ideal(values: Array) -> bool:
+    """Whether these are textbook matrices, which may lack a power, with no speckle in what they do have."""
+    pairs = [pair for pair in OFF_DIAGONAL if values[pair[1]].any() and values[pair[2]].any()]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if not pairs:
+            return len(np.unique(values[list(DIAGONAL)])) < ENOUGH // 2
+        real, row, column = pairs[0]
+        coherence = (values[real] ** 2 + values[real + 1] ** 2) / (values[row] * values[column])
+    return len(np.unique(coherence.round(3))) < ENOUGH // 2
 
 
 def _swapped_bytes(values: Array, names: list[str]) -> str | None:

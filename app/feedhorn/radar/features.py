@@ -7,6 +7,7 @@ import numpy as np
 
 from feedhorn.radar.arrays import Floats, kernel
 from feedhorn.radar.polarimetry import DIAGONAL, OFF_DIAGONAL
+from feedhorn.radar.speckle import box_sum
 
 POWER_RANGE = 1e4  # powers are clipped 40 dB either side of the reference
 COHERENCE_GAIN = 3.0  # brings coherences to about the spread of the log powers
@@ -63,8 +64,8 @@ def _powers_and_coherences(t3: Floats, window: int, reference: Floats, out: Floa
     count = sums[9]
     for y in range(height):
         for element in range(9):
-            _box_sum(t3[element], y, window, padded_row, sums[element])
-        _box_sum(valid, y, window, padded_row, count)
+            box_sum(t3[element], y, window, padded_row, sums[element])
+        box_sum(valid, y, window, padded_row, count)
         has_data = valid[y]
         for channel, element in enumerate(DIAGONAL):
             total, ratio, power = sums[element], out[channel, y], reference[channel]
@@ -79,21 +80,3 @@ def _powers_and_coherences(t3: Floats, window: int, reference: Floats, out: Floa
                 term, coherence = sums[real + part], out[3 + 2 * pair + part, y]
                 for x in range(width):
                     coherence[x] = min(max(term[x] * first[x] * second[x], -one), one) * gain * has_data[x]
-
-
-@kernel
-def _box_sum(plane: Floats, y: int, window: int, padded_row: Floats, out: Floats) -> None:
-    """Window sums along row `y`. They are not running sums, whose rounding would depend on far pixels."""
-    height, width = plane.shape
-    radius = window // 2
-    columns = padded_row[radius : radius + width]
-    columns[:] = 0
-    for row in range(max(y - radius, 0), min(y + radius + 1, height)):
-        values = plane[row]
-        for x in range(width):
-            columns[x] += values[x]
-    out[:] = 0
-    for shift in range(window):
-        shifted = padded_row[shift : shift + width]
-        for x in range(width):
-            out[x] += shifted[x]

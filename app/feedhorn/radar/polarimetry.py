@@ -47,6 +47,31 @@ def covariance_to_coherency(planes: Floats) -> None:
         planes[8, i] = c22
 
 
+def scattering_to_coherency(channels: Floats) -> Floats:
+    """The single-look T3 of HH, HV, VH and VV, each as a real and an imaginary plane."""
+    hh, hv, vh, vv = channels.reshape(4, 2, *channels.shape[1:])
+    pauli = np.stack([hh + vv, hh - vv, hv + vh]) * np.float32(np.sqrt(0.5))
+    planes = np.empty((9, *channels.shape[1:]), np.float32)
+    for plane, name in zip(planes, ELEMENTS, strict=True):
+        (a, b), (c, d) = pauli[int(name[0]) - 1], pauli[int(name[1]) - 1]
+        plane[...] = b * c - a * d if name.endswith("imag") else a * c + b * d
+    return planes
+
+
+def products_to_covariance(products: Floats) -> Floats:
+    """The C3 of the plain products HHHH, HHHV, HHVV, HVHV, HVVV and VVVV, which are changed in place.
+
+    Where HHVH, VHVH, VHVV and HVVH follow them, the cross-polar channel is the mean of HV and VH.
+    """
+    if len(products) > 9:
+        products[1:3] = (products[1:3] + products[9:11]) / 2
+        products[5] = (products[5] + products[11] + 2 * products[14]) / 4
+        products[6:8] = (products[6:8] + products[12:14]) / 2
+    products[[1, 2, 6, 7]] *= np.float32(np.sqrt(2))
+    products[5] *= 2
+    return products[:9]
+
+
 @kernel
 def zero_nodata(planes: Floats) -> None:
     """Zero, in place, each of (9, pixels) matrices that is non-finite, has no power or is one value nine times."""

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from feedhorn.bundles.catalog import Bundle, Catalog
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import Catalog
 from feedhorn.formats.workspace import Workspace
 from feedhorn.runtime.batching import BatchLane
 from feedhorn.runtime.devices import select_devices
@@ -34,7 +35,7 @@ class Model:
 class Engine:
     def __init__(self, settings: Settings, device: str) -> None:
         self.device = device
-        self.catalog = Catalog(settings.models)
+        self.catalog = Catalog(settings.models, settings.fitted_dir)
         self.threads = ThreadPool(settings.threads or default_cores())
         self._max_pixels = settings.max_pixels
         self._models: dict[str, Model] = {}
@@ -43,11 +44,13 @@ class Engine:
         self._remove_abandoned_workspaces()
 
     def model(self, name: str, task: str | None = None) -> Model:
-        """Loaded at first use."""
-        bundle = self.catalog.get(name, task)
-        if name not in self._models:
-            self._models[name] = Model(bundle, Network(bundle.weights(), self.device))
-        return self._models[name]
+        """Loaded at first use, and again once it has been replaced."""
+        bundle, model = self.catalog.get(name, task), self._models.get(name)
+        if model is None or model.bundle is not bundle:
+            model = Model(bundle, Network(bundle.weights(), self.device))
+            kept = {key: other for key, other in self._models.copy().items() if other.bundle.directory.exists()}
+            self._models = kept | {name: model}
+        return model
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:

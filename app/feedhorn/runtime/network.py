@@ -7,6 +7,7 @@ from feedhorn.radar.arrays import Floats
 
 CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"
+OPSET, IR_VERSION = 18, 10  # of the networks that this project writes
 
 # An arena keeps its peak, so all networks share one.
 onnxruntime.create_and_register_allocator(

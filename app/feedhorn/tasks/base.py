@@ -1,14 +1,16 @@
 """What a task declares."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.manifest import Manifest
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File, MemoryFile
+from feedhorn.formats.files import LocalFile, MemoryFile
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
@@ -60,12 +62,18 @@ class FileReply:
 
     path: Path
     format: str
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class MemoryReply:
     content: bytes
     format: str
+
+
+class ModelDescription(Manifest):
+    name: str
+    route: str = Field(description="Where to post input for this model.")
 
 
 Reply = FileReply | MemoryReply | BaseModel
@@ -82,10 +90,16 @@ class Operation(Generic[OptionsT]):
     verb: str
     summary: str
     options: type[OptionsT]
-    run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
+    run: Callable[[Sequence[LocalFile], OptionsT, Engine, Workspace], Reply]
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
     document: type[BaseModel] | None = None  # the reply in JSON
     run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[MemoryReply | BaseModel]] | None = None
+    parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
+    check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
+
+    @property
+    def makes_model(self) -> bool:
+        return self.document is ModelDescription
 
 
 @dataclass(frozen=True)
@@ -102,3 +116,6 @@ class Task:
 
     def route(self, operation: Operation[Any]) -> str:
         return f"/v1/{self.name}/{operation.verb}"
+
+    def describe(self, bundle: Bundle) -> ModelDescription:
+        return ModelDescription(name=bundle.name, route=self.route(self.predict), **dict(bundle.manifest))

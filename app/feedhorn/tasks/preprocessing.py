@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Preprocessing
 from feedhorn.errors import BadBundle, explain
 

@@ -1,46 +1,26 @@
 """Training crops from one scene and its labels, however sparse."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from feedhorn.formats.scene import Scene
 from feedhorn.radar.arrays import Array, Floats, Labels
-from feedhorn.radar.polarimetry import span
+from feedhorn.radar.features import LogCoherence
+from feedhorn.radar.polarimetry import plane_views, span, to_matrices
+from feedhorn.radar.sparse_labels import positions_by_class, spread_labels
 from feedhorn.radar.tiles import Window, clip, extent, relative
-from feedhorn_training.datasets.labelled_scene import positions_by_class
 
 CROP = 96
-LABEL_RADIUS = 3
 GAIN_DB = 1.0
-BALANCE = 0.25  # 0 draws labelled pixels evenly, 1 draws classes evenly
+POINT_BALANCE, REGION_BALANCE = 0.25, 0.6  # 0 draws labelled pixels evenly, 1 draws classes evenly
 PASTE_CHANCE, PASTES = 0.5, 2
+MOSAIC_FIELDS = 4
+DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # of the six coherence features, between fields of one class
+TILT_RADIANS, TILT_LOSS_DB = 0.25, 12  # the latter for each radian
+UNIT_MATRICES = to_matrices(np.eye(9))
 WARP_CHANCE, WARP_RADIANS, WARP_LOG_ZOOM = 0.5, 0.4, 0.25
 NODATA_CHANCE = 0.25
-
-
-def spread_labels(labels: Labels, radius: int) -> Labels:
-    """Give unlabelled pixels the nearest point label within `radius`, since land cover comes in patches.
-
-    A label with three or more labelled neighbours is part of a drawn region, whose edge is meant, and stays put.
-    """
-    neighbours = sum(np.minimum(shifted, 1) for shifted in _shifted_copies(labels, 1.5))
-    spread = labels.copy()
-    for shifted in _shifted_copies(labels * (neighbours < 3), radius + 0.25):
-        np.copyto(spread, shifted, where=spread == 0)
-    return spread
-
-
-def _shifted_copies(labels: Labels, distance: float) -> Iterator[Labels]:
-    """`labels` moved by each offset up to `distance`, the nearest first."""
-    (height, width), pad = labels.shape, int(distance)
-    padded = np.pad(labels, pad)
-    for down, right in sorted(product(range(-pad, pad + 1), repeat=2), key=lambda offset: math.hypot(*offset)):
-        if 0 < math.hypot(down, right) <= distance:
-            yield padded[pad + down : pad + down + height, pad + right : pad + right + width]
 
 
 @dataclass
@@ -48,30 +28,52 @@ class Crop:
     t3: Floats
     labels: Labels
 
+    def paste(self, other: "Crop", where: Array) -> None:
+        np.copyto(self.t3, other.t3, where=where)
+        np.copyto(self.labels, other.labels, where=where)
+
 
 class CropSampler:
     """Draws crops around labelled pixels, altered so that a network learns the cover and not the layout."""
 
     def __init__(self, scene: Scene, labels: Labels) -> None:
         self._scene = scene
-        self._targets = spread_labels(labels, LABEL_RADIUS)
+        self._targets = spread_labels(labels)
+        self.has_regions = np.count_nonzero(self._targets) < 1.1 * np.count_nonzero(labels)
         self._positions = list(positions_by_class(labels).values())
-        weights = np.array([len(positions) for positions in self._positions]) ** (1 - BALANCE)
+        balance = REGION_BALANCE if self.has_regions else POINT_BALANCE
+        weights = np.array([len(positions) for positions in self._positions]) ** (1 - balance)
         self._class_shares = weights / weights.sum()
 
-    def draw(self, rng: np.random.Generator) -> Crop:
+    def batch(self, features: LogCoherence, size: int, rng: np.random.Generator) -> tuple[Floats, Labels]:
+        crops = [self._draw(rng) for _ in range(size)]
+        inputs = np.stack([features(crop.t3) for crop in crops])
+        if self.has_regions:  # scattered points show this variety by themselves
+            inputs[:, 3:9] += (DRIFTS * rng.standard_normal((size, 6), np.float32))[..., None, None] * inputs[:, 9:]
+        return inputs, np.stack([crop.labels for crop in crops])
+
+    def _draw(self, rng: np.random.Generator) -> Crop:
         crop = self._around_label(rng, rng.integers(CROP, size=2))
-        if rng.random() < PASTE_CHANCE:  # new borders between classes, at known places
+        if self.has_regions:
+            self._lay_fields(crop, rng)
+        elif rng.random() < PASTE_CHANCE:  # new borders between classes, at known places
             for anchor in rng.integers(CROP, size=(PASTES, 2)):
-                other, patch = self._around_label(rng, anchor), _rectangle(rng, anchor)
-                np.copyto(crop.t3, other.t3, where=patch)
-                np.copyto(crop.labels, other.labels, where=patch)
+                crop.paste(self._around_label(rng, anchor), _rectangle(rng, anchor))
         if rng.random() < WARP_CHANCE:  # else the network learns the speckle around each label by heart
             crop = _warped(crop, rng)
         if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
             crop.t3 *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
         crop.labels *= span(crop.t3) > 0
         return _mirrored(crop, rng)
+
+    def _lay_fields(self, crop: Crop, rng: np.random.Generator) -> None:
+        """Regions are few, so a network would know each by its neighbours. These lie on any ground."""
+        crop.labels[:] = 0
+        for anchor in rng.integers(CROP, size=(MOSAIC_FIELDS, 2)):
+            other = self._around_label(rng, anchor)
+            other.labels *= other.labels == other.labels[*anchor]
+            other = _mirrored(_tilted(other, rng), rng)
+            crop.paste(other, other.labels > 0)
 
     def _around_label(self, rng: np.random.Generator, anchor: Array) -> Crop:
         """A crop that has a labelled pixel at `anchor`."""
@@ -82,6 +84,18 @@ class CropSampler:
         labels = np.zeros(extent(window), np.uint8)
         labels[relative(inside, window)] = self._targets[inside]
         return Crop(self._scene.read(window) * np.float32(10 ** (rng.uniform(-GAIN_DB, GAIN_DB) / 10)), labels)
+
+
+def _tilted(crop: Crop, rng: np.random.Generator) -> Crop:
+    """Built-up ground as if its streets ran another way, which turns a double bounce and weakens it."""
+    surface, double, volume = crop.t3[[0, 5, 8]][:, crop.labels > 0].mean(axis=1)
+    if double < max(0.6 * surface, 2 * volume):
+        return crop
+    tilt = rng.normal(0, TILT_RADIANS)
+    cos, sin, gain = np.cos(2 * tilt), np.sin(2 * tilt), 10 ** (-TILT_LOSS_DB * abs(tilt) / 10)
+    turn = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
+    on_planes = np.array(plane_views(gain * turn @ UNIT_MATRICES @ turn.T), np.float32)
+    return Crop(np.tensordot(on_planes, crop.t3, 1), crop.labels)
 
 
 def _turned_axes(origin: Array, angle: float) -> Array:

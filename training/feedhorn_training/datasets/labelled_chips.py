@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from feedhorn.bundles.classes import name_classes
 from feedhorn.bundles.manifest import Class
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import LocalFile
@@ -16,7 +17,6 @@ from feedhorn.tasks.chips.classifier import check_size
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.folders import class_folders
-from feedhorn_training.datasets.classes import name_classes
 from feedhorn_training.datasets.reading import read_all
 
 MIN_CHIPS, MAX_CLASSES = 3, 255

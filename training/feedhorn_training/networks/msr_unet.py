@@ -1,44 +1,70 @@
 """MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of multi-scale separable residual blocks."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from feedhorn_training.networks.layers import convolution
+
 KERNELS = (3, 5)
 
-
-def dense(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+Layer = Callable[[int, int, int, int], nn.Module]  # of inputs, outputs, kernel and stride
 
 
-def separable(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+def separable(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
     depthwise = nn.Conv2d(inputs, inputs, kernel, stride, kernel // 2, groups=inputs, bias=False)
-    return nn.Sequential(depthwise, dense(inputs, outputs), nn.ReLU())
+    return nn.Sequential(depthwise, convolution(inputs, outputs, 1))
+
+
+def rectified(layer: nn.Module) -> nn.Module:
+    return nn.Sequential(layer, nn.ReLU())
 
 
 def upsample(coarse: Tensor) -> Tensor:
     return functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")
 
 
-class MultiScaleBlock(nn.Module):
-    """Separable convolutions of growing size, each fed the input and all branches before it, around a shortcut."""
-
-    def __init__(self, channels: int) -> None:
+class TwoLayerBlock(nn.Module):
+    def __init__(self, channels: int, layer: Layer, shortcut: bool) -> None:
         super().__init__()
-        growth = channels // 2
+        self.layers = nn.Sequential(rectified(layer(channels, channels, 3, 1)), layer(channels, channels, 3, 1))
+        self.shortcut = shortcut
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.relu(inputs + self.layers(inputs) if self.shortcut else self.layers(inputs))
+
+
+class MultiScaleBlock(nn.Module):
+    """Separable convolutions of growing size around a shortcut. If `linked`, each is also fed those before it."""
+
+    def __init__(self, channels: int, linked: bool) -> None:
+        super().__init__()
+        growth, self.linked = channels // 2, linked
         self.branches = nn.ModuleList(
-            separable(channels + index * growth, growth, kernel) for index, kernel in enumerate(KERNELS)
+            rectified(separable(channels + linked * index * growth, growth, kernel))
+            for index, kernel in enumerate(KERNELS)
         )
-        self.fuse = dense(channels + len(KERNELS) * growth, channels)
+        self.fuse = convolution(channels + len(KERNELS) * growth, channels, 1)
 
     def forward(self, inputs: Tensor) -> Tensor:
         scales = inputs
         for branch in self.branches:
-            scales = torch.cat([scales, branch(scales)], dim=1)
+            scales = torch.cat([scales, branch(scales if self.linked else inputs)], dim=1)
         return torch.relu(inputs + self.fuse(scales))
+
+
+# The paper's ablation, A to E: the block, and the kind of layer between blocks.
+BLOCKS: dict[str, tuple[Callable[[int], nn.Module], Layer]] = {
+    "plain": (partial(TwoLayerBlock, layer=convolution, shortcut=False), convolution),
+    "residual": (partial(TwoLayerBlock, layer=convolution, shortcut=True), convolution),
+    "separable": (partial(TwoLayerBlock, layer=separable, shortcut=True), separable),
+    "multi-scale": (partial(MultiScaleBlock, linked=False), separable),
+    "msr": (partial(MultiScaleBlock, linked=True), separable),
+}
 
 
 class MsrUnet(nn.Module):
@@ -50,18 +76,17 @@ class MsrUnet(nn.Module):
 
     stride = 2
 
-    def __init__(self, features: int, classes: int, width: int, levels: int) -> None:
+    def __init__(self, features: int, classes: int, width: int, levels: int, design: str = "msr") -> None:
         super().__init__()
+        block, layer = BLOCKS[design]
         widths = [width * 2 ** (level + 1) for level in range(levels)]
-        self.stem = nn.Sequential(dense(features, width, 3, stride=2), nn.ReLU())
-        downs = [nn.Sequential(dense(width, widths[0], 3, stride=2), nn.ReLU())]
-        downs += [separable(fine, coarse, 3, stride=2) for fine, coarse in pairwise(widths)]
+        self.stem = rectified(convolution(features, width, 3, 2))
+        downs = [convolution(width, widths[0], 3, 2), *(layer(fine, coarse, 3, 2) for fine, coarse in pairwise(widths))]
         self.encoders = nn.ModuleList(
-            nn.Sequential(down, MultiScaleBlock(channels)) for down, channels in zip(downs, widths, strict=True)
+            nn.Sequential(rectified(down), block(channels)) for down, channels in zip(downs, widths, strict=True)
         )
-        self.narrowers = nn.ModuleList(dense(channels, channels // 2) for channels in reversed(widths))
-        self.decoders = nn.ModuleList(MultiScaleBlock(channels) for channels in reversed(widths[:-1]))
-        self.decoders.append(separable(width, width, 3))
+        self.narrowers = nn.ModuleList(convolution(channels, channels // 2, 1) for channels in reversed(widths))
+        self.decoders = nn.ModuleList([*map(block, reversed(widths[:-1])), rectified(layer(width, width, 3, 1))])
         self.head = nn.Conv2d(width, classes, 1)
         self.alignment: int = 2 ** (levels + 1)
 

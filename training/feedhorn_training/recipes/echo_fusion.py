@@ -8,8 +8,10 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from tqdm import trange
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.classes import name_classes
 from feedhorn.bundles.manifest import Sample
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.formats.echoes import write_echo
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.arrays import Array, Floats
@@ -19,8 +21,6 @@ from feedhorn.tasks.classes import UNKNOWN, Scoring
 from feedhorn.tasks.echoes import TASK
 from feedhorn.tasks.echoes.recognizer import EchoClassification, Recognizer
 from feedhorn.tasks.evaluation import compare
-from feedhorn_training.bundling import write_bundle
-from feedhorn_training.datasets.classes import name_classes
 from feedhorn_training.datasets.varied_echoes import FOREIGN, VariedEchoes
 from feedhorn_training.export import check_onnx, export_onnx, halved, run_torch
 from feedhorn_training.fusion import each_view_loss, train_sparse_fusion

@@ -11,8 +11,9 @@ from numpy.random import Generator
 from pydantic import JsonValue
 from torch import Tensor, nn
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Class, Sample
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.console import EXISTING, task_options
 from feedhorn.errors import BadInput
 from feedhorn.formats.masks import grey, image_png
@@ -24,7 +25,6 @@ from feedhorn.tasks.isar import TASK
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import Segmenter
-from feedhorn_training.bundling import write_bundle
 from feedhorn_training.datasets.masked_images import MaskedImages
 from feedhorn_training.export import check_onnx, export_onnx, halved, run_torch
 from feedhorn_training.loop import fit

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from feedhorn.bundles.catalog import Bundle
-from feedhorn_training.run import Provenance
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.provenance import Provenance
 
 UNSHIPPED = Path("bundles")  # for the models that are trained only for a figure
 

@@ -4,9 +4,11 @@ from pathlib import Path
 import click
 
 from feedhorn.console import EXISTING
-from feedhorn_training.shipped import chips, echoes, isar, polsar
+from feedhorn_training.shipped import chips, clustering, echoes, isar, polsar
 
-BUILDERS: dict[str, Callable[[Path], None]] = {**polsar.BUILDERS, **chips.BUILDERS, **echoes.BUILDERS, **isar.BUILDERS}
+BUILDERS: dict[str, Callable[[Path], None]] = {
+    name: build for module in (clustering, polsar, chips, echoes, isar) for name, build in module.BUILDERS.items()
+}
 
 
 @click.command()

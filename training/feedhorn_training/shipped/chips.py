@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import Destination, write_bundle
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.chips.classifier import Classifier, classifier_of
@@ -17,12 +20,11 @@ from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.evaluation import compare
 from feedhorn.tasks.folders import class_folders
-from feedhorn_training.bundling import Destination, write_bundle
 from feedhorn_training.datasets.labelled_chips import ChipFolder
 from feedhorn_training.datasets.mstar import join_renderings
 from feedhorn_training.loop import choose_device
 from feedhorn_training.recipes import bvmd_svm, chips, cnn
-from feedhorn_training.run import Provenance, Run
+from feedhorn_training.run import Run
 from feedhorn_training.shipped import UNSHIPPED, conditions, train
 from feedhorn_training.shipped.conditions import Condition
 

@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.formats.echoes import PARTS
 from feedhorn.radar.echo import Echo
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.echoes.recognizer import Recognizer, recognizer_of
-from feedhorn_training.bundling import write_bundle
 from feedhorn_training.recipes import echo_fusion
-from feedhorn_training.run import Provenance
 from feedhorn_training.shipped import train
 from feedhorn_training.simulators.bodies import CLASSES, Body, Cone, arc, frustum, lines, spheroid
 from feedhorn_training.simulators.diffraction import Polarisation

@@ -7,19 +7,20 @@ from pathlib import Path
 import click
 import numpy as np
 
-from feedhorn.bundles.catalog import BUNDLED, Bundle
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import segmenter_of
-from feedhorn_training.bundling import write_bundle
 from feedhorn_training.commands import simulate_isar
 from feedhorn_training.datasets.displays import in_decibels, in_linear
 from feedhorn_training.recipes import pix2pix
-from feedhorn_training.run import Provenance
 from feedhorn_training.shipped import UNSHIPPED, train
 from feedhorn_training.simulators.satellites import LEFT_OUT
 
@@ -31,7 +32,7 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STEPS, COMPARED_STEPS = 32_000, 1200
+STEPS, COMPARED_STEPS = 20_000, 1200
 SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
 NEW = "new satellites of the training families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {

@@ -4,37 +4,41 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from feedhorn.bundles.catalog import BUNDLED, Bundle
+import click
+
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
+from feedhorn.bundles.provenance import Provenance
+from feedhorn.bundles.writing import write_bundle
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import polsar
-from feedhorn_training.bundling import write_bundle
-from feedhorn_training.recipes import msr_unet
-from feedhorn_training.run import Provenance
+from feedhorn_training.recipes import cnn6, msr_unet, sf_cnn, t3_cnn, wishart
 from feedhorn_training.shipped import UNSHIPPED, train
 
 SCENES = {
-    "msr-unet-flevoland": (
-        "flevoland",
-        Provenance(
-            description="15 crop and cover classes of the AIRSAR scene of Flevoland (L-band, unfiltered)",
-            source="NASA/JPL AIRSAR T3 of Flevoland, 750 x 1024, with labels credited to Yu, Qin and Clausi "
-            "(2012), both from the GitHub repository mqalkhatib/CV-MsAtViT.",
-            terms="The repository states none.",
-            simulated=False,
-        ),
+    "flevoland": Provenance(
+        description="15 crop and cover classes of the AIRSAR scene of Flevoland (L-band, unfiltered)",
+        source="NASA/JPL AIRSAR T3 of Flevoland, 750 x 1024, with labels credited to Yu, Qin and Clausi "
+        "(2012), both from the GitHub repository mqalkhatib/CV-MsAtViT.",
+        terms="The repository states none.",
+        simulated=False,
     ),
-    "msr-unet-san-francisco": (
-        "san_francisco",
-        Provenance(
-            description="5 cover classes of the AIRSAR scene of San Francisco (L-band, speckle-filtered)",
-            source="NASA/JPL AIRSAR T3 of San Francisco, 900 x 1024, from the GitHub repository "
-            "zjxi/PolSAR-Freeman-Algorithm, with labels by Liu, Jiao et al. (2022), from liuxuvip/PolSF.",
-            terms="The scene's repository is under the MIT licence. The labels' authors ask to be cited.",
-            simulated=False,
-        ),
+    "san_francisco": Provenance(
+        description="5 cover classes of the AIRSAR scene of San Francisco (L-band, speckle-filtered)",
+        source="NASA/JPL AIRSAR T3 of San Francisco, 900 x 1024, from the GitHub repository "
+        "zjxi/PolSAR-Freeman-Algorithm, with labels by Liu, Jiao et al. (2022), from liuxuvip/PolSF.",
+        terms="The scene's repository is under the MIT licence. The labels' authors ask to be cited.",
+        simulated=False,
     ),
+}
+MODELS = {
+    "msr-unet-san-francisco": (msr_unet.command, "san_francisco"),
+    **{
+        f"{recipe.command.name}-flevoland": (recipe.command, "flevoland")
+        for recipe in (msr_unet, wishart, cnn6, sf_cnn, t3_cnn)
+    },
 }
 COLORS = {
     "water": "#2b6cc4",
@@ -60,10 +64,10 @@ COLORS = {
 
 def build(name: str, data: Path) -> None:
     """Train on the scene's random split, and on its spatial split for the figure that stands beside it."""
-    folder, provenance = SCENES[name]
-    scene = data / "polsar" / folder
-    spatial = _train(scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
-    shipped = _train(scene, "random", BUNDLED / name, provenance)
+    recipe, folder = MODELS[name]
+    scene, provenance = data / "polsar" / folder, SCENES[folder]
+    spatial = _train(recipe, scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
+    shipped = _train(recipe, scene, "random", BUNDLED / name, provenance)
     shipped.manifest.figures.extend(
         [
             _measure(shipped, scene, "random_test.png", provenance),
@@ -75,11 +79,11 @@ def build(name: str, data: Path) -> None:
     write_bundle(shipped, shipped.weights())
 
 
-def _train(scene: Path, split: str, directory: Path, provenance: Provenance) -> Bundle:
+def _train(recipe: click.Command, scene: Path, split: str, directory: Path, provenance: Provenance) -> Bundle:
     """The recipe is settled, so every label trains."""
     options = {"data": scene / "T3", "labels": scene / f"{split}_train.png", "validation": 0}
     source = f"{provenance.source} Labels used: {split}_train.png."
-    return train(msr_unet.command, directory, replace(provenance, source=source), options)
+    return train(recipe, directory, replace(provenance, source=source), options)
 
 
 def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, remark: str = "") -> Figure:
@@ -88,4 +92,4 @@ def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, r
     return provenance.figure(labels + remark, confusion)
 
 
-BUILDERS = {name: partial(build, name) for name in SCENES}
+BUILDERS = {name: partial(build, name) for name in MODELS}

@@ -49,7 +49,7 @@ def pairs(data: Path, labels: Path | None) -> list[Pair]:
 def read_pair(pair: Pair, options: InputOptions) -> tuple[Array, Labels]:
     file = LocalFile(str(pair[0]), pair[0])
     image = options.image(options.matrix(file), file.name)
-    mask = read_labels(pair[1], image.shape)
+    mask = read_labels(LocalFile(pair[1].name, pair[1]), image.shape)
     if mask.max() > PANEL:
         raise BadInput(f"{pair[1]} holds {mask.max()}. A mask has 0 for background, 1 for body and 2 for solar panel.")
     return image, mask

@@ -1,4 +1,4 @@
-"""PolSAR scenes to land-cover maps."""
+"""PolSAR scenes to land-cover maps and decompositions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,58 +7,52 @@ from typing import Literal
 from pydantic import Field
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.elements import Matrix
-from feedhorn.formats.files import File, local_files
-from feedhorn.formats.geotiff import write_geotiff
-from feedhorn.formats.label_map import LabelMap
-from feedhorn.formats.labels import read_labels
+from feedhorn.formats.files import File, LocalFile
+from feedhorn.formats.geotiff_writing import write_geotiff
 from feedhorn.formats.npy import write_npy
 from feedhorn.formats.png import write_png
-from feedhorn.formats.polsarpro import element_of
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.scenes import open_scene
+from feedhorn.formats.scenes import group_paths, scene_files
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
-from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, Options, Reply, Task
+from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, Reply, Task
 from feedhorn.tasks.polsar.classifier import Classifier
+from feedhorn.tasks.polsar.clustering import Clustering, cluster
+from feedhorn.tasks.polsar.decomposing import DECOMPOSE
+from feedhorn.tasks.polsar.fitting import FIT
+from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn.tasks.polsar.legend import Legend, summarise
+from feedhorn.tasks.polsar.reading import NAME, SceneOptions
 
 WRITERS = {"geotiff": write_geotiff, "png": write_png, "npy": write_npy}
-
-
-class SceneOptions(Options):
-    matrix: Matrix | None = Field(
-        None, description="What unnamed bands hold, t3 unless given. It also chooses where a zip has a T3 and a C3."
-    )
-    width: int | None = Field(
-        None, ge=1, description="The number of columns, for raw bands with neither a header nor config.txt."
-    )
-
-    def open(self, files: Sequence[File], workspace: Workspace) -> Scene:
-        return open_scene(files, workspace, self.matrix, self.width)
+FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 
 class ClassifyOptions(SceneOptions):
-    model: str = Field(description="The name of a PolSAR model; GET /v1/models lists them.")
+    model: str = Field("h-alpha-wishart", description="The name of a PolSAR model; GET /v1/models lists them.")
     format: Literal["geotiff", "png", "npy", "json"] = Field("geotiff", description="The kind of reply.")
 
 
 def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Reply:
-    """Send a quad-pol scene in linear power: a PolSARpro T3 or C3 folder (zipped, or its files as parts),
-    a multi-band GeoTIFF or a `.npy` array.
+    """Send a quad-pol scene in linear power: a GeoTIFF, `.npy`, `.mat` or NISAR file; or, zipped or as parts, a
+    PolSARpro folder, a SNAP product, UAVSAR files with their annotation, or a GeoTIFF for each element.
 
     The reply is a uint8 map of class ids on the scene's grid, with 0 for nodata, or in JSON each class's area.
-    A model knows the sensor and the land cover that it was trained on, and gives every pixel one of its classes.
+    The default model needs no labels, and clusters any scene by scattering mechanism. The others know only the sensor
+    and the cover that they were trained on: the header `Feedhorn-Familiar-Share`, or `familiar_share` in JSON, is the
+    share of the scene that resembles that.
     """
-    classifier = Classifier.of(engine.model(options.model, TASK.name))
-    scene = options.open(files, workspace)
-    label_map = LabelMap(classifier.classify(scene, workspace), classifier.classes, scene.georeference)
+    bundle, scene = engine.catalog.get(options.model, NAME), options.open(files, workspace)
+    if bundle.manifest.preprocessing.name == Clustering.name:
+        label_map = cluster(bundle, scene, workspace)
+    else:
+        label_map = Classifier.of(engine.model(options.model)).classify(scene, workspace)
     if options.format == "json":
         return summarise(label_map, options.model)
     path = workspace.new_path(ENCODINGS[options.format].suffixes[0])
     WRITERS[options.format](label_map, path)
-    return FileReply(path, options.format)
+    share = label_map.familiar_share
+    return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
 
 
 def evaluate(
@@ -66,20 +60,13 @@ def evaluate(
 ) -> Confusion:
     if labels is None:
         raise BadInput("A scene is evaluated against a label map: give --labels FILE.")
-    scene = SceneOptions.parse(options).open(local_files([data]), workspace)
-    return Classifier.of(model).compare(scene, read_labels(labels, scene.shape), workspace)
+    parsed, classifier = LabelOptions.parse(options), Classifier.of(model)
+    scene = parsed.open(scene_files(data), workspace)
+    truth, _ = parsed.labels(LocalFile(labels.name, labels), scene, {entry.id: entry for entry in classifier.classes})
+    return classifier.compare(scene, truth, workspace)
 
 
-def group_inputs(paths: Sequence[Path]) -> list[list[Path]]:
-    """Each path is a scene, unless they are the loose files of a PolSARpro folder."""
-    return [list(paths)] if any(element_of(path.name) for path in paths) else [[path] for path in paths]
-
-
-TASK: Task = Task(
-    name="polsar",
-    operations=(
-        Operation("classify", "Map a PolSAR scene's land cover", ClassifyOptions, classify, (*WRITERS, "json"), Legend),
-    ),
-    evaluate=evaluate,
-    group_inputs=group_inputs,
+CLASSIFY = Operation(
+    "classify", "Map a PolSAR scene's land cover", ClassifyOptions, classify, (*WRITERS, "json"), Legend
 )
+TASK = Task(name=NAME, operations=(CLASSIFY, DECOMPOSE, FIT), evaluate=evaluate, group_inputs=group_paths)

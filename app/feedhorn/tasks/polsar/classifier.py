@@ -8,57 +8,69 @@ import numpy as np
 
 from feedhorn.bundles.manifest import Class, Tiling
 from feedhorn.errors import BadBundle, BadInput
+from feedhorn.formats.label_map import LabelMap
 from feedhorn.formats.scene import Scene
 from feedhorn.formats.workspace import Workspace
+from feedhorn.radar import familiarity
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.arrays import Floats, Labels
 from feedhorn.radar.features import LogCoherence
 from feedhorn.radar.labelling import best_classes
+from feedhorn.radar.paper_features import ScaledBands
 from feedhorn.radar.polarimetry import span
-from feedhorn.radar.tiles import Tile, plan_tiles
+from feedhorn.radar.speckle import means_at
+from feedhorn.radar.tiles import MAX_TILE_PIXELS, Tile, plan_tiles
 from feedhorn.runtime.engine import Model
 from feedhorn.tasks.preprocessing import load_features
+
+FAMILIARITY_PIXELS = 4000  # that are compared with the training data, in a scene
+
+Features = LogCoherence | ScaledBands
 
 
 @dataclass(frozen=True)
 class Classifier:
     """`network` takes (1, channels, H, W) features to (1, classes, H / stride, W / stride) scores."""
 
-    features: Callable[[Floats], Floats]
+    features: Features
     network: Callable[[Floats], Floats]
     tiling: Tiling
     classes: Sequence[Class]
+    familiar: Sequence[Sequence[float]] | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
         manifest = model.bundle.manifest
         if manifest.tiling is None:
             raise BadBundle(f"{model.bundle.name} must state its tiling.")
-        return cls(load_features(model.bundle, [LogCoherence]), model.network, manifest.tiling, manifest.classes)
+        kinds: list[type[Features]] = [LogCoherence, ScaledBands]
+        features = load_features(model.bundle, kinds)
+        return cls(features, model.network, manifest.tiling, manifest.classes, manifest.familiar)
 
     @property
     def class_ids(self) -> Labels:
         return np.array([entry.id for entry in self.classes], np.uint8)
 
-    def classify(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> Labels:
-        """The label map. With `needed`, tiles in which that is all zero are left as nodata."""
-        labels = workspace.new_array(scene.shape, np.uint8)
+    def classify(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> LabelMap:
+        """With `needed`, tiles in which that is all zero are left as nodata."""
+        labels, tiling = workspace.new_array(scene.shape, np.uint8), self.tiling
 
-        def fill(tile: Tile) -> None:
-            if needed is None or needed[tile.core].any():
-                labels[tile.core] = self.classify_tile(scene, tile)
+        def fill(tile: Tile) -> tuple[float, int]:
+            t3 = scene.read(tile.window)
+            labels[tile.core] = self.classify_tile(t3, tile)
+            return self._count_familiar(t3, tile, labels[tile.core], FAMILIARITY_PIXELS / labels.size)
 
-        tiles = plan_tiles(scene.shape, self.tiling.halo, self.tiling.alignment, workspace.threads.size)
-        workspace.threads.map(fill, tiles)
-        return labels
+        pixels = tiling.pixels or MAX_TILE_PIXELS
+        tiles = plan_tiles(scene.shape, tiling.halo, tiling.alignment, workspace.threads.size, pixels)
+        counts = workspace.threads.map(fill, (tile for tile in tiles if needed is None or needed[tile.core].any()))
+        familiar, judged = np.sum([(0, 0), *counts], axis=0).tolist()
+        return LabelMap(labels, self.classes, scene.georeference, round(familiar / judged, 3) if judged else None)
 
-    def classify_tile(self, scene: Scene, tile: Tile) -> Labels:
-        t3 = scene.read(tile.window)
+    def classify_tile(self, t3: Floats, tile: Tile) -> Labels:
         has_data = span(t3[:, *tile.core_in_window]) > 0
         if not has_data.any():
             return np.zeros(has_data.shape, np.uint8)
         features = self.features(t3)
-        del t3  # before the network takes its memory
         scores = self.network(features[None])[0]
         if len(scores) != len(self.classes) or scores.shape[2] * self.tiling.stride != features.shape[2]:
             raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")
@@ -70,10 +82,21 @@ class Classifier:
         labelled = truth > 0
         if len(unknown := np.setdiff1d(truth[labelled], self.class_ids)):
             raise BadInput(f"The labels hold the ids {unknown.tolist()}, and the model only {self.class_ids.tolist()}.")
-        predicted = self.classify(scene, workspace, needed=truth)
+        predicted = self.classify(scene, workspace, needed=truth).labels
         scored = labelled & (predicted > 0)
         if not scored.any():
             raise BadInput("No labelled pixel lies on data.")
         index = np.zeros(256, np.uint8)
         index[self.class_ids] = np.arange(len(self.classes))
         return Confusion.of(tuple(entry.name for entry in self.classes), index[truth[scored]], index[predicted[scored]])
+
+    def _count_familiar(self, t3: Floats, tile: Tile, labels: Labels, rate: float) -> tuple[float, int]:
+        """An estimate of how many of the core's pixels with data resemble the training data, and of how many."""
+        count = int(np.count_nonzero(labels))
+        if not (self.familiar and count):
+            return 0, 0
+        draws = np.random.default_rng(0).integers(count, size=max(int(rate * labels.size), 64))
+        rows, columns = np.divmod(draws if count == labels.size else np.flatnonzero(labels)[draws], labels.shape[1])
+        down, across = tile.core_in_window
+        means = means_at(t3, rows + down.start, columns + across.start, familiarity.WINDOW)
+        return count * familiarity.is_familiar(means, np.array(self.familiar)).mean(), count

@@ -23,6 +23,9 @@ class Legend(BaseModel):
     width: int
     crs: str | None
     nodata_pixels: int
+    familiar_share: float | None = Field(
+        description="Of the pixels that have data, those that resemble the model's training data. Null if it has none."
+    )
     classes: list[ClassArea]
 
 
@@ -55,5 +58,6 @@ def summarise(label_map: LabelMap, model: str) -> Legend:
         width=width,
         crs=crs.to_string() if crs else None,
         nodata_pixels=int(pixels[NODATA]),
+        familiar_share=label_map.familiar_share,
         classes=classes,
     )

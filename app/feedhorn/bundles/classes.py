@@ -3,25 +3,30 @@
 import colorsys
 import csv
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 
 from PIL import ImageColor
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.errors import BadInput
+from feedhorn.formats.files import MAX_TEXT_BYTES, File, in_memory
 
 GOLDEN_RATIO = 0.618034
 
 
-def describe_classes(ids: Iterable[int], table: Path | None) -> list[Class]:
-    """The classes with these ids, named by a CSV with the columns `id`, `name` and, if wanted, `color`."""
-    if table is None:
+def describe_classes(ids: Iterable[int], known: Mapping[int, Class]) -> list[Class]:
+    """The classes with these ids. If none is known, they go by their ids."""
+    if not known:
         return [Class(id=id_, name=f"class {id_}", color=_default_color(id_)) for id_ in ids]
-    known = _read_table(table)
     if missing := [id_ for id_ in ids if id_ not in known]:
-        raise BadInput(f"The labels hold the ids {missing}, which {table.name} does not name. Add them to it.")
+        raise BadInput(f"The labels hold the ids {missing}, which the table of classes does not name. Add them to it.")
     return [known[id_] for id_ in ids]
+
+
+def new_class(class_id: int, name: str, color: str | None = None) -> Class:
+    """Raises a ValueError unless the id is from 1 to 255, the name has some text and Pillow knows the colour."""
+    rgb = ImageColor.getrgb(color or _default_color(class_id))[:3]
+    return Class(id=class_id, name=plain_text(name), color="#" + bytes(rgb).hex())
 
 
 def name_classes(names: Iterable[str]) -> list[Class]:
@@ -35,15 +40,15 @@ def _default_color(class_id: int) -> str:
     return "#" + bytes(round(255 * part) for part in rgb).hex()
 
 
-def _read_table(table: Path) -> dict[int, Class]:
+def read_table(table: File) -> dict[int, Class]:
+    """A CSV with the columns `id`, `name` and, if wanted, `color`."""
     classes: dict[int, Class] = {}
     for line, row in _rows(table):
         if row["id"] in ("0", "0.0"):  # unlabelled
             continue
         try:
             id_ = int(row["id"].removesuffix(".0"))
-            color = row.get("color") or row.get("colour") or _default_color(id_)
-            entry = Class(id=id_, name=row.get("name", ""), color="#" + bytes(ImageColor.getrgb(color)[:3]).hex())
+            entry = new_class(id_, row.get("name", ""), row.get("color") or row.get("colour"))
         except ValueError:
             raise BadInput(
                 f"{table.name}, line {line} ({', '.join(row.values())}): a class needs a whole id from 1 to 255, "
@@ -55,13 +60,14 @@ def _read_table(table: Path) -> dict[int, Class]:
     return classes
 
 
-def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
+def _rows(table: File) -> list[tuple[int, dict[str, str]]]:
     """Numbered rows below the header, whose separator is the one that splits it into `id` and `name`."""
     try:
-        lines = table.read_text("utf-8-sig").splitlines(keepends=True)
+        lines = in_memory(table, MAX_TEXT_BYTES, "for a table.").content.decode("utf-8-sig").splitlines(keepends=True)
         for separator in ",;\t|":
             rows = [
-                [_plain(cell) for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
+                [plain_text(cell) for cell in row]
+                for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
             ]
             for start, row in enumerate(rows, 1):
                 header = [cell.lower() for cell in row]
@@ -74,12 +80,12 @@ def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
     raise BadInput(f"{table.name} needs a header with the columns id and name.")
 
 
-def _plain(cell: str) -> str:
+def plain_text(cell: str) -> str:
     """Without control characters, which a GeoTIFF's tags cannot hold, and with single, ordinary spaces."""
     return " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f]", "", cell).split())
 
 
-def _record(table: Path, header: list[str], line: int, cells: list[str]) -> tuple[int, dict[str, str]]:
+def _record(table: File, header: list[str], line: int, cells: list[str]) -> tuple[int, dict[str, str]]:
     if any(cells[len(header) :]):
         raise BadInput(
             f"{table.name}, line {line} has more cells than the header. Quote a name that holds a separator."

@@ -25,13 +25,3 @@ def speckled_scene(layout: Labels, means: Mapping[int, Array], looks: int, rng: 
         vectors = (axes * np.sqrt(powers.clip(0))) @ white
         planes[:, inside] = plane_views(vectors @ vectors.conj().swapaxes(1, 2) / looks)
     return planes
-
-
-def estimate_looks(scene_planes: Floats) -> int:
-    """The equivalent number of looks, from how much neighbouring values of T11 differ: var(ln I) is near 1 / looks."""
-    power = scene_planes[0]
-    pairs = (power[:, 2:] > 0) & (power[:, :-2] > 0)
-    if not pairs.any():
-        return 1
-    spread = 1.4826 * np.median(np.abs(np.log(power[:, 2:][pairs] / power[:, :-2][pairs])))
-    return int(np.clip(round(2 / max(spread**2, 1e-6) + 0.5), 1, 100))

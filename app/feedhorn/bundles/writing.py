@@ -1,5 +1,6 @@
 """Puts a bundle in its place, whole or not at all."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -8,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedhorn.bundles.catalog import CARD, MANIFEST, WEIGHTS, Bundle
+from feedhorn.bundles.bundle import CARD, MANIFEST, WEIGHTS, Bundle
+from feedhorn.bundles.card import write_card
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.errors import BadInput
-from feedhorn_training.card import write_card
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,18 @@ class Destination:
             staged.mkdir()
             yield staged
             self.claim()
+            for path in staged.iterdir():  # so that a power cut leaves no bundle of empty files
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
             if self.directory.exists():
                 shutil.move(self.directory, Path(parent, ".replaced"))
             staged.rename(self.directory)
-        self.checkpoint.unlink(missing_ok=True)
+        if self.checkpoint.is_file():
+            self.checkpoint.unlink()
 
 
-def write_bundle(bundle: Bundle, weights: bytes) -> None:
-    (bundle.directory / WEIGHTS).write_bytes(weights)
+def write_bundle(bundle: Bundle, weights: bytes | None) -> None:
+    if weights:
+        (bundle.directory / WEIGHTS).write_bytes(weights)
     (bundle.directory / MANIFEST).write_text(bundle.manifest.model_dump_json(indent=2) + "\n", "utf-8")
     write_card(bundle, bundle.directory / CARD)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from feedhorn.bundles.catalog import Bundle
+from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Figure
 
 

@@ -1,0 +1,45 @@
+"""A model's folder, whose name is the model's."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from feedhorn.bundles.manifest import FILE_NAME, Manifest
+from feedhorn.errors import BadBundle, explain
+
+MANIFEST, WEIGHTS, CARD = "manifest.json", "model.onnx", "CARD.md"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    directory: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, directory: Path) -> Self:
+        if not re.fullmatch(FILE_NAME, directory.name):
+            raise BadBundle("Its name must be letters, digits, '.', '_' and '-'. Rename the folder.")
+        try:
+            return cls(directory, Manifest.model_validate_json((directory / MANIFEST).read_bytes()))
+        except ValidationError as error:
+            raise BadBundle(f"Its {MANIFEST} is not valid for this release: {explain(error)}") from error
+
+    @property
+    def name(self) -> str:
+        return self.directory.name
+
+    @property
+    def sample(self) -> Path:
+        return self.directory / self.manifest.sample.input
+
+    def weights(self) -> bytes:
+        if self.manifest.sha256 is None:
+            raise BadBundle(f"{self.name} has no network: it learns from no labels, and cannot be scored on any.")
+        weights = (self.directory / WEIGHTS).read_bytes()
+        if hashlib.sha256(weights).hexdigest() != self.manifest.sha256:
+            raise BadBundle(f"The {WEIGHTS} of {self.name} does not match its manifest. Copy the bundle again.")
+        return weights

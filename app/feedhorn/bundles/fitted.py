@@ -1,0 +1,83 @@
+"""The models that the service itself has fitted. All processes that share the data folder see each change at once."""
+
+import logging
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from feedhorn.bundles.bundle import MANIFEST, Bundle
+from feedhorn.bundles.manifest import FILE_NAME
+from feedhorn.bundles.writing import Destination
+from feedhorn.errors import BadBundle, Conflict
+
+MAX_MODELS = 1000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Snapshot(Bundle):
+    """A bundle that stays whole when its folder is replaced."""
+
+    content: bytes = field(repr=False)
+    stamp: tuple[int, int]
+
+    def weights(self) -> bytes:
+        return self.content
+
+
+class FittedModels:
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._lock = FileLock(directory / ".lock")
+        self._opened: dict[str, _Snapshot] = {}
+
+    def all(self) -> dict[str, Bundle]:
+        names = sorted(path.parent.name for path in self._directory.glob(f"[!.]*/{MANIFEST}"))
+        return {name: bundle for name in names if (bundle := self.get(name))}
+
+    def get(self, name: str) -> Bundle | None:
+        if not (re.fullmatch(FILE_NAME, name) and self._directory.exists()):
+            return None
+        if (known := self._opened.get(name)) and known.stamp == self._stamp(name):
+            return known
+        with self._lock:
+            self._opened.pop(name, None)
+            try:
+                if stamp := self._stamp(name):
+                    bundle = Bundle.open(self._directory / name)
+                    self._opened[name] = _Snapshot(bundle.directory, bundle.manifest, bundle.weights(), stamp)
+            except (BadBundle, OSError) as error:
+                logger.error("The model %s is left out. %s", name, error)
+            return self._opened.get(name)
+
+    def check_room(self, name: str, overwrite: bool) -> None:
+        if self._stamp(name):
+            if not overwrite:
+                raise Conflict(f"The model {name} exists. Choose another name, or give overwrite=true.")
+        elif len(list(self._directory.glob("[!.]*"))) >= MAX_MODELS:
+            raise Conflict(f"There are {MAX_MODELS:,} fitted models, which is the limit. Delete one.")
+
+    def add(self, bundle: Bundle, overwrite: bool) -> None:
+        with self._lock:
+            self.check_room(bundle.name, overwrite)
+            with Destination(self._directory, bundle.name, overwrite).staging() as staged:
+                shutil.copytree(bundle.directory, staged, dirs_exist_ok=True)
+
+    def remove(self, name: str) -> bool:
+        """Whether it was there."""
+        if not (re.fullmatch(FILE_NAME, name) and self._directory.exists()):
+            return False
+        with self._lock, tempfile.TemporaryDirectory(prefix=".removing-", dir=self._directory) as bin_:
+            return bool(self._stamp(name) and (self._directory / name).rename(Path(bin_, name)))
+
+    def _stamp(self, name: str) -> tuple[int, int] | None:
+        try:
+            status = (self._directory / name / MANIFEST).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return status.st_ino, status.st_mtime_ns
