@@ -10,9 +10,10 @@ from feedhorn.radar.features import COHERENCE_GAIN, POWER_RANGE
 from feedhorn.radar.polarimetry import span
 
 WINDOW = 7
-MAX_BALLS, PER_CLASS, PIXELS_PER_BALL = 128, 6, 40
-KEPT = 0.98  # of a ball's training pixels
-LEAST_RADIUS = 0.8  # 2 dB in all three powers; a few labels show less than their class's spread
+MAX_BALLS, PER_CLASS, PIXELS_PER_BALL = 128, 24, 40
+KEPT = 0.95  # of a ball's training pixels
+WIDEST = 1.5  # times the median radius: a ball of stray border pixels would hold any cover
+LEAST_RADIUS = 0.7  # 1.8 dB in all three powers; a few labels show less than their class's spread
 
 
 def signatures(means: Floats) -> Floats:
@@ -34,8 +35,10 @@ def enclose(classes: Iterable[Floats]) -> Array:
             members = [points[nearest == index] for index in np.unique(nearest)]
             centres = np.array([own.mean(axis=0) for own in members])
         for centre, own in zip(centres, members, strict=True):
-            balls.append([*centre, max(np.quantile(cdist(own, centre[None]), KEPT), LEAST_RADIUS)])
-    return np.array(balls, float).round(2)
+            balls.append([*centre, np.quantile(cdist(own, centre[None]), KEPT)])
+    found = np.array(balls, float)
+    found[:, 9] = np.maximum(np.minimum(found[:, 9], WIDEST * np.median(found[:, 9])), LEAST_RADIUS)
+    return found.round(2)
 
 
 def is_familiar(means: Floats, balls: Array) -> Array:
