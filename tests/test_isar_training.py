@@ -1,6 +1,7 @@
 """The ISAR simulator, and the recipe that learns from a folder."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,17 @@ import torch
 import trimesh
 
 from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import Catalog
+from feedhorn.errors import BadBundle
 from feedhorn.radar.imaging import Aperture
 from feedhorn.radar.masks import BODY, PANEL
-from feedhorn_training.networks.pix2pix import UNet
+from feedhorn_training.export import check_onnx, restored
+from feedhorn_training.networks.pix2pix import Fcn, UNet
 from feedhorn_training.segmentation import Adversarial
+from feedhorn_training.shipped.isar import SET_LAYOUTS
 from feedhorn_training.simulators.isar import echo_of, imprecise, simulate
 from feedhorn_training.simulators.pose import Pose
-from feedhorn_training.simulators.satellites import FAMILIES
+from feedhorn_training.simulators.satellites import FAMILIES, from_mesh
 from feedhorn_training.simulators.scattering import MODELS
 from feedhorn_training.simulators.solids import box, plate
 from tests.commands import feedhorn, feedhorn_train
@@ -88,6 +93,24 @@ def test_a_mesh_with_named_parts():
     assert "Solar wing" in feedhorn_train("simulate-isar", "--mesh", "craft.glb", "--panels", "x", status=1).output
 
 
+def test_the_frame_behind_the_cells_is_panel(tmp_path):
+    bus, backing, cells = (
+        trimesh.creation.box(size).apply_translation(at)
+        for size, at in (((1, 1, 1), (0, 0, 0)), ((4, 1, 0.02), (3, 0, -0.03)), ((4, 1, 0.02), (3, 0, 0)))
+    )
+    trimesh.Scene({"rest": bus + backing, "solar": cells}).export(tmp_path / "craft.glb")
+    solids = from_mesh(tmp_path / "craft.glb", re.compile("solar"))
+    assert [len(solid.triangles) for solid in solids if solid.part == BODY] == [12]
+
+
+def test_an_export_is_restored_to_train_on():
+    weights = Catalog().get("isar-pix2pix").weights()
+    batch = np.random.default_rng(0).random((1, 2, 256, 256), np.float32)
+    assert check_onnx(weights, restored(UNet(), weights), [batch]) < 1e-4
+    with pytest.raises(BadBundle, match="another network"):
+        restored(Fcn(), weights)
+
+
 def test_the_generator_learns_from_the_discriminator_and_neither_helps_the_other():
     torch.manual_seed(0)
     contest = Adversarial(UNet(), l1_weight=0, cross_entropy_weight=0)
@@ -116,7 +139,7 @@ def test_the_recipe_learns_from_a_folder(method):
 
 
 def test_the_cards_figure_holds_on_other_images(engine):
-    feedhorn_train("simulate-isar", "--count", 100, "--seed", 77)
+    feedhorn_train("simulate-isar", "--count", 100, "--seed", 77, *(f"--family={name}" for name in SET_LAYOUTS))
     report = json.loads(feedhorn("evaluate", MODEL, "--data", "isar", "--json").stdout)
     [stated] = [figure for figure in engine.catalog.get(MODEL).manifest.figures if figure.split.startswith("new")]
     assert report["mean_iou"] == pytest.approx(stated.metrics["mean_iou"], abs=0.04)

@@ -80,6 +80,19 @@ def halved(network: nn.Module) -> nn.Module:
     return network.half().float()
 
 
+def restored(network: nn.Module, weights: bytes) -> nn.Module:
+    """`halved(network)` with the weights of its export, to train on."""
+    stored = {
+        tensor.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(tensor))
+        for tensor in onnx.load_from_string(weights).graph.initializer
+    }
+    network = halved(network)
+    if any(name not in stored or stored[name].shape != own.shape for name, own in network.state_dict().items()):
+        raise BadBundle("The bundle to start from holds another network than this recipe's.")
+    network.load_state_dict(stored, strict=False)
+    return network
+
+
 def check_onnx(weights: bytes, network: nn.Module, batches: Iterable[Floats]) -> float:
     """The largest difference from PyTorch, relative to the largest output. Past `TOLERANCE` it is an error."""
     exported = Network(weights)

@@ -26,7 +26,7 @@ from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import Segmenter
 from feedhorn_training.datasets.masked_images import MaskedImages
-from feedhorn_training.export import check_onnx, export_onnx, halved, run_torch
+from feedhorn_training.export import check_onnx, export_onnx, halved, restored, run_torch
 from feedhorn_training.loop import fit
 from feedhorn_training.networks.pix2pix import Fcn, UNet
 from feedhorn_training.options import recipe_command
@@ -64,8 +64,17 @@ NOTE = (
 @click.option("--labels", type=EXISTING, help="A folder of masks, in place of that one.")
 @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the images to hold out.")
 @click.option("--method", type=click.Choice(list(METHODS)), default="pix2pix", help="The others are baselines.")
+@click.option("--start", type=EXISTING, help="A bundle to go on from, best at a fifth of the learning rate.")
 @task_options
-def command(run: Run, data: Path, labels: Path | None, validation: float, method: str, options: dict[str, str]) -> None:
+def command(
+    run: Run,
+    data: Path,
+    labels: Path | None,
+    validation: float,
+    method: str,
+    start: Path | None,
+    options: dict[str, str],
+) -> None:
     """Train a segmenter of ISAR images. After an interruption, the same command resumes."""
     found = pairs(data, labels)
     order, held_out = np.random.default_rng(run.schedule.seed).permutation(len(found)), int(validation * len(found))
@@ -75,7 +84,7 @@ def command(run: Run, data: Path, labels: Path | None, validation: float, method
     )
     if not any(mask.any() for mask in training.masks):
         raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
-    network = halved(_train(run, method, training, checked).cpu().to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    network = halved(_train(run, method, start, training, checked).cpu().to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
     examples, _ = training.batch(FEATURES, 2, np.random.default_rng(run.schedule.seed))
     weights = export_onnx(network, examples, {0: torch.export.Dim("images")})
     parameters: dict[str, JsonValue] = {
@@ -109,10 +118,11 @@ def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
     return overlaps(map(count_pixels, data.masks, found))
 
 
-def _train(run: Run, method: str, training: MaskedImages, checked: MaskedImages) -> nn.Module:
+def _train(run: Run, method: str, start: Path | None, training: MaskedImages, checked: MaskedImages) -> nn.Module:
     torch.manual_seed(run.schedule.seed)
     network, objective, _ = METHODS[method]
-    loss_of = objective(segmenter := network())
+    segmenter = restored(network(), Bundle.open(start).weights()) if start else network()
+    loss_of = objective(segmenter)
     loss_of.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def batch_loss(rng: Generator) -> Tensor:
@@ -129,6 +139,6 @@ def _train(run: Run, method: str, training: MaskedImages, checked: MaskedImages)
         batch_loss,
         validate,
         run,
-        [np.array(method), *training.masks, *(image[::8] for image in training.images)],
+        [np.array([method, str(start)]), *training.masks, *(image[::8] for image in training.images)],
     )
     return segmenter

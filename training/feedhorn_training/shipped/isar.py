@@ -1,6 +1,6 @@
 """The bundled ISAR model and its baselines, trained and measured on simulated images."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,19 +22,21 @@ from feedhorn_training.commands import simulate_isar
 from feedhorn_training.datasets.displays import in_decibels, in_linear
 from feedhorn_training.recipes import pix2pix
 from feedhorn_training.shipped import UNSHIPPED, train
-from feedhorn_training.simulators.satellites import LEFT_OUT
+from feedhorn_training.simulators.satellites import FAMILIES, LEFT_OUT
 
 PROVENANCE = Provenance(
     description="A satellite's body and solar panels in an ISAR image; trained and tested on simulated images alone",
-    source="Images formed from simulated echoes of six families of generic satellites, at random attitudes and under "
-    "three scattering models, with exact masks. The model has seen no measured image.",
+    source="Images formed from simulated echoes of six families of generic satellites, and in a second stage also of "
+    "random assemblies, at random attitudes and under three scattering models, with exact masks. "
+    "The model has seen no measured image.",
     terms="No outside data was used in training.",
     simulated=True,
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STEPS, COMPARED_STEPS = 20_000, 1200
+STEPS, LATER_STEPS, COMPARED_STEPS = 20_000, 3000, 1200
+SET_LAYOUTS = [name for name in FAMILIES if name not in (LEFT_OUT, "assembly")]
 SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
-NEW = "new satellites of the training families"
+NEW = "new satellites of the six families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
     "8 bits over 40 dB": partial(in_decibels, depth_db=40),
     "8 bits, linear up to the peak": in_linear,
@@ -42,14 +44,23 @@ DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def build(data: Path) -> None:
-    bundle = _train(BUNDLED / "isar-pix2pix", training_images(), steps=STEPS, validation=0)
+    first = _train(UNSHIPPED / "isar-first-stage", training_images(), steps=STEPS, validation=0)
+    finish(first.directory, data)
+
+
+def finish(start: Path, data: Path) -> None:
+    """A second stage, in which half the satellites have no set layout."""
+    families = [*SET_LAYOUTS, *["assembly"] * len(SET_LAYOUTS)]
+    images = _simulated("varied", *_flags(family=families, scattering=SCATTERING), count=9000, seed=2)
+    options = {"start": start, "steps": LATER_STEPS, "learning-rate": 0.0006, "validation": 0}
+    bundle = _train(BUNDLED / "isar-pix2pix", images, **options)
     bundle.manifest.figures.extend(figures(bundle, data))
     write_bundle(bundle, bundle.weights())
 
 
 def compare(_: Path) -> None:
     """The paper's claim: each method learns from exact and from imprecise masks, and is scored on exact ones."""
-    images, test = _simulated("compared", count=5000, seed=3), _new_satellites()
+    images, test = _simulated("compared", *_flags(family=SET_LAYOUTS), count=5000, seed=3), _new_satellites()
     for method in pix2pix.METHODS:
         for masks in ("masks", "imprecise"):
             options = {"method": method, "labels": images / masks, "steps": COMPARED_STEPS, "validation": 0}
@@ -58,7 +69,7 @@ def compare(_: Path) -> None:
 
 
 def training_images() -> Path:
-    return _simulated("training", *(f"--scattering={name}" for name in SCATTERING), count=36_000, seed=1)
+    return _simulated("training", *_flags(family=SET_LAYOUTS, scattering=SCATTERING), count=36_000, seed=1)
 
 
 def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
@@ -66,7 +77,7 @@ def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
     for name, display in DISPLAYS.items():
         yield measure(bundle, f"the same as {name}", _new_satellites(), display)
     yield measure(bundle, f"the family left out, {LEFT_OUT}", _simulated(LEFT_OUT, count=400, seed=11, family=LEFT_OUT))
-    facets = _simulated("facets", count=400, seed=12, scattering="facets")
+    facets = _simulated("facets", *_flags(family=SET_LAYOUTS), count=400, seed=12, scattering="facets")
     yield measure(bundle, "the scattering model left out, facets", facets)
     for name in ("aura", "aqua"):
         meshes = _simulated(name, count=200, seed=13, mesh=data / f"meshes/{name}.glb")
@@ -81,7 +92,11 @@ def measure(bundle: Bundle, split: str, folder: Path, display: Callable[[Floats]
 
 
 def _new_satellites() -> Path:
-    return _simulated("new", count=1000, seed=10)
+    return _simulated("new", *_flags(family=SET_LAYOUTS), count=1000, seed=10)
+
+
+def _flags(**choices: Sequence[str]) -> list[str]:
+    return [f"--{key}={value}" for key, values in choices.items() for value in values]
 
 
 def _simulated(name: str, *flags: str, **options: object) -> Path:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 import trimesh
 from numpy.random import Generator
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from feedhorn.errors import BadInput
 from feedhorn.formats.raster import reporting_damage
@@ -17,6 +18,7 @@ from feedhorn.radar.masks import BODY, PANEL
 from feedhorn_training.simulators.solids import Solid, box, dish, drum, plate
 
 X, Y, Z = np.eye(3)
+FRAME = 0.03  # of the root of the cells' area
 
 Satellite = list[Solid]
 Count = int | np.integer
@@ -86,6 +88,24 @@ def plain(rng: Generator) -> Satellite:
     return [_bus(size, rng), *(piece for piece in wings if piece.part == PANEL)]
 
 
+def assembly(rng: Generator) -> Satellite:
+    """No set layout: modules and booms that branch from a bus at right angles, with wings on any of them."""
+    size = rng.uniform(0.7, [2.2, 1.4, 1.4])
+    pieces, joints = [_bus(size, rng), *_fittings(size, rng.integers(5), rng)], [np.zeros(3)]
+    signs = (1, -1) if rng.random() < 0.6 else (1,)  # symmetric about the bus, or not
+    for _ in range(rng.integers(1, 4)):
+        start, is_boom = joints[rng.integers(len(joints))], rng.random() < 0.5
+        joints.append(start + _on_surface(size, rng)[1] * rng.uniform(1, 3.5 if is_boom else 2))
+        diameter, sides = rng.uniform(0.1, 0.45) if is_boom else rng.uniform(0.5, 1.1), int(rng.choice([4, 20]))
+        pieces += [drum(sign * start, sign * joints[-1], diameter, sides) for sign in signs]
+    wing = rng.uniform(0.3, 0.9), rng.uniform(1.2, 4), rng.uniform(0.5, 1.7), rng.uniform(0, np.pi), rng.integers(1, 4)
+    for _ in range(rng.integers(1, 3)):
+        root, direction = joints[rng.integers(len(joints))], _on_surface(size, rng)[1]
+        for sign, side in product(signs, (1, -1)[: rng.integers(1, 3)]):
+            pieces += _wing(sign * root, sign * side * direction, *wing)
+    return pieces
+
+
 def truss(rng: Generator) -> Satellite:
     """A beam with modules at its middle, and wings fore and aft of each end, like an H."""
     half, module = rng.uniform([2.2, 1], [4, 2])
@@ -96,13 +116,13 @@ def truss(rng: Generator) -> Satellite:
 
 
 FAMILIES: dict[str, Callable[[Generator], Satellite]] = {
-    family.__name__: family for family in (twin_wing, single_wing, telescope, station, petals, plain, truss)
+    family.__name__: family for family in (twin_wing, single_wing, telescope, station, petals, plain, assembly, truss)
 }
 LEFT_OUT = "truss"  # of the bundled model's training
 
 
 def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
-    """A piece is a panel if `panels` is found in its name or its material's."""
+    """A piece is a panel if `panels` is found in its name or its material's. So is the frame that lies against it."""
     with reporting_damage(path.name):
         meshes = [mesh for mesh in trimesh.load_scene(path).dump() if isinstance(mesh, trimesh.Trimesh) and mesh.area]
     materials = (getattr(getattr(mesh.visual, "material", None), "name", "") for mesh in meshes)
@@ -110,7 +130,15 @@ def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
     parts = [PANEL if re.search(panels.pattern, name, re.IGNORECASE) else BODY for name in names]
     if set(parts) != {BODY, PANEL}:
         raise BadInput(f"--panels must match some but not all of the pieces of {path.name}: {'; '.join(names[:40])}.")
-    return [Solid.of(mesh, part) for mesh, part in zip(meshes, parts, strict=True)]
+    cells = trimesh.util.concatenate([mesh for mesh, part in zip(meshes, parts, strict=True) if part == PANEL])
+    near, reach = KDTree(trimesh.sample.sample_surface(cells, 100_000, seed=0)[0]), FRAME * np.sqrt(cells.area)
+    solids = []
+    for mesh, part in zip(meshes, parts, strict=True):
+        is_near = near.query(mesh.vertices, distance_upper_bound=reach)[0] < reach
+        is_panel = is_near[mesh.faces].all(axis=1) | (part == PANEL)
+        for own, faces in ((BODY, mesh.faces[~is_panel]), (PANEL, mesh.faces[is_panel])):
+            solids += [Solid.of(trimesh.Trimesh(mesh.vertices, faces), own)] if len(faces) else []
+    return solids
 
 
 def _bus(size: Array, rng: Generator) -> Solid:
