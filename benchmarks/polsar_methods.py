@@ -32,11 +32,12 @@ from feedhorn_training.networks.patch_cnn import PatchCnn, chen_tao, zhou
 H_A_ALPHA = "/v1/polsar/decompose?products=entropy,anisotropy,alpha&window=3"
 REFINED_LEE = "/v1/polsar/decompose?products=t3&filter=refined-lee&window=7"
 PEER = """
-import sys, time, polsartools
+import os, sys, time, polsartools
 for call, window in ((polsartools.h_a_alpha_fp, 3), (polsartools.filter_refined_lee, 7)):
     times = []
     for _ in range(3):
-        start = time.perf_counter(); call(sys.argv[1], win=window); times.append(time.perf_counter() - start)
+        start = time.perf_counter(); call(sys.argv[1], win=window, max_workers=os.cpu_count())
+        times.append(time.perf_counter() - start)
     print("seconds", sorted(times)[1])
 """
 
@@ -53,9 +54,14 @@ def compare_decompositions(server: Server, t3: Floats, scene: Path, peer: str | 
         output = subprocess.run([peer, "-c", PEER, copy], check=True, capture_output=True, text=True).stdout
         theirs = [float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds")]
         print(f"polsartools, folder to files: H/A/alpha {theirs[0]:.3f} s, refined Lee {theirs[1]:.3f} s")
-    for form, content in {"npy": body, "zip": zipped(folder_of(t3)), "ten copies, npy": npy(tenfold(t3))}.items():
+
+    def seconds(content: bytes) -> list[float]:
         cases = {route: partial(server.request, "POST", route, content) for route in (H_A_ALPHA, REFINED_LEE)}
-        ours, lee = median_seconds(cases, rounds=7).values()
+        return [*median_seconds(cases, rounds=7).values()]
+
+    print("Ten copies: H/A/alpha {:.3f} s, refined Lee {:.3f} s".format(*seconds(npy(tenfold(t3)))))
+    for form, content in {"npy": body, "zip": zipped(folder_of(t3))}.items():
+        ours, lee = seconds(content)
         print(
             f"H/A/alpha of {form}: {ours:.3f} s, {eigh / ours:.1f} times eigh, {theirs[0] / ours:.1f} times polsartools"
         )
