@@ -130,7 +130,7 @@ def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
     parts = [PANEL if re.search(panels.pattern, name, re.IGNORECASE) else BODY for name in names]
     if set(parts) != {BODY, PANEL}:
         raise BadInput(f"--panels must match some but not all of the pieces of {path.name}: {'; '.join(names[:40])}.")
-    cells = trimesh.util.concatenate([mesh for mesh, part in zip(meshes, parts, strict=True) if part == PANEL])
+    cells = sum((mesh for mesh, part in zip(meshes, parts, strict=True) if part == PANEL), trimesh.Trimesh())
     near, reach = KDTree(trimesh.sample.sample_surface(cells, 100_000, seed=0)[0]), FRAME * np.sqrt(cells.area)
     solids = []
     for mesh, part in zip(meshes, parts, strict=True):

@@ -81,7 +81,7 @@ def train(data: LabelledScene) -> Trained:
     tiling = Tiling(halo=graphs.HALO + features.halo, alignment=graphs.STRIDE, stride=graphs.STRIDE)
 
     def means_at(t3: Floats, rows: Array, columns: Array) -> Floats:
-        return means_of(features(t3)[None])[0][:, rows // graphs.STRIDE, columns // graphs.STRIDE].T
+        return means_of(features(t3)[None])[0, :, rows // graphs.STRIDE, columns // graphs.STRIDE]
 
     labels = thinned(spread_labels(data.training), MAX_ROWS // len(data.classes))
     rows, targets = data.gather(labels, tiling.halo, means_at, tiling.alignment)
