@@ -17,7 +17,7 @@ GOLDEN_RATIO = 0.618034
 def describe_classes(ids: Iterable[int], known: Mapping[int, Class]) -> list[Class]:
     """The classes with these ids. If none is known, they go by their ids."""
     if not known:
-        return [Class(id=id_, name=f"class {id_}", color=_default_color(id_)) for id_ in ids]
+        return [new_class(id_, f"class {id_}") for id_ in ids]
     if missing := [id_ for id_ in ids if id_ not in known]:
         raise BadInput(f"The labels hold the ids {missing}, which the table of classes does not name. Add them to it.")
     return [known[id_] for id_ in ids]

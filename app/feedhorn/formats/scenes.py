@@ -42,8 +42,7 @@ def open_scene(files: Sequence[File], workspace: Workspace, request: SceneReques
 def group_paths(paths: Sequence[Path]) -> list[list[Path]]:
     """Each path is a scene, unless they are the loose layers of one. A .dim or an .ann brings its bands."""
     files = [LocalFile(path.name, path) for path in paths if path.is_file()]
-    layers = [raw_layer_of(file) or product_of(file) or _layer_of(file) for file in files]
-    if any(map(raw_layer_of, files)) or any(map(product_of, files)) or len(set(layers) - {None}) > 2:
+    if any(map(raw_layer_of, files)) or any(map(product_of, files)) or len(set(map(_layer_of, files)) - {None}) > 2:
         return [list(paths)]
     return [[path, *_companions(path)] for path in paths]
 
