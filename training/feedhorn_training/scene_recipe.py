@@ -80,11 +80,10 @@ def fit_on_scene(
 
 def export_for_tiles(network: nn.Module, data: LabelledScene, features: Features, tiling: Tiling) -> bytes:
     examples = [features(patch)[None] for patch in (*data.patches(64), data.patches(160)[0][:, :96].copy())]
-    rows, columns = (torch.export.Dim(name) for name in ("rows", "columns"))
-    sizes = (
-        {2: rows, 3: columns} if tiling.alignment == 1 else {2: tiling.alignment * rows, 3: tiling.alignment * columns}
-    )
-    weights = export_onnx(network, examples[0], sizes)
+    examples.append(np.concatenate(examples[:2]))
+    tiles, rows, columns = (torch.export.Dim(name) for name in ("tiles", "rows", "columns"))
+    sizes = (rows, columns) if tiling.alignment == 1 else (tiling.alignment * rows, tiling.alignment * columns)
+    weights = export_onnx(network, examples[-1], {0: tiles, 2: sizes[0], 3: sizes[1]})
     click.echo(f"ONNX Runtime agrees with PyTorch to {check_onnx(weights, network, examples):.1e}.")
     return weights
 

@@ -55,8 +55,8 @@ class _Graph:
                 for number, (operator, inputs, attributes) in enumerate(self._nodes, 1)
             ],
             "feedhorn",
-            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, [1, self._channels, "rows", "columns"])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, "scores", "down", "across"])],
+            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["tiles", self._channels, "rows", "columns"])],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["tiles", "scores", "down", "across"])],
             [numpy_helper.from_array(value, f"constant{number}") for number, value in enumerate(self._constants, 1)],
         )
         model = helper.make_model(graph, ir_version=IR_VERSION, opset_imports=[helper.make_opsetid("", OPSET)])
