@@ -39,23 +39,44 @@ class Server:
         return content
 
     def peak_anonymous_bytes(self, work: Callable[[], object]) -> int:
-        """The most that all the server's processes held at once during `work`, sampled each millisecond. Linux only."""
-        processes = [self.process, *self.process.children(recursive=True)]
+        """The most that all the server's processes held at once during `work`, sampled every 10 ms."""
         thread, peak = threading.Thread(target=work), 0
         thread.start()
         while thread.is_alive():
-            peak = max(peak, sum(memory.rss - memory.shared for memory in map(psutil.Process.memory_info, processes)))
-            time.sleep(0.001)
+            peak = max(peak, anonymous_bytes(self.process))
+            time.sleep(0.01)
         return peak
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def kill_all(root: psutil.Process) -> None:
+    """`kill -9` of a process and all that it started, at one instant."""
+    processes = [root, *root.children(recursive=True)]
+    for action in (psutil.Process.suspend, psutil.Process.kill):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                action(process)
+
+
+def anonymous_bytes(root: psutil.Process) -> int:
+    """Of a process and all that it started. Linux only."""
+    total = 0
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += (memory := process.memory_info()).rss - memory.shared
+    return total
 
 
 @contextmanager
 def running(command: list[str], log: Path, environment: Mapping[str, str] | None = None) -> Iterator[Server]:
     """Run `command` with a free port as its last argument, from when /readyz answers."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with (
-        log.open("wb") as output,
+        log.open("ab") as output,
         subprocess.Popen([*command, str(port)], stdout=output, stderr=output, env=environment) as process,
     ):
         try:

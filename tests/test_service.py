@@ -27,25 +27,20 @@ from feedhorn.settings import Settings
 from tests.chips import CHIP, mat_73
 from tests.samples import check_sample_reply, sample_options
 from tests.scenes import MODEL, T3, sized
+from tests.service import eventually, scratch_files
 
 ROUTE = f"/v1/polsar/classify?model={MODEL}"
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def scratch_files(data_dir):
-    """Unlike `Path.glob`, this passes over folders that vanish while it looks."""
-    return [name for _, _, names in os.walk(data_dir / "scratch") for name in names]
-
-
 def test_health(http):
     assert http.get("/healthz").json() == {"status": "ok"}
-    assert http.get("/readyz").json() == {"status": "ok", "device": "cpu", "threads": 2, "models": [*Catalog().bundles]}
+    assert http.get("/readyz").json() == {
+        "status": "ok",
+        "device": "cpu",
+        "threads": 2,
+        "models": [*Catalog().bundles],
+        "rejected": {},
+    }
 
 
 @pytest.mark.parametrize("name", Catalog().bundles)
@@ -104,18 +99,21 @@ def test_no_upload_is_left_on_disk(server, post, data_dir):
     post(npy(-T3))
     eventually(lambda: not scratch_files(data_dir))
     with socket.create_connection(("127.0.0.1", server.port)) as leaver:
-        leaver.sendall(f"POST {ROUTE} HTTP/1.1\r\nHost: x\r\nContent-Length: 9000000\r\n\r\n".encode() + bytes(3000000))
+        leaver.sendall(
+            f"POST {ROUTE} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n".encode() + bytes(3000000)
+        )
         eventually(lambda: scratch_files(data_dir))
-    eventually(lambda: not list((data_dir / "scratch").iterdir()))
+    eventually(lambda: not scratch_files(data_dir))
 
 
-def test_what_a_killed_process_left_is_removed_after_a_day(tmp_path):
-    old, recent = tmp_path / "scratch/work-old", tmp_path / "scratch/work-recent"
-    for folder in (old, recent):
-        folder.mkdir(parents=True)
-    os.utime(old, (0, 0))
-    with open_engine(Settings(data_dir=tmp_path)):
-        assert (old.exists(), recent.exists()) == (False, True)
+def test_what_a_killed_process_left_is_removed_and_a_live_one_keeps_its_own(tmp_path):
+    leave = "from feedhorn.runtime.scratch import *; (Scratch(Path('scratch')).directory / 'upload').touch()"
+    with open_engine(Settings(data_dir=tmp_path)) as engine, engine.workspace() as workspace:
+        (workspace.directory / "live").touch()
+        subprocess.run([sys.executable, "-c", leave], cwd=tmp_path, check=True)
+        assert sorted(scratch_files(tmp_path)) == ["live", "upload"]
+        with open_engine(Settings(data_dir=tmp_path)):
+            assert scratch_files(tmp_path) == ["live"]
 
 
 def test_a_failure_stops_the_remaining_tiles():
@@ -139,7 +137,9 @@ def test_limits_and_the_replacement_of_a_dead_worker(tmp_path):
         return [int(pid) for pid in re.findall(r"Worker (\d+) serves .* on cpu", log.read_text())]
 
     with (
-        running([FEEDHORN, "serve", "--port"], log, os.environ | limits) as server,
+        running(
+            [FEEDHORN, "serve", "--port"], log, os.environ | limits | {"FEEDHORN_DATA_DIR": str(tmp_path)}
+        ) as server,
         httpx.Client(base_url=server.url, trust_env=False, timeout=60) as http,
     ):
         for content in (npy(T3), iter([npy(T3)])):

@@ -29,7 +29,23 @@ class TooLarge(BadInput):
     """Input is past a stated limit."""
 
 
-class UnknownModel(FeedhornError):
+class Stalled(FeedhornError):
+    """The sender stopped in mid-request."""
+
+
+class NotFound(FeedhornError):
+    pass
+
+
+class UnknownModel(NotFound):
+    pass
+
+
+class Gone(FeedhornError):
+    pass
+
+
+class Unauthorized(FeedhornError):
     pass
 
 
@@ -47,6 +63,27 @@ class BadBundle(FeedhornError):
 
 class DeviceUnavailable(FeedhornError):
     pass
+
+
+class Unavailable(FeedhornError):
+    """The same request may well succeed a little later."""
+
+
+class OutOfDeviceMemory(Unavailable):
+    pass
+
+
+class DiskFull(FeedhornError):
+    def __init__(self, message: str = "The data folder has no room for this. Its operator must free space.") -> None:
+        super().__init__(message)
+
+
+class Stopped(FeedhornError):
+    """Nobody waits for the work any more."""
+
+
+class JobFailed(FeedhornError):
+    """Through no known fault of its input."""
 
 
 class ServerError(FeedhornError):

@@ -1,13 +1,43 @@
 """Settings. Each is also read from a `FEEDHORN_*` environment variable."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import platformdirs
-from pydantic import ByteSize, DirectoryPath, Field, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    DirectoryPath,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from feedhorn.errors import BadInput, explain
+
+Item = TypeVar("Item")
+
+
+def _split(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if items := [item.strip() for item in value.split(",") if item.strip()]:
+        return items
+    raise ValueError("it lists nothing")
+
+
+def _postgres(url: SecretStr) -> SecretStr:
+    scheme, _, rest = url.get_secret_value().partition("://")
+    if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE")
+    return SecretStr(f"postgresql://{rest}")
+
+
+WithCommas = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -18,11 +48,28 @@ class Settings(BaseSettings):
     workers: PositiveInt | None = None
     threads: PositiveInt | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+(,\d+)*)?)$")
-    data_dir: Path = platformdirs.user_data_path("feedhorn")
+    data_dir: Annotated[Path, AfterValidator(Path.resolve)] = platformdirs.user_data_path("feedhorn")
     models: DirectoryPath | None = None
     access_log: bool = False
+    log_format: Literal["auto", "json", "text"] = "auto"
+    drain_seconds: PositiveInt = 60
+
+    api_keys: WithCommas[SecretStr] = ()
+    allow_anonymous: bool = False
+    allowed_hosts: WithCommas[str] = ()
+    input_dirs: WithCommas[DirectoryPath] = ()
+
+    database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
+    job_workers: NonNegativeInt | None = None
+    job_ttl_seconds: int = Field(24 * 3600, ge=1, le=10**10)
+    block_pixels: PositiveInt = 8_000_000
+
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
+    max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
     max_pixels: PositiveInt = 400_000_000
+    max_queue: PositiveInt = 64
+    max_jobs: PositiveInt = 1000
+    min_free_bytes: ByteSize = ByteSize(2**28)
 
     @property
     def fitted_dir(self) -> Path:

@@ -4,25 +4,31 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
-from feedhorn.api import health_routes, model_routes, problems
+from feedhorn.api import health_routes, job_routes, model_routes, problems
+from feedhorn.api.guard import Guard
+from feedhorn.api.observer import Observer
 from feedhorn.api.small_requests import SmallRequests
 from feedhorn.api.task_routes import task_router
 from feedhorn.api.worker import Worker
 from feedhorn.runtime.devices import select_devices
 from feedhorn.settings import Settings
+from feedhorn.tasks import all_tasks
 
 
-def create_app(settings: Settings, device: str | None = None) -> FastAPI:
+def create_app(settings: Settings, device: str | None = None, jobs_ready: Path | None = None) -> ASGIApp:
     """`device` is one that is known to work; without it, `settings.device` is tried."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Worker]]:
-        worker = Worker(settings, device or select_devices(settings.device)[0])
+        worker = Worker(settings, device or select_devices(settings.device)[0], jobs_ready)
         try:
             await asyncio.to_thread(worker.warm_up)
             yield {"worker": worker}
@@ -39,12 +45,14 @@ def create_app(settings: Settings, device: str | None = None) -> FastAPI:
         telemetry={"auto_configure": False},
     )
     problems.handle_errors(app)
-    app.add_middleware(SmallRequests, settings.max_upload_bytes)
-    app.include_router(task_router(), responses=problems.RESPONSES)
-    app.include_router(model_routes.router, responses=problems.RESPONSES)
-    app.include_router(health_routes.router)
+    # The guard checks keys. This only lets the /docs page ask for one.
+    key = Depends(HTTPBearer(auto_error=False, description="Needed where the operator has set keys."))
+    for router in (task_router(), model_routes.router, job_routes.router):
+        app.include_router(router, responses=problems.RESPONSES, dependencies=[key])
+    app.include_router(health_routes.router, responses=problems.RESPONSES)
     app.get("/", include_in_schema=False)(_front_page)
-    return app
+    task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
+    return Observer(Guard(SmallRequests(app, settings), settings), task_routes, settings.access_log)
 
 
 async def _front_page() -> RedirectResponse:

@@ -1,11 +1,17 @@
-"""Probes for an orchestrator."""
+"""Probes and metrics, for an orchestrator."""
 
+import shutil
+from contextlib import suppress
 from typing import Literal
 
 from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
+from feedhorn.api import metrics
 from feedhorn.api.worker import worker_of
+from feedhorn.errors import Unavailable
+from feedhorn.jobs.heartbeat import is_beating
 
 router = APIRouter(tags=["health"])
 
@@ -17,7 +23,8 @@ class Health(BaseModel):
 class Readiness(Health):
     device: str = Field(description="What the answering worker runs on: `cpu` or `cuda:N`.")
     threads: int
-    models: list[str]
+    models: list[str] = Field(description="Empty, like `rejected`, for a request that lacks a key which it would need.")
+    rejected: dict[str, str] = Field(description="Bundles that are broken as they now lie on disk, with the reasons.")
 
 
 @router.get("/healthz")
@@ -27,6 +34,28 @@ async def health() -> Health:
 
 @router.get("/readyz")
 async def readiness(request: Request) -> Readiness:
-    """A worker answers only once each of its models has run."""
-    engine = worker_of(request).engine
-    return Readiness(device=engine.device, threads=engine.threads.size, models=list(engine.catalog.bundles))
+    """200 once each model has run, and while the job database and the data folder answer and have room."""
+    worker, may_see = worker_of(request), "owner" in request.scope
+    engine, settings = worker.engine, worker.settings
+    if worker.jobs_ready and not is_beating(worker.jobs_ready):
+        raise Unavailable("Jobs cannot be accepted: their database or the data folder does not answer yet.")
+    if shutil.disk_usage(settings.data_dir).free < settings.min_free_bytes:
+        raise Unavailable("The data folder has less free space than FEEDHORN_MIN_FREE_BYTES.")
+    models, rejected = (list(engine.catalog.bundles), engine.catalog.rejected) if may_see else ([], {})
+    return Readiness(device=engine.device, threads=engine.threads.size, models=models, rejected=rejected)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> bytes:
+    """In Prometheus's text format, summed over this server's workers. The jobs are those of all machines."""
+    worker = worker_of(request)
+    catalog = worker.engine.catalog
+    gauges: dict[str, tuple[str, float]] = {
+        "models": ("Models served.", len(catalog.bundles)),
+        "models_rejected": ("Bundles that are broken.", len(catalog.rejected)),
+        "disk_free_bytes": ("Free space of the data folder.", shutil.disk_usage(worker.settings.data_dir).free),
+    }
+    with suppress(Unavailable):
+        for status, count in worker.jobs.count_unfinished().items():
+            gauges[f"jobs_{status}"] = f"Jobs that are {status}.", count
+    return metrics.report(gauges)

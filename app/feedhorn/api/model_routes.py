@@ -4,10 +4,11 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
+from feedhorn.api.queries import no_options
 from feedhorn.api.uploads import BINARY
 from feedhorn.api.worker import worker_of
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.errors import BadInput, UnknownModel
+from feedhorn.errors import Unavailable, UnknownModel
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import ModelDescription
 
@@ -16,12 +17,7 @@ class ModelList(BaseModel):
     models: list[ModelDescription]
 
 
-async def _no_options(request: Request) -> None:
-    if request.query_params:
-        raise BadInput(f"There is no option {next(iter(request.query_params))!r}; this route takes none.")
-
-
-router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=[Depends(_no_options)])
+router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=[Depends(no_options)])
 
 
 @router.get("")
@@ -42,6 +38,8 @@ async def describe_model(request: Request, name: str) -> ModelDescription:
 async def get_sample(request: Request, name: str) -> FileResponse:
     """A small simulated input to try the model on."""
     sample = worker_of(request).engine.catalog.get(name).sample
+    if not sample.exists():
+        raise Unavailable(f"{name} is being replaced. Try again shortly.")
     return FileResponse(sample, media_type="application/octet-stream", filename=f"{name}-{sample.name}")
 
 

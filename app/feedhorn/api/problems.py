@@ -1,5 +1,6 @@
 """The one table from failures to statuses, and RFC 9457 problem documents."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -10,29 +11,31 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
-from feedhorn.errors import (
-    DISK_FULL,
-    BadInput,
-    BadRequest,
-    Conflict,
-    Forbidden,
-    TooLarge,
-    UnknownModel,
-    UnsupportedFormat,
-)
+from feedhorn import errors
 
 MEDIA_TYPE = "application/problem+json"
+LINGER_SECONDS = 30
 STATUSES: dict[type[Exception], int] = {
-    BadRequest: 400,
-    ClientDisconnect: 400,
-    Forbidden: 403,
-    UnknownModel: 404,
-    Conflict: 409,
-    TooLarge: 413,
-    UnsupportedFormat: 415,
-    BadInput: 422,
+    errors.BadRequest: 400,
+    errors.Unauthorized: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Stalled: 408,
+    errors.Conflict: 409,
+    errors.Gone: 410,
+    errors.TooLarge: 413,
+    errors.UnsupportedFormat: 415,
+    errors.BadInput: 422,
+    ClientDisconnect: 499,  # only the log and the metrics see these two
+    errors.Stopped: 499,
+    errors.JobFailed: 500,
+    errors.Unavailable: 503,
+    errors.DiskFull: 507,
 }
+HEADERS = {401: {"www-authenticate": "Bearer"}, 408: {"connection": "close"}, 503: {"retry-after": "1"}}
+TITLES = {status.value: status.phrase for status in HTTPStatus} | {499: "Client Closed Request"}
 
 
 class Problem(BaseModel):
@@ -43,37 +46,59 @@ class Problem(BaseModel):
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"description": "A refusal", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for status, description in {"4XX": "A refusal", "5XX": "A failure; after a 503, try again"}.items()
 }
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (*STATUSES, HTTPException, Exception):  # Starlette logs what reaches the last
-        app.add_exception_handler(kind, _respond)
+    for kind in (*STATUSES, HTTPException, Exception):  # what reaches the last goes on to be logged
+        app.add_exception_handler(kind, respond)
 
 
-async def _respond(request: Request, error: Exception) -> JSONResponse:
-    if not isinstance(error, TooLarge):
-        await _let_sender_finish(request)
+def status_of(error: Exception) -> int:
     if isinstance(error, HTTPException):
-        detail = f"{error.detail}: {request.method} {request.url.path}. /docs lists the routes."
-        return _problem(error.status_code, detail, error.headers)
-    if isinstance(error, OSError) and error.errno in DISK_FULL:
-        return _problem(507, "The server's data folder is full. Its operator must free space there.")
-    if status := next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), None):
-        return _problem(status, str(error))
-    return _problem(500, "The server failed; its log has the reason.")
+        return error.status_code
+    if isinstance(error, OSError) and error.errno in errors.DISK_FULL:
+        return 507
+    return next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500)
 
 
-async def _let_sender_finish(request: Request) -> None:
-    """Closing a connection in mid-upload resets it, and clients such as urllib then never see the reply."""
-    closes = request.headers.get("connection", "").lower() == "close" or request.scope["http_version"] == "1.0"
-    if closes and "expect" not in request.headers:
-        with suppress(ClientDisconnect, RuntimeError):  # the latter: the body has been read already
-            async for _ in request.stream():
-                pass
+async def respond(request: Request, error: Exception) -> JSONResponse:
+    status, detail = status_of(error), str(error)
+    headers: Mapping[str, str] | None = HEADERS.get(status)
+    if isinstance(error, HTTPException):
+        detail, headers = (
+            f"{error.detail}: {request.method} {request.scope['path']}. /docs lists the routes.",
+            error.headers,
+        )
+    elif status == 507:
+        detail = str(errors.DiskFull())
+    elif status == 500 and not isinstance(error, errors.JobFailed):
+        detail = "The server failed; its log has the reason."
+    problem = Problem(title=TITLES[status], status=status, detail=detail)
+    return _Refusal(request, problem.model_dump(), status, headers, MEDIA_TYPE)
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)
+class _Refusal(JSONResponse):
+    """Closing a connection in mid-upload resets it, and clients such as urllib then never see the reply.
+
+    So where the connection is to close, the reply goes out at once, and the rest of the upload is discarded first.
+    """
+
+    def __init__(self, request: Request, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._request = request
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = self._request.headers
+        closes = headers.get("connection", "").lower() == "close" or scope["http_version"] == "1.0"
+        if not closes or "expect" in headers:
+            return await super().__call__(scope, receive, send)
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        await send({"type": "http.response.body", "body": self.body, "more_body": True})
+        with suppress(ClientDisconnect, TimeoutError, RuntimeError):  # the last: the body has been read already
+            async with asyncio.timeout(LINGER_SECONDS):
+                async for _ in self._request.stream():
+                    pass
+        return await send({"type": "http.response.body"})

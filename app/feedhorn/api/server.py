@@ -1,66 +1,127 @@
 """Starts and supervises the workers."""
 
+import ipaddress
+import logging
+import os
+import resource
+import socket
 import tempfile
 from contextlib import suppress
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
-from filelock import BaseFileLock, FileLock, Timeout
-from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
+from filelock import BaseFileLock
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
-from feedhorn.runtime.devices import select_devices
+from feedhorn.errors import Forbidden
+from feedhorn.jobs.crew import Crew
+from feedhorn.logs import start_logging
+from feedhorn.processes import end_with, first_free
+from feedhorn.runtime.devices import one_each, select_devices
 from feedhorn.runtime.network import CPU
 from feedhorn.runtime.threads import default_cores
 from feedhorn.settings import Settings
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from starlette.types import ASGIApp
 
-LOGGERS = {**LOGGING_CONFIG["loggers"], "feedhorn": {"handlers": ["default"], "level": "INFO", "propagate": False}}
+JOBS_READY = "jobs-ready"
+
+logger = logging.getLogger(__name__)
+
+_seats: list[BaseFileLock | None] = []  # held for as long as the process lives
 
 
 def serve(settings: Settings) -> bool:
     """Serve until a signal comes. False if a worker could not start."""
+    _check_exposure(settings)
+    _allow_more_files()
     devices = select_devices(settings.device)
     workers = settings.workers or (default_cores() if devices == [CPU] else len(devices))
     settings.data_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="seats-", dir=settings.data_dir) as seats:
+    with tempfile.TemporaryDirectory(prefix="feedhorn-") as shared:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         config = uvicorn.Config(
-            partial(_start_worker, settings, list(islice(cycle(devices), workers)), Path(seats)),
+            partial(_start_worker, settings, one_each(devices, workers), Path(shared), os.getpid()),
             factory=True,
             host=settings.host,
             port=settings.port,
             workers=workers,
             lifespan="on",
-            access_log=settings.access_log,
-            log_config={**LOGGING_CONFIG, "loggers": LOGGERS},
-            timeout_worker_healthcheck=10,  # a worker that dies during a check is replaced only after this long
+            ws="none",
+            access_log=False,
+            log_config=None,
+            timeout_worker_healthcheck=10,
+            timeout_graceful_shutdown=settings.drain_seconds,
         )
-        with config.bind_socket() as socket:
-            supervisor = Multiprocess(config, worker_sockets(socket))
+        with config.bind_socket() as listener:
+            supervisor = _Supervisor(config, listener, Crew(settings, devices, Path(shared, JOBS_READY)))
             supervisor.run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 
 
-def _start_worker(settings: Settings, devices: list[str], seats: Path) -> "FastAPI":
-    from feedhorn.api.app import create_app  # the supervisor never pays for this import
+class _Supervisor(Multiprocess):
+    """Of the job workers too."""
 
-    device, seat = take_seat(devices, seats)
-    app = create_app(settings, device)
-    app.state.seat = seat
-    return app
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, crew: Crew) -> None:
+        super().__init__(config, worker_sockets(listener))
+        self._listener, self._crew = listener, crew
+
+    def init_processes(self) -> None:
+        super().init_processes()
+        self._crew.keep_alive()
+
+    def keep_subprocess_alive(self) -> None:
+        for process in self.processes:
+            process.child_conn.close()  # else a worker's death does not end the wait for its answer
+        super().keep_subprocess_alive()
+        if not self.should_exit.is_set():
+            self._crew.keep_alive()
+
+    def terminate_all(self) -> None:
+        self._listener.close()  # new connections are refused, rather than left waiting
+        super().terminate_all()
+        self._crew.terminate()
+
+    def join_all(self) -> None:
+        super().join_all()
+        self._crew.join()
 
 
 def take_seat(devices: list[str], seats: Path) -> tuple[str, BaseFileLock | None]:
-    """The first free of `devices`, one for each worker. A lock dies with its holder, so a replacement inherits it."""
-    for index, device in enumerate(devices):
-        lock = FileLock(seats / str(index), thread_local=False)
-        with suppress(Timeout):
-            lock.acquire(blocking=False)
-            return device, lock
-    return devices[0], None  # for a moment in a restart, the old worker and the new one overlap
+    """The first free of `devices`, one for each worker."""
+    seat = first_free(seats / str(index) for index in range(len(devices)))
+    return devices[int(Path(seat.lock_file).name) if seat else 0], seat  # in a restart, old and new overlap
+
+
+def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
+    end_with(parent)
+    start_logging(settings)
+    from feedhorn.api.app import create_app  # the supervisor never pays for this import
+
+    device, seat = take_seat(devices, shared)
+    _seats.append(seat)
+    return create_app(settings, device, shared / JOBS_READY)
+
+
+def _allow_more_files() -> None:
+    """Under the usual limit of 1,024, an overload would end in broken connections before it reached the queues."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
+
+
+def _check_exposure(settings: Settings) -> None:
+    found = socket.getaddrinfo(settings.host or None, None, flags=socket.AI_PASSIVE)
+    if settings.api_keys or all(ipaddress.ip_address(address[0]).is_loopback for *_, address in found):
+        return
+    if not settings.allow_anonymous:
+        raise Forbidden(
+            f"On {settings.host}, anyone who reaches this machine could use the service. "
+            "Set FEEDHORN_API_KEYS, or give --allow-anonymous if that is meant."
+        )
+    logger.warning("Anyone who reaches %s can use the service, and sees all its jobs.", settings.host)

@@ -1,22 +1,34 @@
 """A route for each operation of each task."""
 
+import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import FileResponse
 from pydantic import BaseModel
-from starlette.datastructures import QueryParams
 
+from feedhorn.api.job_routes import ASYNC_PARAMETERS, reserve_job, wants_job
+from feedhorn.api.named_scenes import files_at
+from feedhorn.api.queries import parameters, parse_query
+from feedhorn.api.replies import file_response
 from feedhorn.api.uploads import BINARY, receive_files, request_body
-from feedhorn.api.worker import worker_of
-from feedhorn.errors import BadInput, Forbidden
-from feedhorn.formats.workspace import Workspace
+from feedhorn.api.worker import Turn, worker_of
+from feedhorn.errors import BadInput
+from feedhorn.formats.files import MAIN_PART
+from feedhorn.jobs.orders import stage
+from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, FileReply, MemoryReply, ModelDescription, Operation, Options, OptionsT, Task
+from feedhorn.tasks.base import ENCODINGS, ModelDescription, Operation, Task
+
+ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": Job, "description": "The job"}}
+PATH_PARAMETER = {
+    "name": "path",
+    "in": "query",
+    "description": "In place of an upload, the scene's file or folder on the server, if its operator allows that.",
+    "schema": {"type": "string"},
+}
 
 
 def task_router() -> APIRouter:
@@ -24,6 +36,7 @@ def task_router() -> APIRouter:
     for task in all_tasks().values():
         for operation in task.operations:
             files = {ENCODINGS[name].media_type: {"schema": BINARY} for name in operation.formats if name != "json"}
+            options = parameters(operation.options) + [PATH_PARAMETER, *ASYNC_PARAMETERS] * task.takes_scenes
             router.add_api_route(
                 task.route(operation),
                 _endpoint(task, operation),
@@ -34,66 +47,47 @@ def task_router() -> APIRouter:
                 description=inspect.getdoc(operation.run),
                 response_model=operation.document,
                 status_code=(status := 201 if operation.makes_model else 200),
-                responses={status: {"content": files}},
-                openapi_extra={"parameters": _parameters(operation), "requestBody": request_body(operation.parts)},
+                responses={status: {"content": files}, **(ACCEPTED if task.takes_scenes else {})},
+                openapi_extra={"parameters": options, "requestBody": request_body(operation.parts, task.takes_scenes)},
             )
     return router
 
 
-def parse_query(options: type[OptionsT], query: QueryParams) -> OptionsT:
-    if len(query) < len(query.multi_items()):
-        raise BadInput("An option is given twice. Give each once.")
-    return options.parse(dict(query))
-
-
-async def _workspace(request: Request) -> AsyncIterator[Workspace]:
+async def _turn(request: Request) -> AsyncIterator[Turn]:
     """It lasts until the reply has been sent."""
-    async with worker_of(request).workspace() as workspace:
-        yield workspace
+    async with worker_of(request).turn(request) as turn:
+        yield turn
 
 
 def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
-    async def endpoint(
-        request: Request, response: Response, workspace: Annotated[Workspace, Depends(_workspace)]
-    ) -> Any:
-        worker = worker_of(request)
-        query = request.query_params
-        options = parse_query(operation.options, query)
-        if "model" in query:  # refused before the upload rather than after
-            worker.engine.catalog.get(query["model"], task.name)
-        if operation.makes_model and request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-            raise Forbidden("A web page of another origin may not add or replace a model.")
-        if operation.check:
-            operation.check(options, worker.engine)
-        files = await receive_files(request, workspace, worker.settings.max_upload_bytes, operation.parts)
-        reply = await worker.run_scene(partial(operation.run, files, options, worker.engine, workspace))
+    async def endpoint(request: Request, response: Response, turn: Annotated[Turn, Depends(_turn)]) -> Any:
+        """All that can be refused before the upload is."""
+        worker, pairs = worker_of(request), request.query_params.multi_items()
+        engine, settings = worker.engine, worker.settings
+        if (path := request.query_params.get("path") if task.takes_scenes else None) is not None:
+            pairs.remove(("path", path))
+        options = parse_query(operation.options, pairs)
+        if name := getattr(options, "model", None):
+            engine.catalog.get(name, task.name)
+        is_job = task.takes_scenes and wants_job(request)
+        # A repeated fit would find the model that its first sending made.
+        if operation.check and not (is_job and operation.makes_model and "idempotency-key" in request.headers):
+            operation.check(options, engine)
+        named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
+        accept = await asyncio.to_thread(reserve_job, request) if is_job else None
+        files = await receive_files(request, turn.workspace, settings.max_upload_bytes, operation.parts)
+        if path is not None:
+            if any(file.part == MAIN_PART and file.size for file in files):
+                raise BadInput("The request has both a path and an uploaded scene. Send one of them.")
+            files = [*named, *(file for file in files if file.part != MAIN_PART)]
+        if accept:
+            staging = partial(
+                stage, task, operation.verb, options, files, engine, turn.workspace, settings.block_pixels
+            )
+            return await asyncio.to_thread(accept, staging)
+        reply = await turn.run(partial(operation.run, files, options, engine, turn.workspace))
         if isinstance(reply, ModelDescription):
             response.headers["location"] = f"/v1/models/{reply.name}"
-        return reply if isinstance(reply, BaseModel) else file_response(reply, options, operation)
+        return reply if isinstance(reply, BaseModel) else file_response(reply, name or operation.verb)
 
     return endpoint
-
-
-def file_response(reply: FileReply | MemoryReply, options: Options, operation: Operation[Any]) -> Response:
-    encoding = ENCODINGS[reply.format]
-    name = getattr(options, "model", operation.verb) + encoding.suffixes[0]
-    if isinstance(reply, FileReply):
-        return FileResponse(reply.path, headers=reply.headers, media_type=encoding.media_type, filename=name)
-    return Response(
-        reply.content, 200, {"content-disposition": f'attachment; filename="{quote(name)}"'}, encoding.media_type
-    )
-
-
-def _parameters(operation: Operation[Any]) -> list[dict[str, Any]]:
-    schema = operation.options.model_json_schema()
-    required = schema.get("required", ())
-    return [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in required,
-            "description": field["description"],
-            "schema": field,
-        }
-        for name, field in schema["properties"].items()
-    ]

@@ -10,35 +10,42 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from feedhorn.errors import BadRequest, TooLarge
+from feedhorn.errors import BadRequest, Stalled, TooLarge
 from feedhorn.formats.files import MAIN_PART, LocalFile, MemoryFile
 from feedhorn.formats.workspace import Workspace
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000
+STALL_SECONDS = 60
 BODY_NAME = "the request body"
 
 BINARY = {"type": "string", "format": "binary"}
 
 
-def request_body(parts: Mapping[str, str]) -> dict[str, Any]:
-    """For OpenAPI. `parts` describes those that may come beside the files."""
+def request_body(parts: Mapping[str, str], has_path: bool) -> dict[str, Any]:
+    """For OpenAPI. `parts` describes those that may come beside the files, for which a path may stand in."""
     properties = {name: {**BINARY, "description": description} for name, description in parts.items()}
     form = {"type": "object", "properties": {MAIN_PART: {"type": "array", "items": BINARY}, **properties}}
-    content: dict[str, Any] = {"multipart/form-data": {"schema": {**form, "required": [MAIN_PART, *list(parts)[:1]]}}}
+    required = [MAIN_PART] * (not has_path) + list(parts)[:1]
+    content: dict[str, Any] = {"multipart/form-data": {"schema": {**form, "required": required}}}
     if parts:
         return {"required": True, "content": content}
     return {
-        "required": True,
+        "required": not has_path,
         "description": "One file as the raw body, with any Content-Type, or one or more parts named `file`.",
         "content": content | {"application/octet-stream": {"schema": BINARY}},
     }
 
 
+def stalled() -> Stalled:
+    return Stalled(f"The upload stalled for {STALL_SECONDS} seconds. Send it again.")
+
+
 async def receive_files(
     request: Request, workspace: Workspace, max_bytes: int, parts: Collection[str]
 ) -> list[LocalFile]:
-    _check_size(int(request.headers.get("content-length", 0)), max_bytes)
+    _check_size(declared := int(request.headers.get("content-length", 0)), max_bytes)
+    workspace.check_room(declared)
     boundary = _boundary(request.headers.get("content-type"))
     spool = _Spool(workspace.new_path)
     writing: asyncio.Future[None] | None = None
@@ -49,6 +56,7 @@ async def receive_files(
         async for batch in _batches(request, max_bytes):
             if writing:  # one batch is written while the next arrives
                 await writing
+                workspace.check_room(BATCH_BYTES)
             writing = asyncio.get_running_loop().run_in_executor(None, (form or spool).write, batch)
         if writing:
             await writing
@@ -94,7 +102,15 @@ def _part_names(headers: bytes, number: int, others: Collection[str] = ()) -> tu
 async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
     batch: list[bytes] = []
     received = yielded = 0
-    async for chunk in request.stream():
+    chunks = request.stream()
+    while True:
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                chunk = await anext(chunks)
+        except StopAsyncIteration:
+            break
+        except TimeoutError:
+            raise stalled() from None
         received += len(chunk)
         _check_size(received, max_bytes)
         batch.append(chunk)

@@ -1,73 +1,125 @@
 """One server process: its engine, and the lane on which scenes run away from the event loop."""
 
 import asyncio
+import gc
 import logging
 import os
-import sys
-from collections.abc import AsyncIterator, Callable
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from dataclasses import replace
-from typing import TypeVar
+from contextlib import asynccontextmanager, contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from fastapi import Request
 
-from feedhorn.errors import DeviceUnavailable
-from feedhorn.formats.files import local_files
+from feedhorn.api import metrics
+from feedhorn.errors import Unavailable
 from feedhorn.formats.workspace import Workspace
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
-from feedhorn.tasks import task_of
+from feedhorn.tasks.trial import try_out
+
+if TYPE_CHECKING:
+    from feedhorn.jobs.store import Jobs
 
 SCENES_AT_ONCE = 8  # they share the engine's threads; further ones wait their turn
+REFRESH_SECONDS = 1
 
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
 
 
+def overloaded() -> Unavailable:
+    return Unavailable("The service is overloaded. Try again shortly.")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A request's place on the scene lane."""
+
+    request: Request
+    workspace: Workspace
+    lane: ThreadPoolExecutor
+    stopped: threading.Event
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Once the body has been read. If the client leaves, the work ends at its next tile, or never starts."""
+
+        def unless_stopped() -> Result:
+            self.workspace.threads.check()
+            return work()
+
+        watcher = asyncio.ensure_future(self.request.receive())
+        watcher.add_done_callback(lambda _: self.stopped.set())
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self.lane, copy_context().run, unless_stopped)
+        finally:
+            watcher.cancel()
+
+
 class Worker:
-    def __init__(self, settings: Settings, device: str) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, device: str, jobs_ready: Path | None = None) -> None:
+        self.settings, self.jobs_ready = settings, jobs_ready
         self.engine = Engine(settings, device)
         self._scene_lane = ThreadPoolExecutor(SCENES_AT_ONCE, "feedhorn-scene")
+        self._turns = 0
+        self._closed = threading.Event()
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        """Blocks at first use."""
+        from feedhorn.jobs.store import Jobs  # slow to import
+
+        return Jobs(self.settings)
 
     def warm_up(self) -> None:
-        """Run each model on its sample, so that no request waits for loading and a broken bundle is not offered."""
         engine = self.engine
-        for name, bundle in list(engine.catalog.installed.items()):
-            try:
-                predict = task_of(bundle).predict
-                with engine.workspace() as workspace:
-                    unlimited = replace(workspace, max_pixels=sys.maxsize)  # the limit is for uploads
-                    predict.run(local_files([bundle.sample]), predict.options.parse({"model": name}), engine, unlimited)
-            except DeviceUnavailable:
-                raise
-            except Exception as error:
-                engine.catalog.reject(name, error)
-        if not engine.catalog.installed:
-            raise RuntimeError("No model runs; the reasons are logged above.")
+        engine.catalog.vet(partial(try_out, engine))
+        threading.Thread(target=self._follow_models, daemon=True).start()
         logger.info(
             "Worker %d serves %d models on %s with %d threads.",
             *(os.getpid(), len(engine.catalog.bundles), engine.device, engine.threads.size),
         )
 
-    async def run_scene(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._scene_lane, work)
-
     @asynccontextmanager
-    async def workspace(self) -> AsyncIterator[Workspace]:
-        """The engine's workspace, removed in a thread: deleting a large scene takes a while."""
-        context = self.engine.workspace()
-        workspace = context.__enter__()
-        try:
-            yield workspace
-        finally:
-            await asyncio.to_thread(context.__exit__, None, None, None)
+    async def turn(self, request: Request) -> AsyncIterator[Turn]:
+        """Its workspace is removed in a thread: deleting a large scene takes a while."""
+        with self._admitted():
+            context = self.engine.workspace((stopped := threading.Event()).is_set)
+            workspace = context.__enter__()
+            try:
+                yield Turn(request, workspace, self._scene_lane, stopped)
+            finally:
+                await asyncio.to_thread(context.__exit__, None, None, None)
 
     def close(self) -> None:
+        self._closed.set()
         self._scene_lane.shutdown(cancel_futures=True)
         self.engine.close()
+
+    @contextmanager
+    def _admitted(self) -> Iterator[None]:
+        if self._turns >= self.settings.max_queue:
+            raise overloaded()
+        self._turns += 1
+        try:
+            with metrics.QUEUE.track_inprogress():
+                yield
+        finally:
+            self._turns -= 1
+
+    def _follow_models(self) -> None:
+        while self.settings.models and not self._closed.wait(REFRESH_SECONDS):
+            try:
+                if self.engine.catalog.refresh():
+                    gc.collect()  # the network that was replaced
+            except Exception:
+                logger.exception("The models' folder could not be read.")
 
 
 def worker_of(request: Request) -> Worker:

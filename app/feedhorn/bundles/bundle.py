@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -18,6 +18,7 @@ MANIFEST, WEIGHTS, CARD = "manifest.json", "model.onnx", "CARD.md"
 class Bundle:
     directory: Path
     manifest: Manifest
+    loaded: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # by device
 
     @classmethod
     def open(cls, directory: Path) -> Self:
@@ -43,3 +44,18 @@ class Bundle:
         if hashlib.sha256(weights).hexdigest() != self.manifest.sha256:
             raise BadBundle(f"The {WEIGHTS} of {self.name} does not match its manifest. Copy the bundle again.")
         return weights
+
+
+@dataclass(frozen=True)
+class Snapshot(Bundle):
+    """A bundle that stays whole when its folder is replaced."""
+
+    content: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def open(cls, directory: Path) -> Self:
+        bundle = Bundle.open(directory)
+        return cls(directory, bundle.manifest, bundle.weights() if bundle.manifest.sha256 else b"")
+
+    def weights(self) -> bytes:
+        return self.content or super().weights()

@@ -1,14 +1,23 @@
 """Finds bundles by name."""
 
+import copy
 import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
+from typing import Self
 
-from feedhorn.bundles.bundle import MANIFEST, Bundle
+from feedhorn.bundles.bundle import MANIFEST, Bundle, Snapshot
 from feedhorn.bundles.fitted import FittedModels
-from feedhorn.errors import BadBundle, Conflict, UnknownModel
+from feedhorn.errors import Conflict, DeviceUnavailable, UnknownModel
 
 BUNDLED = Path(str(resources.files("feedhorn_models")))
+GONE_SECONDS = 5  # a folder may be missing this long while it is replaced
+
+Stamp = frozenset[tuple[str, int, int, int]]
 
 logger = logging.getLogger(__name__)
 
@@ -16,40 +25,96 @@ logger = logging.getLogger(__name__)
 class Catalog:
     """The bundled models, those in `extra`, and those fitted into the folder `fitted`.
 
-    `extra` is a folder of bundles or one bundle, and wins a clash of names.
+    `extra` is a folder of bundles or one bundle, and wins a clash of names. `refresh` follows its changes.
     """
 
     def __init__(self, extra: Path | None = None, fitted: Path | None = None) -> None:
-        manifests = sorted(BUNDLED.glob(f"*/{MANIFEST}"))
-        if extra:
-            manifests += [*extra.resolve().glob(MANIFEST), *sorted(extra.glob(f"[!.]*/{MANIFEST}"))]
-        self.installed: dict[str, Bundle] = {}
-        for directory in (manifest.parent for manifest in manifests):
-            try:
-                self.installed[directory.name] = Bundle.open(directory)
-            except (BadBundle, OSError) as error:
-                self.reject(directory.name, error)
+        self._bundled = {path.parent.name: Bundle.open(path.parent) for path in sorted(BUNDLED.glob(f"*/{MANIFEST}"))}
+        self.installed = self._bundled
+        self.rejected: dict[str, str] = {}  # the reason, for each bundle in `extra` that is not served as it now is
+        self._extra = extra
         self._fitted = FittedModels(fitted) if fitted else None
+        self._try_out: Callable[[Bundle], None] = lambda _: None
+        self._seen: dict[str, tuple[Stamp, float]] = {}
+        self._lock = threading.Lock()
+        self._is_serving = False
+        self.refresh()
 
     @property
     def bundles(self) -> dict[str, Bundle]:
         fitted = self._fitted.all() if self._fitted else {}
         return self.installed | {name: bundle for name, bundle in fitted.items() if name not in self.installed}
 
-    def reject(self, name: str, reason: Exception) -> None:
-        logger.error("The model %s is left out. %s", name, reason)
-        self.installed.pop(name, None)
-
     def get(self, name: str, task: str | None = None) -> Bundle:
         bundle = self.installed.get(name) or (self._fitted and self._fitted.get(name))
+        if not bundle and self._extra:  # another worker may have seen it first
+            self.refresh()
+            bundle = self.installed.get(name)
         if bundle and task in (None, bundle.manifest.task):
             return bundle
+        if not bundle and name in self.rejected:
+            raise UnknownModel(f"The model {name} is broken, and left out. The service's log has the reason.")
         choices = (key for key, other in self.bundles.items() if task in (None, other.manifest.task))
         kind = f"{task} model" if task else "model"
         raise UnknownModel(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
+
+    def pinned(self, bundle: Bundle) -> Self:
+        catalog = copy.copy(self)
+        catalog.installed, catalog._extra = self.installed | {bundle.name: bundle}, None
+        return catalog
 
     def store_for(self, name: str) -> FittedModels:
         """Where a model of this name may be added or removed."""
         if name in self.installed or not self._fitted:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted
+
+    def vet(self, try_out: Callable[[Bundle], None]) -> None:
+        """From now on, an installed bundle is offered only if `try_out` passes it."""
+        for bundle in self._bundled.values():
+            try_out(bundle)
+        self._try_out, self.installed, self._seen = try_out, self._bundled, {}
+        self.refresh()
+        self._is_serving = True
+
+    def refresh(self) -> bool:
+        """Whether a model changed. One that is broken, or half copied, leaves its last good version in service."""
+        if not self._extra:
+            return False
+        with self._lock:
+            before, now = self.installed, time.monotonic()
+            manifests = [*self._extra.resolve().glob(MANIFEST), *sorted(self._extra.glob(f"[!.]*/{MANIFEST}"))]
+            for directory in (manifest.parent for manifest in manifests):
+                with suppress(OSError):
+                    stamp, known = _stamp(directory), self._seen.get(directory.name)
+                    if not known or known[0] != stamp:
+                        self._admit(directory)
+                    self._seen[directory.name] = stamp, time.monotonic()
+            for name in [name for name, (_, seen) in self._seen.items() if seen < now - GONE_SECONDS]:
+                del self._seen[name]
+                self.rejected.pop(name, None)
+                others = {key: kept for key, kept in self.installed.items() if key != name}
+                self.installed = others | ({name: self._bundled[name]} if name in self._bundled else {})
+            return self.installed is not before
+
+    def _admit(self, directory: Path) -> None:
+        name = directory.name
+        try:
+            bundle = Snapshot.open(directory)
+            self._try_out(bundle)
+        except DeviceUnavailable:
+            raise
+        except Exception as error:
+            self.rejected[name] = str(error)
+            if not self._is_serving:  # a bundled model must not answer under the name of the operator's own
+                self.installed = {key: kept for key, kept in self.installed.items() if key != name}
+            outcome = "stays as it was" if name in self.installed else "is left out"
+            logger.error("The model %s %s. %s", name, outcome, error)
+        else:
+            self.rejected.pop(name, None)
+            self.installed = self.installed | {name: bundle}
+
+
+def _stamp(directory: Path) -> Stamp:
+    statuses = ((path.name, path.stat()) for path in directory.iterdir())
+    return frozenset((name, status.st_ino, status.st_size, status.st_ctime_ns) for name, status in statuses)

@@ -4,12 +4,11 @@ import logging
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
-from feedhorn.bundles.bundle import MANIFEST, Bundle
+from feedhorn.bundles.bundle import MANIFEST, Bundle, Snapshot
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.bundles.writing import Destination
 from feedhorn.errors import BadBundle, Conflict
@@ -19,22 +18,11 @@ MAX_MODELS = 1000
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Snapshot(Bundle):
-    """A bundle that stays whole when its folder is replaced."""
-
-    content: bytes = field(repr=False)
-    stamp: tuple[int, int]
-
-    def weights(self) -> bytes:
-        return self.content
-
-
 class FittedModels:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._lock = FileLock(directory / ".lock")
-        self._opened: dict[str, _Snapshot] = {}
+        self._opened: dict[str, tuple[tuple[int, int], Bundle]] = {}
 
     def all(self) -> dict[str, Bundle]:
         names = sorted(path.parent.name for path in self._directory.glob(f"[!.]*/{MANIFEST}"))
@@ -43,17 +31,18 @@ class FittedModels:
     def get(self, name: str) -> Bundle | None:
         if not (re.fullmatch(FILE_NAME, name) and self._directory.exists()):
             return None
-        if (known := self._opened.get(name)) and known.stamp == self._stamp(name):
-            return known
+        stamp, known = self._stamp(name), self._opened.get(name)
+        if known and known[0] == stamp:
+            return known[1]
         with self._lock:
             self._opened.pop(name, None)
             try:
                 if stamp := self._stamp(name):
-                    bundle = Bundle.open(self._directory / name)
-                    self._opened[name] = _Snapshot(bundle.directory, bundle.manifest, bundle.weights(), stamp)
+                    self._opened[name] = stamp, (bundle := Snapshot.open(self._directory / name))
+                    return bundle
             except (BadBundle, OSError) as error:
                 logger.error("The model %s is left out. %s", name, error)
-            return self._opened.get(name)
+            return None
 
     def check_room(self, name: str, overwrite: bool) -> None:
         if self._stamp(name):
@@ -64,6 +53,8 @@ class FittedModels:
 
     def add(self, bundle: Bundle, overwrite: bool) -> None:
         with self._lock:
+            if (present := self.get(bundle.name)) and present.manifest == bundle.manifest:
+                return  # a job that was interrupted just after adding it
             self.check_room(bundle.name, overwrite)
             with Destination(self._directory, bundle.name, overwrite).staging() as staged:
                 shutil.copytree(bundle.directory, staged, dirs_exist_ok=True)

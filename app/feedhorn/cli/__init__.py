@@ -12,7 +12,13 @@ if TYPE_CHECKING:
 
 models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
 device_option = click.option("--device", metavar="auto|cpu|cuda[:0,1]", help="Only auto falls back on the CPU.")
-data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds fitted models, and scenes being worked on.")
+data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds jobs, fitted models and scratch space.")
+threads_option = click.option(
+    "--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]"
+)
+job_workers_option = click.option(
+    "--job-workers", type=int, help="Processes that take jobs.  [default: one per GPU, or one]"
+)
 
 
 def _settings(given: dict[str, Any]) -> "Settings":
@@ -31,20 +37,39 @@ def main() -> None:
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="[default: 8000]")
 @click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
-@click.option("--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]")
-@click.option("--access-log", is_flag=True, default=None, help="Log each request.")
+@job_workers_option
+@threads_option
+@click.option("--allow-anonymous", is_flag=True, default=None, help="Listen beyond loopback with no FEEDHORN_API_KEYS.")
+@click.option("--input-dirs", metavar="DIR,...", help="Folders in which a request may name a scene by its path.")
+@click.option("--access-log", is_flag=True, default=None, help="Log polls and small requests too.")
 @device_option
 @data_dir_option
 @models_option
 def serve(**settings: Any) -> None:
     """Serve the models over HTTP."""
-    import logging
-
     from feedhorn.api.server import serve
+    from feedhorn.logs import start_logging
 
-    logging.basicConfig(level=logging.INFO, format="%(levelname)s:     %(message)s", force=True)
-    if not serve(_settings(settings)):
+    start_logging(loaded := _settings(settings))
+    if not serve(loaded):
         raise click.ClickException("A worker could not start; the reason is above.")
+
+
+@main.command()
+@job_workers_option
+@threads_option
+@device_option
+@data_dir_option
+def worker(**settings: Any) -> None:
+    """Take jobs on a further machine.
+
+    It needs the servers' FEEDHORN_DATABASE_URL, and their data folder on shared storage.
+    """
+    from feedhorn.jobs.crew import take_jobs
+    from feedhorn.logs import start_logging
+
+    start_logging(loaded := _settings(settings))
+    take_jobs(loaded)
 
 
 @main.command()

@@ -60,12 +60,17 @@ class _Member:
     def fetch(self) -> Path:
         if self.size > self.workspace.max_pixels * MAX_BYTES_PER_PIXEL + 2**20:
             raise TooLarge(f"{self.name} unpacks to {self.size:,} bytes, more than FEEDHORN_MAX_PIXELS allows for.")
+        self.workspace.count_unpacked(self.size)
+        self.workspace.check_room(self.size)
         path = self.workspace.new_path()
         with path.open("wb") as unpacked:
-            unpacked.writelines(self._chunks())
+            for chunk in self._chunks():
+                self.workspace.threads.check()
+                unpacked.write(chunk)
         return path
 
     def read(self) -> bytes:
+        self.workspace.count_unpacked(self.size)
         return b"".join(self._chunks())
 
     def _chunks(self) -> Iterator[bytes]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from math import isqrt
 
 Shape = tuple[int, int]
 Window = tuple[slice, slice]
 
 MAX_TILE_PIXELS = 480_000  # bounds the memory of a thread
 MIN_TILE_PIXELS = 100_000  # below this, a further cut adds more halo than a further thread takes off
+FIXED_SIDE = 640
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,11 @@ class Tile:
 
     window: Window
     core: Window
+
+    @property
+    def corner(self) -> Shape:
+        """Of the core, which no other tile of the scene shares."""
+        return self.core[0].start, self.core[1].start
 
     @property
     def core_in_window(self) -> Window:
@@ -68,6 +75,25 @@ def plan_tiles(
         if (pixels <= max_pixels and shared) or max(lengths) <= 3 * halo + alignment:
             break
         counts[lengths.index(max(lengths))] += 1
+    return _tiles(shape, lengths, halo, alignment)
+
+
+@dataclass(frozen=True)
+class Tiler:
+    """How a process cuts scenes for a network: evenly among its threads, or for a GPU into squares of one size."""
+
+    threads: int = 1
+    fixed: bool = False
+
+    def plan(self, shape: Shape, halo: int, alignment: int, max_pixels: int | None = None) -> list[Tile]:
+        if not self.fixed:
+            return plan_tiles(shape, halo, alignment, self.threads, max_pixels or MAX_TILE_PIXELS)
+        halo = _round_up(halo, alignment)
+        side = _round_up(max(isqrt(max_pixels or FIXED_SIDE**2), 3 * halo + alignment), alignment)
+        return _tiles(shape, [min(side, _round_up(size, alignment)) for size in shape], halo, alignment)
+
+
+def _tiles(shape: Shape, lengths: list[int], halo: int, alignment: int) -> list[Tile]:
     row_cuts, column_cuts = (_cuts(size, length, halo, alignment) for size, length in zip(shape, lengths, strict=True))
     return [Tile((rows[0], columns[0]), (rows[1], columns[1])) for rows, columns in product(row_cuts, column_cuts)]
 

@@ -3,6 +3,7 @@
 import logging
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from itertools import cycle, islice
 from multiprocessing import get_context
 
 from feedhorn.bundles.catalog import Catalog
@@ -25,6 +26,11 @@ def select_devices(request: str) -> list[str]:
         logger.info("Device auto chose the CPU. %s", error)
         return [CPU]
     return devices
+
+
+def one_each(devices: list[str], count: int) -> list[str]:
+    """A device for each of so many processes."""
+    return list(islice(cycle(devices), count))
 
 
 def _require(devices: list[str]) -> None:

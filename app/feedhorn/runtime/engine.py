@@ -1,35 +1,52 @@
 """What a process needs to run tasks: models on a device, threads and scratch space."""
 
-import shutil
+import copy
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
 from pathlib import Path
+from typing import Any, Self, TypeVar
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.formats.workspace import Workspace
-from feedhorn.runtime.batching import BatchLane
+from feedhorn.radar.arrays import Floats
+from feedhorn.radar.tiles import Tiler
+from feedhorn.runtime.batching import DeviceLane, LoopLane
 from feedhorn.runtime.devices import select_devices
-from feedhorn.runtime.network import Network
+from feedhorn.runtime.network import CPU, Network
+from feedhorn.runtime.scratch import Scratch
 from feedhorn.runtime.threads import ThreadPool, default_cores
 from feedhorn.settings import Settings
 
-ABANDONED_AFTER_SECONDS = 24 * 3600
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     bundle: Bundle
-    network: Network
+    network: Callable[[Floats], Floats]
+    derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
-    def batched(self) -> BatchLane:
+    def batched(self) -> Callable[[Floats], Awaitable[Floats]]:
         """The network, for coroutines."""
-        return BatchLane(self.network)
+        return self.network.awaited if isinstance(self.network, DeviceLane) else LoopLane(self.network)
+
+
+def per_model(make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
+    """Caches a function of a model for as long as the model is served."""
+
+    @wraps(make)
+    def cached(model: Model) -> Derived:
+        if make not in model.derived:
+            model.derived[make] = make(model)
+        value: Derived = model.derived[make]
+        return value
+
+    return cached
 
 
 class Engine:
@@ -37,36 +54,38 @@ class Engine:
         self.device = device
         self.catalog = Catalog(settings.models, settings.fitted_dir)
         self.threads = ThreadPool(settings.threads or default_cores())
-        self._max_pixels = settings.max_pixels
-        self._models: dict[str, Model] = {}
-        self._scratch = settings.data_dir / "scratch"
-        self._scratch.mkdir(parents=True, exist_ok=True)
-        self._remove_abandoned_workspaces()
+        self.tiler = Tiler(self.threads.size, fixed=device != CPU)
+        self._limits = settings.max_pixels, settings.max_unpacked_bytes, settings.min_free_bytes
+        self._scratch = Scratch(settings.data_dir / "scratch")
 
     def model(self, name: str, task: str | None = None) -> Model:
-        """Loaded at first use, and again once it has been replaced."""
-        bundle, model = self.catalog.get(name, task), self._models.get(name)
-        if model is None or model.bundle is not bundle:
-            model = Model(bundle, Network(bundle.weights(), self.device))
-            kept = {key: other for key, other in self._models.copy().items() if other.bundle.directory.exists()}
-            self._models = kept | {name: model}
+        return self.load(self.catalog.get(name, task))
+
+    def load(self, bundle: Bundle) -> Model:
+        """At first use. The model is freed with its bundle."""
+        if self.device not in bundle.loaded:
+            network = Network(bundle.weights(), self.device)
+            lane = network if self.device == CPU else DeviceLane(network, network.takes_batches)
+            bundle.loaded[self.device] = Model(bundle, lane)
+        model: Model = bundle.loaded[self.device]
         return model
 
+    def pinned(self, bundle: Bundle) -> Self:
+        """The same engine, with `bundle` in place of any other of its name."""
+        engine = copy.copy(self)
+        engine.catalog = self.catalog.pinned(bundle)
+        return engine
+
     @contextmanager
-    def workspace(self) -> Iterator[Workspace]:
+    def workspace(self, is_stopped: Callable[[], bool] = bool) -> Iterator[Workspace]:
         """A private folder, removed with all in it when the context ends."""
-        with tempfile.TemporaryDirectory(prefix="work-", dir=self._scratch, ignore_cleanup_errors=True) as directory:
-            yield Workspace(Path(directory), self.threads, self._max_pixels)
+        self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # in case a cleaner took it
+        with tempfile.TemporaryDirectory(dir=self._scratch.directory, ignore_cleanup_errors=True) as directory:
+            yield Workspace(Path(directory), self.threads.until(is_stopped), self.tiler, *self._limits)
 
     def close(self) -> None:
         self.threads.close()
-
-    def _remove_abandoned_workspaces(self) -> None:
-        """A killed process leaves its workspaces behind."""
-        for directory in self._scratch.glob("work-*"):
-            with suppress(OSError):
-                if directory.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
-                    shutil.rmtree(directory)
+        self._scratch.close()
 
 
 def open_engine(settings: Settings) -> closing[Engine]:

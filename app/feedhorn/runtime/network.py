@@ -1,13 +1,16 @@
 """An ONNX network on one device."""
 
+import re
+
 import onnxruntime
 
-from feedhorn.errors import BadBundle, DeviceUnavailable
+from feedhorn.errors import BadBundle, DeviceUnavailable, OutOfDeviceMemory
 from feedhorn.radar.arrays import Floats
 
 CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"
 OPSET, IR_VERSION = 18, 10  # of the networks that this project writes
+OUT_OF_MEMORY = re.compile("Failed to allocate memory|smaller than requested bytes|out of memory|_ALLOC_FAILED")
 
 # An arena keeps its peak, so all networks share one.
 onnxruntime.create_and_register_allocator(
@@ -32,10 +35,16 @@ class Network:
         options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
         options.add_session_config_entry("session.use_env_allocators", "1")
         self._session = _cpu_session(weights, options) if device == CPU else _cuda_session(weights, options, device)
-        self._input = self._session.get_inputs()[0].name
+        given = self._session.get_inputs()[0]
+        self._input, self.takes_batches = given.name, given.shape[0] != 1
 
     def __call__(self, batch: Floats) -> Floats:
-        output: Floats = self._session.run(None, {self._input: batch})[0]
+        try:
+            output: Floats = self._session.run(None, {self._input: batch})[0]
+        except Exception as error:
+            if OUT_OF_MEMORY.search(str(error)):
+                raise OutOfDeviceMemory("The device is out of memory. Try again shortly.") from error
+            raise
         return output
 
 
@@ -52,6 +61,7 @@ def _cuda_session(weights: bytes, options: onnxruntime.SessionOptions, device: s
     cuda_options = {
         "device_id": int(device.removeprefix("cuda:")),
         "cudnn_conv_algo_search": "HEURISTIC",  # the default searches anew for each tile shape
+        "arena_extend_strategy": "kSameAsRequested",  # each network has an arena, and by default it doubles
         "use_tf32": 0,  # the CPU's precision
     }
     try:

@@ -1,10 +1,13 @@
 """The threads among which a worker shares out tiles and files."""
 
+import copy
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import joblib
+
+from feedhorn.errors import Stopped
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,12 +24,28 @@ class ThreadPool:
     def __init__(self, size: int) -> None:
         self.size = size
         self._executor = ThreadPoolExecutor(size, "feedhorn-tile")
+        self._is_stopped: Callable[[], bool] = bool
+
+    def until(self, is_stopped: Callable[[], bool]) -> Self:
+        """The same threads, for one piece of work that may be called off."""
+        pool = copy.copy(self)
+        pool._is_stopped = is_stopped
+        return pool
+
+    def check(self) -> None:
+        if self._is_stopped():
+            raise Stopped("The work was called off.")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Results in order. Few items are queued at a time, so a small scene passes a large one.
 
         After a failure no further item starts, and none is still running when the error is raised.
         """
+
+        def run(item: Item) -> Result:
+            self.check()
+            return function(item)
+
         futures: list[Future[Result]] = []
         pending: set[Future[Result]] = set()
         for item in items:
@@ -34,7 +53,7 @@ class ThreadPool:
                 done, pending = wait(pending, return_when=FIRST_COMPLETED)
                 if any(future.exception() for future in done):
                     break
-            futures.append(self._executor.submit(function, item))
+            futures.append(self._executor.submit(run, item))
             pending.add(futures[-1])
         wait(pending)
         return [future.result() for future in futures]

@@ -108,11 +108,15 @@ class Task:
     operations: tuple[Operation[Any], ...]
     evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
     group_inputs: Callable[[Sequence[Path]], list[list[Path]]]  # a command line's paths, by request
+    takes_scenes: bool = False  # then a request may name its input by path, and may become a job
 
     @property
     def predict(self) -> Operation[Any]:
         """The first operation takes a `model` option, and is what `feedhorn predict` runs."""
         return self.operations[0]
+
+    def operation(self, verb: str) -> Operation[Any]:
+        return next(operation for operation in self.operations if operation.verb == verb)
 
     def route(self, operation: Operation[Any]) -> str:
         return f"/v1/{self.name}/{operation.verb}"

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from feedhorn.errors import BadInput
 from feedhorn.radar.arrays import Floats
 from feedhorn.radar.crops import FilteredCrop, ModeStack
 from feedhorn.radar.target import RankedTarget
-from feedhorn.runtime.engine import Model
+from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Result, Scoring
 from feedhorn.tasks.preprocessing import load_features
 
@@ -32,7 +31,7 @@ class Classifier:
         return self.features(amplitude)
 
 
-@lru_cache(256)
+@per_model
 def classifier_of(model: Model) -> Classifier:
     return Classifier(load_features(model.bundle, KINDS), model.network, Scoring.of(model.bundle.manifest))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -12,7 +11,7 @@ from feedhorn.radar.arrays import Floats
 from feedhorn.radar.echo import Echo
 from feedhorn.radar.echo_features import VIEWS, EchoViews
 from feedhorn.radar.echo_resampling import conform
-from feedhorn.runtime.engine import Model
+from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Cells, Classification, Result, Scoring
 from feedhorn.tasks.preprocessing import load_features
 
@@ -79,6 +78,6 @@ class Recognizer:
         return np.append(np.average(scores[:, :-1], 0, weights), scores[:, -1].mean())
 
 
-@lru_cache(256)
+@per_model
 def recognizer_of(model: Model) -> Recognizer:
     return Recognizer(load_features(model.bundle, [EchoViews]), model.network, Scoring.of(model.bundle.manifest))

@@ -1,5 +1,6 @@
 """ISAR images of satellites to masks, and echoes to images."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from feedhorn.formats.matlab import off_loop_if_apart
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.arrays import Array
 from feedhorn.runtime.engine import Engine
+from feedhorn.runtime.network import CPU
 from feedhorn.tasks.base import MemoryReply, Operation, Task
 from feedhorn.tasks.folders import in_one_request
 from feedhorn.tasks.isar.evaluation import evaluate
@@ -57,7 +59,8 @@ async def segment_small(file: MemoryFile, options: SegmentOptions, engine: Engin
     matrix = await off_loop_if_apart(file, partial(options.matrix, file, SMALL_PIXELS))
     if options.is_echo(matrix):
         raise TooLarge("Focusing an echo would hold up the event loop.")
-    return _segmented(amplitudes(matrix), options, engine)
+    work = partial(_segmented, amplitudes(matrix), options, engine)
+    return work() if engine.device == CPU else await asyncio.to_thread(work)  # there it joins others in a batch
 
 
 def image(files: Sequence[File], options: ImageOptions, engine: Engine, workspace: Workspace) -> MemoryReply:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -13,7 +12,7 @@ from feedhorn.radar.isar_features import TwoScales, resized
 from feedhorn.radar.labelling import best_classes
 from feedhorn.radar.masks import NAMES, bounds, clean
 from feedhorn.radar.tiles import Shape, Window
-from feedhorn.runtime.engine import Model
+from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.preprocessing import load_features
 
 CLOSE_UP = 2  # a second look covers this many times the target's extent
@@ -56,7 +55,7 @@ class Segmenter:
         return (slice(top, top + size[0]), slice(left, left + size[1])) if (size < WORTH_A_LOOK * shape).any() else None
 
 
-@lru_cache(256)
+@per_model
 def segmenter_of(model: Model) -> Segmenter:
     return Segmenter(load_features(model.bundle, [TwoScales]), model.network)
 

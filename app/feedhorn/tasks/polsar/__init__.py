@@ -46,7 +46,7 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     if bundle.manifest.preprocessing.name == Clustering.name:
         label_map = cluster(bundle, scene, workspace)
     else:
-        label_map = Classifier.of(engine.model(options.model)).classify(scene, workspace)
+        label_map = Classifier.of(engine.load(bundle)).classify(scene, workspace)
     if options.format == "json":
         return summarise(label_map, options.model)
     path = workspace.new_path(ENCODINGS[options.format].suffixes[0])
@@ -69,4 +69,6 @@ def evaluate(
 CLASSIFY = Operation(
     "classify", "Map a PolSAR scene's land cover", ClassifyOptions, classify, (*WRITERS, "json"), Legend
 )
-TASK = Task(name=NAME, operations=(CLASSIFY, DECOMPOSE, FIT), evaluate=evaluate, group_inputs=group_paths)
+TASK = Task(
+    name=NAME, operations=(CLASSIFY, DECOMPOSE, FIT), evaluate=evaluate, group_inputs=group_paths, takes_scenes=True
+)

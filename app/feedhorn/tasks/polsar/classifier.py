@@ -13,13 +13,13 @@ from feedhorn.formats.scene import Scene
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar import familiarity
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.arrays import Floats, Labels
+from feedhorn.radar.arrays import Array, Floats, Labels
 from feedhorn.radar.features import LogCoherence
 from feedhorn.radar.labelling import best_classes
 from feedhorn.radar.paper_features import ScaledBands
 from feedhorn.radar.polarimetry import span
 from feedhorn.radar.speckle import means_at
-from feedhorn.radar.tiles import MAX_TILE_PIXELS, Tile, plan_tiles
+from feedhorn.radar.tiles import Tile
 from feedhorn.runtime.engine import Model
 from feedhorn.tasks.preprocessing import load_features
 
@@ -30,7 +30,7 @@ Features = LogCoherence | ScaledBands
 
 @dataclass(frozen=True)
 class Classifier:
-    """`network` takes (1, channels, H, W) features to (1, classes, H / stride, W / stride) scores."""
+    """`network` takes (tiles, channels, H, W) features to (tiles, classes, H / stride, W / stride) scores."""
 
     features: Features
     network: Callable[[Floats], Floats]
@@ -53,17 +53,24 @@ class Classifier:
 
     def classify(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> LabelMap:
         """With `needed`, tiles in which that is all zero are left as nodata."""
-        labels, tiling = workspace.new_array(scene.shape, np.uint8), self.tiling
+        tiling, rate = self.tiling, FAMILIARITY_PIXELS / (scene.shape[0] * scene.shape[1])
 
-        def fill(tile: Tile) -> tuple[float, int]:
+        def label(tile: Tile) -> tuple[Labels, Array]:
             t3 = scene.read(tile.window)
-            labels[tile.core] = self.classify_tile(t3, tile)
-            return self._count_familiar(t3, tile, labels[tile.core], FAMILIARITY_PIXELS / labels.size)
+            found = self.classify_tile(t3, tile)
+            return found, np.array(self._count_familiar(t3, tile, found, rate), float)
 
-        pixels = tiling.pixels or MAX_TILE_PIXELS
-        tiles = plan_tiles(scene.shape, tiling.halo, tiling.alignment, workspace.threads.size, pixels)
-        counts = workspace.threads.map(fill, (tile for tile in tiles if needed is None or needed[tile.core].any()))
-        familiar, judged = np.sum([(0, 0), *counts], axis=0).tolist()
+        tiles = workspace.tiler.plan(scene.shape, tiling.halo, tiling.alignment, tiling.pixels)
+        tiles = [tile for tile in tiles if needed is None or needed[tile.core].any()]
+        labelled = workspace.stages.sweep(label, tiles)
+        labels = workspace.new_array(scene.shape, np.uint8)
+
+        def fill(tile: Tile) -> Array:
+            labels[tile.core], count = labelled(tile)
+            return count
+
+        counts = workspace.threads.map(fill, tiles)
+        familiar, judged = sum(counts, np.zeros(2)).tolist()
         return LabelMap(labels, self.classes, scene.georeference, round(familiar / judged, 3) if judged else None)
 
     def classify_tile(self, t3: Floats, tile: Tile) -> Labels:

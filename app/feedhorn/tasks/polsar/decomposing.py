@@ -13,13 +13,11 @@ from feedhorn.formats.geotiff_writing import write_bands
 from feedhorn.formats.png import write_colours
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar import decompositions
-from feedhorn.radar.arrays import Floats
 from feedhorn.radar.decompositions import PRODUCTS, RANGES, bands_of
 from feedhorn.radar.speckle import MAX_WINDOW, Filter, Method
-from feedhorn.radar.tiles import Window
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import ENCODINGS, FileReply, Operation
-from feedhorn.tasks.polsar.filtering import map_filtered
+from feedhorn.tasks.polsar.filtering import Filtered
 from feedhorn.tasks.polsar.reading import SceneOptions
 
 CHOICES = "; ".join(
@@ -57,14 +55,13 @@ def decompose(files: Sequence[File], options: DecomposeOptions, _: Engine, works
     """
     names, scene = options.bands(), options.open(files, workspace)
     stored = workspace.new_path(".npy")
-    bands = workspace.new_npy(stored, (len(names), *scene.shape), np.float32)
-
-    def fill(window: Window, t3: Floats) -> None:
-        bands[:, *window] = decompositions.decompose(t3, names)
-
-    map_filtered(scene, Filter(options.window, options.filter, options.enl), workspace, fill)
+    bands = Filtered(scene, Filter(options.window, options.filter, options.enl), workspace).paint(
+        lambda t3: decompositions.decompose(t3, names),
+        lambda: workspace.new_npy(stored, (len(names), *scene.shape), np.float32),
+    )
     path = stored if options.format == "npy" else workspace.new_path(ENCODINGS[options.format].suffixes[0])
     if options.format == "geotiff":
+        workspace.check_room(bands.nbytes)
         write_bands(bands, names, scene.georeference, path)
     elif options.format == "png":
         write_colours(colour_bands(bands, [RANGES[name] for name in names], workspace), path)

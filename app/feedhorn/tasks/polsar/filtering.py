@@ -1,25 +1,46 @@
 """Work on a scene's filtered matrices, piece by piece."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from feedhorn.formats.scene import Scene
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar.arrays import Floats
+from feedhorn.formats.workspace import TileWork, Workspace
+from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.speckle import Filter
-from feedhorn.radar.tiles import Tile, Window, plan_tiles
+from feedhorn.radar.tiles import Tile, plan_tiles
 
 PIECE_PIXELS = 2**16  # a piece stays in the cache
 
-Result = TypeVar("Result")
 
+@dataclass(frozen=True)
+class Filtered:
+    """The pieces are the same for any number of threads. Each method's function gets a piece's nine planes."""
 
-def map_filtered(
-    scene: Scene, speckle: Filter, workspace: Workspace, work: Callable[[Window, Floats], Result]
-) -> list[Result]:
-    """`work` gets each piece's place and its planes. The pieces are the same for any number of threads."""
+    scene: Scene
+    speckle: Filter
+    workspace: Workspace
 
-    def run(tile: Tile) -> Result:
-        return work(tile.core, speckle(scene.read(tile.window))[:, *tile.core_in_window])
+    def survey(self, work: Callable[[Floats], Sequence[Array]], progress: int) -> list[Sequence[Array]]:
+        return self.workspace.threads.map(self._sweep(work, progress), self._tiles)
 
-    return workspace.threads.map(run, plan_tiles(scene.shape, speckle.halo, 1, max_pixels=PIECE_PIXELS))
+    def paint(self, work: Callable[[Floats], Array], new_canvas: Callable[[], Array]) -> Array:
+        """The canvas, whose last two axes are the scene's, filled with each piece's values."""
+        values_of = self._sweep(lambda t3: [work(t3)], 90)
+        canvas = new_canvas()
+
+        def fill(tile: Tile) -> None:
+            [canvas[..., *tile.core]] = values_of(tile)
+
+        self.workspace.threads.map(fill, self._tiles)
+        return canvas
+
+    @cached_property
+    def _tiles(self) -> list[Tile]:
+        return plan_tiles(self.scene.shape, self.speckle.halo, 1, max_pixels=PIECE_PIXELS)
+
+    def _sweep(self, work: Callable[[Floats], Sequence[Array]], progress: int) -> TileWork:
+        def run(tile: Tile) -> Sequence[Array]:
+            return work(self.speckle(self.scene.read(tile.window))[:, *tile.core_in_window])
+
+        return self.workspace.stages.sweep(run, self._tiles, progress)

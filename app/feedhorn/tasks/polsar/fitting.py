@@ -11,7 +11,7 @@ from feedhorn.bundles.manifest import FILE_NAME, Tiling
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import MAIN_PART, LocalFile
-from feedhorn.formats.workspace import Workspace
+from feedhorn.formats.workspace import Stages, Workspace
 from feedhorn.radar import perceptron
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.features import LogCoherence
@@ -59,6 +59,7 @@ def fit(files: Sequence[LocalFile], options: FitOptions, engine: Engine, workspa
         raise BadInput(
             "Send a form with the scene in parts named 'file', one part 'labels', and at most one 'classes'."
         )
+    workspace = replace(workspace, stages=Stages())  # in a job too, a fit is one step
     data = LabelledScene.load(options.open(scenes, workspace), labels[0], next(iter(tables), None), options, workspace)
     provenance = Provenance(
         options.description, "A scene and labels sent to the service.", "not stated", options.simulated
@@ -72,6 +73,7 @@ def fit(files: Sequence[LocalFile], options: FitOptions, engine: Engine, workspa
         trained = replace(trained, notes=[*trained.notes, NO_SPLIT])
     (directory := workspace.new_path() / options.name).mkdir(parents=True)
     bundle = trained.publish(directory, RECIPE, data, provenance, figures)
+    workspace.threads.check()
     engine.catalog.store_for(options.name).add(bundle, options.overwrite)
     return task_of(bundle).describe(bundle)
 

@@ -32,4 +32,5 @@ class SceneOptions(Options):
 
     def open(self, files: Sequence[File], workspace: Workspace) -> Scene:
         looks = [int(number) for number in re.split("[x,]", self.looks)]
-        return open_scene(files, workspace, SceneRequest(self.matrix, self.width, self.variable, (looks[0], looks[-1])))
+        request = SceneRequest(self.matrix, self.width, self.variable, (looks[0], looks[-1]))
+        return workspace.stages.scene(lambda: open_scene(files, workspace, request))

@@ -1,0 +1,76 @@
+"""Decides who may use the service, before any of a request's body is read."""
+
+import hashlib
+import hmac
+import ipaddress
+import socket
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from feedhorn.errors import Forbidden, Unauthorized
+from feedhorn.settings import Settings
+
+ANYONE = "anonymous"
+OPEN_PATHS = {"/", "/docs", "/openapi.json", "/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"}
+OPEN_FOLDERS = ("/static/", "/static-offline-docs/")
+
+
+class Guard:
+    """Sets `owner` in the scope of a request that passes. The pages and the probes are open to the others too."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._digests = [_digest(key.get_secret_value().encode()) for key in settings.api_keys]
+        self._names = {name.lower() for name in ("localhost", settings.host, socket.gethostname())}
+        self._names.update(_host_name(name) for name in settings.allowed_hosts)
+        self._is_own = lru_cache(64)(self._is_own_host)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            try:
+                scope["owner"] = (self._by_key if self._digests else self._by_origin)(scope["header_map"])
+            except (Forbidden, Unauthorized):
+                is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS)
+                if not (is_open and scope["method"] in ("GET", "HEAD")):
+                    raise
+        await self._app(scope, receive, send)
+
+    def _by_key(self, headers: dict[bytes, bytes]) -> str:
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        digest = _digest(key.strip())
+        if sum(hmac.compare_digest(digest, known) for known in self._digests) and scheme.lower() == b"bearer":
+            return digest
+        problem = "The key is not one of this service's." if key else "This service needs a key."
+        raise Unauthorized(f"{problem} Send one in the header `Authorization: Bearer KEY`.")
+
+    def _by_origin(self, headers: dict[bytes, bytes]) -> str:
+        """Any web page can make a browser send requests here, and by a name that it controls can read the replies."""
+        host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
+        if not self._is_own(host):
+            raise Forbidden(
+                "Without keys, the service answers only to its own host names. "
+                "Add this one to FEEDHORN_ALLOWED_HOSTS, or set FEEDHORN_API_KEYS."
+            )
+        site = headers.get(b"sec-fetch-site")  # a browser's own verdict, which holds behind a proxy too
+        if site not in (b"same-origin", b"none") and (site or (origin and origin.partition(b"://")[2] != host)):
+            raise Forbidden("Without keys, a web page of another origin may not use the service.")
+        return ANYONE
+
+    def _is_own_host(self, host: bytes) -> bool:
+        name = _host_name(host.decode("latin-1"))
+        with suppress(ValueError):
+            return bool(ipaddress.ip_address(name))  # no page can make an address its own
+        return name in self._names or name.endswith(".localhost")
+
+
+def _digest(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()
+
+
+def _host_name(host: str) -> str:
+    with suppress(ValueError):
+        return (urlsplit(f"//{host}").hostname or "").rstrip(".")
+    return ""

@@ -1,0 +1,79 @@
+"""Jobs over HTTP."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from feedhorn.api.queries import no_options, parameters, parse_query
+from feedhorn.api.replies import file_response
+from feedhorn.api.worker import worker_of
+from feedhorn.errors import BadInput
+from feedhorn.jobs.status import Job, JobList
+from feedhorn.tasks.base import FileReply, Options
+
+MAX_KEY_LENGTH = 255
+ASYNC_PARAMETERS = [
+    {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
+    for name, description in {
+        "Prefer": "`respond-async` makes the request a job: the reply is 202, with the job's address in `Location`.",
+        "Idempotency-Key": "For a job: the same request with the same key gives the same job, and no second one.",
+    }.items()
+]
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+plain: dict[str, Any] = {"dependencies": [Depends(no_options)]}
+
+
+class Page(Options):
+    limit: int = Field(100, ge=1, le=1000, description="The most jobs to list.")
+    offset: int = Field(0, ge=0, le=10**9, description="How many of the newest to pass over.")
+
+
+@router.get("", openapi_extra={"parameters": parameters(Page)})
+def list_jobs(request: Request) -> JobList:
+    """Those made with the request's key."""
+    page = parse_query(Page, request.query_params.multi_items())
+    return JobList(jobs=worker_of(request).jobs.newest(request.scope["owner"], page.limit, page.offset))
+
+
+@router.get("/{job_id}", **plain)
+def get_job(request: Request, job_id: str) -> Job:
+    return worker_of(request).jobs.get(job_id, request.scope["owner"])
+
+
+@router.get("/{job_id}/result", response_class=Response, responses={200: {"content": {"*/*": {}}}}, **plain)
+def get_result(request: Request, job_id: str) -> Response:
+    """What the request would have answered directly, be that a refusal."""
+    jobs = worker_of(request).jobs
+    job, outcome = jobs.outcome(job_id, request.scope["owner"])
+    reply = FileReply(jobs.folder(job_id).result, str(outcome.format), outcome.headers)
+    return file_response(reply, job.model or job.route.rpartition("/")[2])
+
+
+@router.delete("/{job_id}", **plain)
+def dismiss_job(request: Request, job_id: str) -> Job:
+    """Stops the job if it is unfinished, and removes its input and its result."""
+    return worker_of(request).jobs.dismiss(job_id, request.scope["owner"])
+
+
+def wants_job(request: Request) -> bool:
+    preferences = ",".join(request.headers.getlist("prefer")).lower().replace(";", ",").split(",")
+    return "respond-async" in map(str.strip, preferences)
+
+
+def reserve_job(request: Request) -> Callable[..., Response]:
+    """Before the upload. The function that it gives takes a way to stage the job, and accepts it. Both block."""
+    jobs, owner, key = worker_of(request).jobs, request.scope["owner"], request.headers.get("idempotency-key")
+    if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
+        raise BadInput(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters. Use a new UUID for each request.")
+    job_id = jobs.new_id(owner, key)
+
+    def accept(stage: Callable[..., Any]) -> Response:
+        job = jobs.submit(job_id, owner, stage(may_repeat=bool(key)))
+        headers = {"location": f"{router.prefix}/{job_id}", "preference-applied": "respond-async"}
+        return JSONResponse(job.model_dump(mode="json"), 202, headers)
+
+    return accept

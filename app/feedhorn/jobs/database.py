@@ -1,0 +1,18 @@
+"""The names and the connection by which jobs lie in DBOS. Stored jobs depend on each."""
+
+from urllib.parse import quote
+
+from feedhorn.settings import Settings
+
+APPLICATION, VERSION = "feedhorn", "1"  # DBOS resumes only the workflows of its own version
+JOB, STEP = "job", "step"  # each a workflow, and its queue
+POLL_SECONDS = 0.1
+UNFINISHED = ["ENQUEUED", "PENDING"]
+FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+IDLE_TRANSACTION_SECONDS = 10  # so long can a frozen machine hold a lock
+
+
+def database_url(settings: Settings) -> str:
+    if settings.database_url:
+        return settings.database_url.get_secret_value()
+    return f"sqlite:///{quote(str(settings.data_dir / 'jobs.sqlite'))}"

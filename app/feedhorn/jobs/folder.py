@@ -1,0 +1,139 @@
+"""A job on disk. Stored jobs must open in every later release: add, never rename."""
+
+import os
+import shutil
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, JsonValue
+
+from feedhorn import errors
+from feedhorn.radar.tiles import Tiler
+from feedhorn.settings import Settings
+
+
+class Input(BaseModel):
+    name: str
+    part: str
+    path: str  # from the job's folder, or absolute for a file in the operator's folders
+    size: int
+    modified: int | None = None  # of the latter, in nanoseconds
+
+
+class Order(BaseModel):
+    """All that decides the result, so that any worker gives the same."""
+
+    format_version: Literal[1] = 1
+    task: str
+    verb: str
+    options: dict[str, JsonValue]
+    inputs: list[Input]
+    tiler: Tiler
+    block_pixels: int
+    request_id: str | None
+    fingerprint: str | None  # of the request, if it had an idempotency key
+
+
+class Sweep(BaseModel):
+    """Blocks that must be done before the job can go on, and its progress before and after them."""
+
+    name: str
+    blocks: int
+    progress: tuple[int, int]
+
+
+class Outcome(BaseModel):
+    """Of a step: a sweep to do first, an error, a result in some format, or none of these for a block that is done."""
+
+    sweep: Sweep | None = None
+    error: str | None = None
+    kind: str | None = None  # of the error: a class of `feedhorn.errors`
+    format: str | None = None
+    headers: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, error: errors.FeedhornError) -> Self:
+        return cls(error=str(error), kind=type(error).__name__)
+
+    def raise_error(self) -> None:
+        if self.error:
+            raise getattr(errors, str(self.kind), errors.JobFailed)(self.error)
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    directory: Path
+
+    @classmethod
+    def of(cls, settings: Settings, job_id: str) -> Self:
+        return cls(settings.data_dir / "jobs" / job_id)
+
+    @property
+    def order_file(self) -> Path:
+        return self.directory / "order.json"
+
+    @property
+    def work(self) -> Path:
+        """The input, the model, the opened scene and the blocks. It goes when the job ends."""
+        return self.directory / "work"
+
+    @property
+    def result(self) -> Path:
+        return self.directory / "result"
+
+    def order(self) -> Order:
+        return Order.model_validate_json(self.order_file.read_bytes())
+
+    def block(self, sweep: str, index: int) -> Path:
+        return self.work / f"{sweep}-{index}.npz"
+
+    def announce(self, sweep: Sweep, staged: Path) -> None:
+        staged.write_text(sweep.model_dump_json(), "utf-8")
+        publish(staged, self.work / "sweep.json")
+
+    def progress(self) -> int | None:
+        """None before the first sweep, and after the end."""
+        with suppress(FileNotFoundError):
+            sweep = Sweep.model_validate_json((self.work / "sweep.json").read_bytes())
+            (start, end), done = sweep.progress, len(list(self.work.glob(f"{sweep.name}-*")))
+            return start + (end - start) * done // sweep.blocks
+        return None
+
+    def is_dismissed(self) -> bool:
+        return (self.directory / "dismissed").exists()
+
+    def dismiss(self) -> None:
+        (self.directory / "dismissed").touch()
+        self.tidy()
+        self.result.unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        """Renamed first, so that a step that still runs can add nothing."""
+        with suppress(FileNotFoundError):
+            self.work.rename(self.directory / f"{uuid.uuid4().hex}.spent")
+        for spent in self.directory.glob("*.spent"):
+            shutil.rmtree(spent, ignore_errors=True)
+
+
+def flush(path: Path) -> None:
+    """A file, or a folder with all in it, to the disk."""
+    for item in (*path.rglob("*"), path):
+        _sync(item)
+
+
+def publish(staged: Path, final: Path) -> None:
+    """Moves a file or a folder to its place, where even a power cut leaves it whole or absent."""
+    flush(staged)
+    staged.replace(final)
+    _sync(final.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,77 @@
+"""Turns a request into a job's folder."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from isal import isal_zlib
+
+from feedhorn import logs
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.writing import write_bundle
+from feedhorn.formats.files import LocalFile
+from feedhorn.formats.workspace import Workspace
+from feedhorn.jobs.folder import Input, JobFolder, Order, flush
+from feedhorn.runtime.engine import Engine
+from feedhorn.tasks.base import Options, Task
+
+
+def stage(
+    task: Task,
+    verb: str,
+    options: Options,
+    files: Sequence[LocalFile],
+    engine: Engine,
+    workspace: Workspace,
+    block_pixels: int,
+    may_repeat: bool,
+) -> JobFolder:
+    """A whole folder in the workspace, safely on disk, with the uploads and a copy of the model as it is now."""
+    staged = JobFolder(workspace.new_path())
+    staged.work.mkdir(parents=True)
+    if name := getattr(options, "model", None):
+        bundle = engine.catalog.get(name, task.name)
+        (copy := staged.work / "model" / name).mkdir(parents=True)
+        write_bundle(Bundle(copy, bundle.manifest), bundle.weights() if bundle.manifest.sha256 else None)
+    inputs = [_take(file, staged, workspace) for file in files]
+    request = task.name, verb, options.model_dump_json(exclude_defaults=True)
+    order = Order(
+        task=task.name,
+        verb=verb,
+        options=options.model_dump(mode="json"),
+        inputs=inputs,
+        tiler=workspace.tiler,
+        block_pixels=block_pixels,
+        request_id=logs.request_id.get(),
+        fingerprint=_fingerprint(request, inputs, staged) if may_repeat else None,
+    )
+    staged.order_file.write_text(order.model_dump_json(indent=2), "utf-8")
+    flush(staged.directory)
+    return staged
+
+
+def _take(file: LocalFile, staged: JobFolder, workspace: Workspace) -> Input:
+    status = file.path.stat()
+    if file.path.parent != workspace.directory:
+        path, modified = file.path, status.st_mtime_ns
+    else:
+        path, modified = file.path.rename(staged.work / file.path.name).relative_to(staged.directory), None
+    return Input(name=file.name, part=file.part, path=str(path), size=status.st_size, modified=modified)
+
+
+def _fingerprint(request: object, inputs: Sequence[Input], staged: JobFolder) -> str:
+    contents = [
+        (entry.part, entry.size, entry.path if entry.modified else _checksum(staged.directory / entry.path))
+        for entry in inputs
+    ]
+    return hashlib.sha256(repr((request, contents)).encode()).hexdigest()
+
+
+def _checksum(path: Path) -> int:
+    """It tells a sender's own requests apart, for which a CRC will do."""
+    checksum = 0
+    with path.open("rb") as file:
+        for chunk in iter(partial(file.read, 2**20), b""):
+            checksum = isal_zlib.crc32(chunk, checksum)
+    return checksum

@@ -1,0 +1,189 @@
+"""The jobs of all machines: their records in the database, and their folders."""
+
+import hashlib
+import re
+import shutil
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
+from filelock import FileLock
+from sqlalchemy.exc import SQLAlchemyError
+
+from feedhorn.errors import BadInput, Conflict, Gone, JobFailed, NotFound, Unavailable
+from feedhorn.jobs import database
+from feedhorn.jobs.database import FINISHED, JOB, UNFINISHED
+from feedhorn.jobs.folder import JobFolder, Outcome, publish
+from feedhorn.jobs.status import Job, Status
+from feedhorn.settings import Settings
+
+ID = re.compile("[0-9a-f]{32}")
+UNRECORDED_SECONDS = 3600  # at least so long, a folder waits for its record
+
+
+class Jobs:
+    """`owner` stands for the key that made a job. To any other, the job does not exist."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lifetime = timedelta(seconds=settings.job_ttl_seconds)
+        self._directory = settings.data_dir / "jobs"
+        self._directory.mkdir(0o700, parents=True, exist_ok=True)
+        self._lock = FileLock(self._directory / ".lock")  # between adding a job and removing one of the same id
+        self._client = DBOSClient(
+            system_database_url=database.database_url(settings),
+            application_name=database.APPLICATION,
+            serializer=DBOSPortableJSONSerializer(),
+            system_database_pool_size=3,
+            sys_db_idle_transaction_timeout_sec=database.IDLE_TRANSACTION_SECONDS,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def new_id(self, owner: str, idempotency_key: str | None) -> str:
+        """Refuses before the upload if the queue is full."""
+        seed = f"{owner} {idempotency_key}" if idempotency_key else uuid.uuid4().hex
+        job_id = hashlib.sha256(seed.encode()).hexdigest()[:32]
+        if not self._records(workflow_ids=[job_id]):
+            self._check_queue()
+        return job_id
+
+    def submit(self, job_id: str, owner: str, staged: JobFolder) -> Job:
+        folder = self.folder(job_id)
+        with self._lock, _reaching_database():
+            self._remove_if_expired(job_id)
+            if not self._records(workflow_ids=[job_id]):
+                self._check_queue()
+                shutil.rmtree(folder.directory, ignore_errors=True)  # of an attempt that was never accepted
+                publish(staged.directory, folder.directory)
+                names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
+                self._client.enqueue({**names, "workflow_id": job_id, "authenticated_user": owner}, job_id)  # type: ignore[typeddict-item]
+            elif folder.order().fingerprint != staged.order().fingerprint:
+                raise BadInput("This Idempotency-Key was used for another request. Use a new key for each.")
+        return self.get(job_id, owner)
+
+    def get(self, job_id: str, owner: str) -> Job:
+        return self._find(job_id, owner)[0]
+
+    def newest(self, owner: str, limit: int, offset: int) -> list[Job]:
+        records = self._records(user=owner, limit=limit, offset=offset, sort_desc=True, load_output=True)
+        return [job for record in records if (job := self._describe(record))]
+
+    def outcome(self, job_id: str, owner: str) -> tuple[Job, Outcome]:
+        """Of a job that succeeded. One that failed raises its error."""
+        job, record = self._find(job_id, owner)
+        if job.status == "dismissed":
+            raise Gone("The job was dismissed, and has no result.")
+        if not job.finished:
+            raise Conflict(f"The job is {job.status}, at {job.progress}%. Ask again when its status is successful.")
+        (outcome := _outcome_of(record)).raise_error()
+        return job, outcome
+
+    def dismiss(self, job_id: str, owner: str) -> Job:
+        if not self.get(job_id, owner).finished:
+            with _reaching_database():
+                self._client.cancel_workflow(job_id, cancel_children=True)
+        self.folder(job_id).dismiss()
+        return self.get(job_id, owner)
+
+    def folder(self, job_id: str) -> JobFolder:
+        return JobFolder.of(self._settings, job_id)
+
+    def count_unfinished(self) -> dict[Status, int]:
+        counts = Counter(record.status for record in self._records(status=UNFINISHED))
+        return {"accepted": counts["ENQUEUED"], "running": counts["PENDING"]}
+
+    def busy_workers(self) -> set[str]:
+        return {str(record.executor_id) for record in self._records(name=None, status="PENDING")}
+
+    def remove_expired(self) -> None:
+        for record in self._records(status=FINISHED, end_time=(datetime.now(UTC) - self._lifetime).isoformat()):
+            with self._lock:
+                self._remove_if_expired(record.workflow_id)
+        oldest = time.time() - max(self._settings.job_ttl_seconds, UNRECORDED_SECONDS)
+        for path in self._directory.glob("[!.]*"):
+            with suppress(FileNotFoundError):
+                if ID.fullmatch(path.name) and path.stat().st_mtime < oldest:
+                    with self._lock:
+                        if not self._records(workflow_ids=[path.name]):
+                            shutil.rmtree(path)
+
+    def close(self) -> None:
+        self._client.destroy()
+
+    def _check_queue(self) -> None:
+        if sum(self.count_unfinished().values()) >= self._settings.max_jobs:
+            raise Unavailable(f"{self._settings.max_jobs:,} jobs are unfinished, which is the limit. Try again later.")
+
+    def _remove_if_expired(self, job_id: str) -> None:
+        for record in self._records(workflow_ids=[job_id]):
+            if self._has_expired(record):
+                shutil.rmtree(self.folder(job_id).directory, ignore_errors=True)
+                with _reaching_database():
+                    self._client.delete_workflow(job_id, delete_children=True)
+
+    def _has_expired(self, record: WorkflowStatus) -> bool:
+        finished = _finished(record)
+        return finished is not None and finished + self._lifetime < datetime.now(UTC)
+
+    def _find(self, job_id: str, owner: str) -> tuple[Job, WorkflowStatus]:
+        for record in (
+            self._records(workflow_ids=[job_id], user=owner, load_output=True) if ID.fullmatch(job_id) else []
+        ):
+            if job := self._describe(record):
+                return job, record
+        raise NotFound(
+            f"There is no such job. Jobs are removed {self._lifetime} (hours:minutes:seconds) after they end."
+        )
+
+    def _describe(self, record: WorkflowStatus) -> Job | None:
+        folder, finished = self.folder(record.workflow_id), _finished(record)
+        if self._has_expired(record) or not folder.order_file.exists():
+            return None
+        order, error, progress = folder.order(), None, folder.progress()
+        status: Status = "accepted" if record.status == "ENQUEUED" and not progress else "running"
+        if record.status == "CANCELLED" or folder.is_dismissed():
+            status = "dismissed"
+        elif finished:
+            error = _outcome_of(record).error
+            status = "failed" if error else "successful"
+        return Job(
+            id=record.workflow_id,
+            status=status,
+            progress=100 if status == "successful" else 99 if folder.result.exists() else progress or 0,
+            route=f"/v1/{order.task}/{order.verb}",
+            model=order.options.get("model"),
+            created=datetime.fromtimestamp((record.created_at or 0) / 1000, UTC),
+            finished=finished,
+            expires=finished + self._lifetime if finished else None,
+            error=error,
+        )
+
+    def _records(self, **filters: Any) -> list[WorkflowStatus]:
+        with _reaching_database():
+            return self._client.list_workflows(**{"name": JOB, "load_input": False, "load_output": False, **filters})
+
+
+def _finished(record: WorkflowStatus) -> datetime | None:
+    if record.status not in FINISHED:
+        return None
+    return datetime.fromtimestamp((record.completed_at or record.updated_at or 0) / 1000, UTC)
+
+
+def _outcome_of(record: WorkflowStatus) -> Outcome:
+    if record.status == "SUCCESS":
+        return Outcome.model_validate(record.output)
+    return Outcome.of(JobFailed("The job failed; the service's log has the reason."))
+
+
+@contextmanager
+def _reaching_database() -> Iterator[None]:
+    try:
+        yield
+    except SQLAlchemyError as error:
+        raise Unavailable("The job database does not answer. Try again shortly.") from error

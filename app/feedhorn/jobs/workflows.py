@@ -1,0 +1,89 @@
+"""A job as DBOS workflows: a parent that hands out steps, and a child for each step.
+
+An interrupted parent runs again against its record, so the order of its DBOS calls is part of the stored format.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, WorkflowHandle
+from dbos import error as dbos_error
+
+from feedhorn.errors import JobFailed
+from feedhorn.jobs import database
+from feedhorn.jobs.database import JOB, POLL_SECONDS, STEP
+from feedhorn.jobs.folder import JobFolder, Outcome
+from feedhorn.settings import Settings
+
+JOBS_AT_ONCE = 8  # for each worker; their steps take turns
+STEP_RECOVERIES, JOB_RECOVERIES = 10, 1000  # a step that keeps killing its machine fails its job
+MAX_SWEEPS = 20
+
+Stored = dict[str, Any]  # an `Outcome`
+
+logger = logging.getLogger(__name__)
+
+
+def launch(settings: Settings, worker_id: str, stepper: Callable[..., Outcome] | None) -> None:
+    """Creates the tables if need be. Without `stepper`, this process takes no work."""
+
+    @DBOS.workflow(name=STEP, max_recovery_attempts=STEP_RECOVERIES)
+    def step(job_id: str, block: list[Any] | None) -> Stored:
+        assert stepper
+        return stepper(job_id, tuple(block) if block else None).model_dump(mode="json")
+
+    @DBOS.workflow(name=JOB, max_recovery_attempts=JOB_RECOVERIES)
+    def job(job_id: str) -> Stored:
+        def hand_out(block: tuple[str, int] | None) -> WorkflowHandle[Stored]:
+            with SetEnqueueOptions(priority=1 + (block[1] if block else 0)):  # so a small job passes a large one
+                return DBOS.enqueue_workflow(STEP, step, job_id, list(block) if block else None)
+
+        outcome = _conduct(hand_out)
+        if outcome.sweep or not (outcome.error or outcome.format):
+            outcome = Outcome.of(JobFailed("The job's blocks do not add up. All workers must run one release."))
+        DBOS.run_step({"name": "tidy"}, JobFolder.of(settings, job_id).tidy)
+        logger.info("Job %s %s", job_id, f"failed. {outcome.error}" if outcome.error else "succeeded.")
+        return outcome.model_dump(mode="json")
+
+    DBOS(
+        config={
+            "name": database.APPLICATION,
+            "application_version": database.VERSION,
+            "executor_id": worker_id,
+            "system_database_url": database.database_url(settings),
+            "serializer": DBOSPortableJSONSerializer(),
+            "sys_db_idle_transaction_timeout_sec": database.IDLE_TRANSACTION_SECONDS,
+            "sys_db_pool_size": 5,
+            "use_listen_notify": False,
+            "log_level": "WARNING",
+        }
+    )
+    DBOS.logger.handlers.clear()  # its lines go to our log
+    DBOS.logger.propagate = True
+    DBOS.listen_queues([JOB, STEP] if stepper else [])
+    DBOS.launch()
+    DBOS.register_queue(JOB, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
+    DBOS.register_queue(STEP, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+
+
+def _conduct(hand_out: Callable[[tuple[str, int] | None], WorkflowHandle[Stored]]) -> Outcome:
+    for _ in range(MAX_SWEEPS):
+        outcome = _await(hand_out(None))
+        if not outcome.sweep:
+            break
+        handles = [hand_out((outcome.sweep.name, index)) for index in range(outcome.sweep.blocks)]
+        for handle in handles:
+            if (block := _await(handle)).error:
+                DBOS.cancel_workflows([other.workflow_id for other in handles])
+                return block
+    return outcome
+
+
+def _await(handle: WorkflowHandle[Stored]) -> Outcome:
+    try:
+        return Outcome.model_validate(handle.get_result(polling_interval_sec=POLL_SECONDS))
+    except dbos_error.DBOSAwaitedWorkflowMaxRecoveryAttemptsExceeded:
+        return Outcome.of(JobFailed(f"A step of the job was under way in {STEP_RECOVERIES} workers that died."))
+    except dbos_error.DBOSAwaitedWorkflowCancelledError:
+        return Outcome.of(JobFailed("The job was dismissed."))

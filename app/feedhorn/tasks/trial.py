@@ -1,0 +1,25 @@
+"""Runs a bundle on its sample, so that no request waits for loading and a broken bundle is not offered."""
+
+import sys
+from dataclasses import replace
+
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.formats.files import local_files
+from feedhorn.radar.tiles import extent
+from feedhorn.runtime.batching import DeviceLane
+from feedhorn.runtime.engine import Engine
+from feedhorn.tasks import task_of
+
+LARGE_SCENE = (4096, 4096)
+
+
+def try_out(engine: Engine, bundle: Bundle) -> None:
+    predict = task_of(bundle).predict
+    options = predict.options.parse({"model": bundle.name})
+    with engine.workspace() as workspace:
+        unlimited = replace(workspace, max_pixels=sys.maxsize, min_free_bytes=0)  # the limits are for uploads
+        predict.run(local_files([bundle.sample]), options, engine.pinned(bundle), unlimited)
+    if bundle.manifest.sha256 and isinstance(lane := engine.load(bundle).network, DeviceLane):
+        tiling = bundle.manifest.tiling
+        tiles = engine.tiler.plan(LARGE_SCENE, tiling.halo, tiling.alignment, tiling.pixels) if tiling else []
+        lane.warm_up(extent(tiles[0].window) if tiles else None)

@@ -1,0 +1,45 @@
+"""Chips and scenes at twice the rate that the service can answer: `python -m benchmarks.overload DATA [MINUTES]`."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.arrivals import arrive
+from benchmarks.bodies import npy
+from benchmarks.load import request_bytes, run_load
+from benchmarks.polsar import ROUTE, feedhorn, flevoland
+from benchmarks.servers import anonymous_bytes
+
+CHIPS_PER_SCENE = 200
+
+
+def chip_requests(data: Path, count: int) -> list[bytes]:
+    paths = sorted((data / "mstar/fixed_gain/test").glob("*/*"))[::10][:count]
+    return [request_bytes("/v1/chips/classify", path.read_bytes(), multipart=True) for path in paths]
+
+
+def main(data: Path, minutes: int = 10) -> None:
+    scene = request_bytes(ROUTE, npy(flevoland(data)[:, :256, :256]), multipart=False)
+    requests, memory = [*chip_requests(data, CHIPS_PER_SCENE), scene], list[int]()
+
+    def goes_on(seconds: float) -> bool:
+        if seconds > len(memory):
+            memory.append(anonymous_bytes(server.process))
+        return seconds < 60 * minutes
+
+    with tempfile.TemporaryDirectory() as folder, feedhorn(Path(folder)) as server:
+        time.sleep(3)  # until every worker is up
+        closed = run_load(server.port, requests, 32, 10)
+        capacity = len(closed.replies) / closed.seconds
+        tally = arrive(server.port, requests, 2 * capacity, goes_on)
+    p50, p99 = np.percentile(tally.latencies, (50, 99))
+    print(f"Capacity {capacity:.0f} requests/s. At twice that for {minutes} minutes: {dict(tally.outcomes)}")
+    print(f"The 200s took {p50:.2f} s at the median and {p99:.2f} s at p99")
+    print("Peak anonymous MiB in each minute:", [max(memory[at : at + 60]) >> 20 for at in range(0, 60 * minutes, 60)])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
