@@ -1,10 +1,11 @@
 PYTHON ?= python3
+PLUGIN ?= dist/feedhorn-qgis.zip
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DATA = "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test lint bench bench-polsar bench-chips bench-echoes bench-isar models constraints
+.PHONY: run test lint bench bench-polsar bench-chips bench-echoes bench-isar qgis-plugin models constraints
 
 run: .venv/.serving  ## Serve the bundled models. Pass options as ARGS="--port 9000".
 	$(BIN)/feedhorn serve $(ARGS)
@@ -33,6 +34,10 @@ bench-echoes: .venv/.developing
 
 bench-isar: .venv/.developing
 	$(BIN)/python -m benchmarks.isar
+
+qgis-plugin:
+	mkdir -p $(dir $(PLUGIN)) && rm -rf $(PLUGIN) integrations/qgis/feedhorn_processing/__pycache__
+	$(PYTHON) -m zipfile --create $(PLUGIN) integrations/qgis/feedhorn_processing
 
 models: .venv/.developing  ## Train the bundled models again.
 	$(BIN)/python -m feedhorn_training.shipped $(DATA) $(ARGS)

@@ -9,9 +9,10 @@ import pytest
 
 from feedhorn.api.worker import Worker
 from feedhorn.bundles.catalog import BUNDLED, Catalog
-from feedhorn.cli.places import in_process
+from feedhorn.client import Client
 from feedhorn.formats.files import local_files
 from feedhorn.settings import Settings
+from feedhorn.tasks import task_of
 from tests.samples import check_sample_reply, sample_options
 from tests.scenes import BUNDLE
 
@@ -21,11 +22,12 @@ STORED = Path(__file__).parent / "stored_bundles"  # for each format version and
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))
 def test_a_bundle_of_each_format_version_gives_its_stored_output(name):
     bundle = Catalog(STORED).get(name)
+    task = task_of(bundle)
     with (
-        in_process(name, Settings(models=STORED)) as place,
-        place.run(local_files([bundle.sample]), sample_options(bundle)) as reply,
+        Client(models=STORED) as client,
+        client.send(task.name, task.predict.verb, local_files([bundle.sample]), sample_options(bundle)) as answer,
     ):
-        check_sample_reply(bundle, reply.read())
+        check_sample_reply(bundle, answer.content.read())
 
 
 @pytest.mark.parametrize(

@@ -79,3 +79,12 @@ def test_evaluate_counts_labelled_pixels_and_plots(classify):
         np.sum(report["confusion"]["counts"], axis=1).tolist() == np.bincount(truth.ravel(), minlength=16)[1:].tolist()
     )
     assert Path(f"{MODEL}-confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folder_of_scenes_gives_a_map_of_each():
+    write({"files/a.npy": npy(T3), "files/b.tif": geotiff(T3), "files/notes.txt": b"", "one/labels.png": b""})
+    for name in ("folders/a/T3", "folders/b/T3", "one/T3"):
+        write(folder(), name)
+    for name, stems in (("files", "ab"), ("folders", "ab"), ("one", ["one"])):
+        feedhorn("predict", MODEL, name, "-o", f"maps/{name}/")
+        assert sorted(path.name for path in Path("maps", name).iterdir()) == [f"{stem}-{MODEL}.tif" for stem in stems]

@@ -67,11 +67,12 @@ def test_openapi_is_typed(http):
     assert "application/problem+json" in operation["responses"]["4XX"]["content"]
 
 
-def test_the_docs_page_loads_only_from_the_service(http):
-    links = re.findall(r'(?:src|href)="([^"]+)"', http.get("/", follow_redirects=True).text)
+@pytest.mark.parametrize("page", ["/", "/docs"])
+def test_the_pages_load_only_from_the_service(http, page):
+    links = re.findall(r'(?:src|href)="((?!data:)[^"]+)"', http.get(page).text)
     assert links
     for link in links:
-        assert re.match(r"/\w", link)
+        assert re.match(r"/?[\w-]+(/|$)", link)
         assert http.get(link).status_code == 200
 
 

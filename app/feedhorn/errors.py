@@ -82,16 +82,30 @@ class Stopped(FeedhornError):
     """Nobody waits for the work any more."""
 
 
-class JobFailed(FeedhornError):
-    """Through no known fault of its input."""
-
-
 class ServerError(FeedhornError):
     """A server did not do what a client asked, or could not be reached."""
 
 
-class Refusal(ServerError):
-    """The server found fault with the request."""
+class JobFailed(ServerError):
+    """Through no known fault of its input."""
+
+
+STATUSES: dict[type[FeedhornError], int] = {
+    BadRequest: 400,
+    Unauthorized: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    Stalled: 408,
+    Conflict: 409,
+    Gone: 410,
+    TooLarge: 413,
+    UnsupportedFormat: 415,
+    BadInput: 422,
+    Stopped: 499,  # only the log and the metrics see it
+    ServerError: 500,
+    Unavailable: 503,
+    DiskFull: 507,
+}
 
 
 def explain(error: "ValidationError") -> str:

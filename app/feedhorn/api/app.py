@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import Depends, FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
@@ -15,6 +14,8 @@ from starlette.types import ASGIApp
 from feedhorn.api import health_routes, job_routes, model_routes, problems
 from feedhorn.api.guard import Guard
 from feedhorn.api.observer import Observer
+from feedhorn.api.page_routes import add_page
+from feedhorn.api.protocol import routes as protocol_routes
 from feedhorn.api.small_requests import SmallRequests
 from feedhorn.api.task_routes import task_router
 from feedhorn.api.worker import Worker
@@ -50,10 +51,7 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
     for router in (task_router(), model_routes.router, job_routes.router):
         app.include_router(router, responses=problems.RESPONSES, dependencies=[key])
     app.include_router(health_routes.router, responses=problems.RESPONSES)
-    app.get("/", include_in_schema=False)(_front_page)
+    app.include_router(protocol_routes.router, dependencies=[key])
+    add_page(app)
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
     return Observer(Guard(SmallRequests(app, settings), settings), task_routes, settings.access_log)
-
-
-async def _front_page() -> RedirectResponse:
-    return RedirectResponse("docs")

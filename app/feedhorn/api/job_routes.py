@@ -11,6 +11,7 @@ from feedhorn.api.queries import no_options, parameters, parse_query
 from feedhorn.api.replies import file_response
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
+from feedhorn.jobs.folder import JobFolder
 from feedhorn.jobs.status import Job, JobList
 from feedhorn.tasks.base import FileReply, Options
 
@@ -64,16 +65,17 @@ def wants_job(request: Request) -> bool:
     return "respond-async" in map(str.strip, preferences)
 
 
-def reserve_job(request: Request) -> Callable[..., Response]:
-    """Before the upload. The function that it gives takes a way to stage the job, and accepts it. Both block."""
-    jobs, owner, key = worker_of(request).jobs, request.scope["owner"], request.headers.get("idempotency-key")
-    if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
-        raise BadInput(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters. Use a new UUID for each request.")
-    job_id = jobs.new_id(owner, key)
+class Reservation:
+    """A request's place in the queue of jobs, taken before its upload. Making one blocks, and so does `accept`."""
 
-    def accept(stage: Callable[..., Any]) -> Response:
-        job = jobs.submit(job_id, owner, stage(may_repeat=bool(key)))
-        headers = {"location": f"{router.prefix}/{job_id}", "preference-applied": "respond-async"}
+    def __init__(self, request: Request) -> None:
+        self._jobs, self._owner = worker_of(request).jobs, request.scope["owner"]
+        self._key = request.headers.get("idempotency-key")
+        if self._key is not None and not 0 < len(self._key) <= MAX_KEY_LENGTH:
+            raise BadInput(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters. Use a new UUID for each request.")
+        self._id, self.is_repeat = self._jobs.reserve(self._owner, self._key)
+
+    def accept(self, stage: Callable[..., JobFolder]) -> Response:
+        job = self._jobs.submit(self._id, self._owner, stage(may_repeat=bool(self._key)))
+        headers = {"location": f"{router.prefix}/{job.id}", "preference-applied": "respond-async"}
         return JSONResponse(job.model_dump(mode="json"), 202, headers)
-
-    return accept

@@ -8,7 +8,7 @@ from feedhorn.api.queries import no_options
 from feedhorn.api.uploads import BINARY
 from feedhorn.api.worker import worker_of
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.errors import Unavailable, UnknownModel
+from feedhorn.errors import Unavailable
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import ModelDescription
 
@@ -46,9 +46,7 @@ async def get_sample(request: Request, name: str) -> FileResponse:
 @router.delete("/{name}", status_code=204)
 def delete_model(request: Request, name: str) -> None:
     """Only a fitted model can be deleted."""
-    catalog = worker_of(request).engine.catalog
-    if not catalog.store_for(name).remove(name):
-        raise UnknownModel(f"There is no fitted model {name!r}.")
+    worker_of(request).engine.catalog.delete(name)
 
 
 def _describe(bundle: Bundle) -> ModelDescription:

@@ -1,4 +1,4 @@
-"""The one table from failures to statuses, and RFC 9457 problem documents."""
+"""Failures as RFC 9457 problem documents, or as the Open Inference Protocol words them."""
 
 import asyncio
 from collections.abc import Mapping
@@ -17,23 +17,7 @@ from feedhorn import errors
 
 MEDIA_TYPE = "application/problem+json"
 LINGER_SECONDS = 30
-STATUSES: dict[type[Exception], int] = {
-    errors.BadRequest: 400,
-    errors.Unauthorized: 401,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Stalled: 408,
-    errors.Conflict: 409,
-    errors.Gone: 410,
-    errors.TooLarge: 413,
-    errors.UnsupportedFormat: 415,
-    errors.BadInput: 422,
-    ClientDisconnect: 499,  # only the log and the metrics see these two
-    errors.Stopped: 499,
-    errors.JobFailed: 500,
-    errors.Unavailable: 503,
-    errors.DiskFull: 507,
-}
+STATUSES = {**errors.STATUSES, ClientDisconnect: 499}
 HEADERS = {401: {"www-authenticate": "Bearer"}, 408: {"connection": "close"}, 503: {"retry-after": "1"}}
 TITLES = {status.value: status.phrase for status in HTTPStatus} | {499: "Client Closed Request"}
 
@@ -76,6 +60,8 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
         detail = str(errors.DiskFull())
     elif status == 500 and not isinstance(error, errors.JobFailed):
         detail = "The server failed; its log has the reason."
+    if request.scope["path"].startswith("/v2"):
+        return _Refusal(request, {"error": detail}, 400 if status in (415, 422) else status, headers)
     problem = Problem(title=TITLES[status], status=status, detail=detail)
     return _Refusal(request, problem.model_dump(), status, headers, MEDIA_TYPE)
 

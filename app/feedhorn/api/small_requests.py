@@ -9,6 +9,8 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from feedhorn.api.protocol.inference import Call
+from feedhorn.api.protocol.routes import INFER, INFER_TEMPLATE
 from feedhorn.api.queries import parse_query
 from feedhorn.api.replies import file_response
 from feedhorn.api.uploads import STALL_SECONDS, only_file, stalled
@@ -37,7 +39,7 @@ class SmallRequests:
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" or scope["path"] not in self._operations:
+        if scope.get("method") != "POST" or not (scope["path"] in self._operations or INFER.fullmatch(scope["path"])):
             return await self._app(scope, receive, send)
         headers = scope["header_map"]
         if not 0 < int(headers.get(b"content-length", 0)) <= self._max_bytes:
@@ -49,7 +51,7 @@ class SmallRequests:
             await asyncio.sleep(0)  # all that have arrived are counted before any is worked on
             if (body := await _receive_all(receive)) is None:
                 return None
-            response = await self._answer(scope, body, headers.get(b"content-type"))
+            response = await self._answer(scope, body)
         finally:
             self._room += 1
         if response:
@@ -61,12 +63,18 @@ class SmallRequests:
 
         return await self._app(scope, receive_again, send)
 
-    async def _answer(self, scope: Scope, body: bytes, content_type: bytes | None) -> Response | None:
-        parse, operation = self._operations[scope["path"]]
+    async def _answer(self, scope: Scope, body: bytes) -> Response | None:
+        engine, headers = scope["state"]["worker"].engine, scope["header_map"]
         with suppress(FeedhornError):
-            if operation.run_small and (file := only_file(body, content_type)):
+            if found := INFER.fullmatch(scope["path"]):
+                scope["template"] = INFER_TEMPLATE
+                if scope["query_string"]:
+                    return None
+                return await Call.parse(engine, found[1], memoryview(body), headers).run_small()
+            parse, operation = self._operations[scope["path"]]
+            if operation.run_small and (file := only_file(body, headers.get(b"content-type"))):
                 options = parse(scope["query_string"])
-                reply = await operation.run_small(file, options, scope["state"]["worker"].engine)
+                reply = await operation.run_small(file, options, engine)
                 if isinstance(reply, BaseModel):
                     return Response(reply.model_dump_json(), media_type="application/json")
                 return file_response(reply, getattr(options, "model", operation.verb))

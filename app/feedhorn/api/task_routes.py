@@ -2,19 +2,19 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from feedhorn.api.job_routes import ASYNC_PARAMETERS, reserve_job, wants_job
+from feedhorn.api.job_routes import ASYNC_PARAMETERS, Reservation, wants_job
 from feedhorn.api.named_scenes import files_at
 from feedhorn.api.queries import parameters, parse_query
 from feedhorn.api.replies import file_response
 from feedhorn.api.uploads import BINARY, receive_files, request_body
-from feedhorn.api.worker import Turn, worker_of
+from feedhorn.api.worker import Turn, take_turn, worker_of
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import MAIN_PART
 from feedhorn.jobs.orders import stage
@@ -53,14 +53,8 @@ def task_router() -> APIRouter:
     return router
 
 
-async def _turn(request: Request) -> AsyncIterator[Turn]:
-    """It lasts until the reply has been sent."""
-    async with worker_of(request).turn(request) as turn:
-        yield turn
-
-
 def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
-    async def endpoint(request: Request, response: Response, turn: Annotated[Turn, Depends(_turn)]) -> Any:
+    async def endpoint(request: Request, response: Response, turn: Annotated[Turn, Depends(take_turn)]) -> Any:
         """All that can be refused before the upload is."""
         worker, pairs = worker_of(request), request.query_params.multi_items()
         engine, settings = worker.engine, worker.settings
@@ -69,22 +63,20 @@ def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[
         options = parse_query(operation.options, pairs)
         if name := getattr(options, "model", None):
             engine.catalog.get(name, task.name)
-        is_job = task.takes_scenes and wants_job(request)
-        # A repeated fit would find the model that its first sending made.
-        if operation.check and not (is_job and operation.makes_model and "idempotency-key" in request.headers):
+        job = await asyncio.to_thread(Reservation, request) if task.takes_scenes and wants_job(request) else None
+        if operation.check and not (job and job.is_repeat):  # a repeated fit would find the model that it made
             operation.check(options, engine)
         named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
-        accept = await asyncio.to_thread(reserve_job, request) if is_job else None
         files = await receive_files(request, turn.workspace, settings.max_upload_bytes, operation.parts)
         if path is not None:
             if any(file.part == MAIN_PART and file.size for file in files):
                 raise BadInput("The request has both a path and an uploaded scene. Send one of them.")
             files = [*named, *(file for file in files if file.part != MAIN_PART)]
-        if accept:
+        if job:
             staging = partial(
                 stage, task, operation.verb, options, files, engine, turn.workspace, settings.block_pixels
             )
-            return await asyncio.to_thread(accept, staging)
+            return await asyncio.to_thread(job.accept, staging)
         reply = await turn.run(partial(operation.run, files, options, engine, turn.workspace))
         if isinstance(reply, ModelDescription):
             response.headers["location"] = f"/v1/models/{reply.name}"

@@ -125,3 +125,9 @@ class Worker:
 def worker_of(request: Request) -> Worker:
     worker: Worker = request.state.worker
     return worker
+
+
+async def take_turn(request: Request) -> AsyncIterator[Turn]:
+    """A dependency, which lasts until the reply has been sent."""
+    async with worker_of(request).turn(request) as turn:
+        yield turn

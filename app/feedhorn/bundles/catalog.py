@@ -69,6 +69,10 @@ class Catalog:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted
 
+    def delete(self, name: str) -> None:
+        if not self.store_for(name).remove(name):
+            raise UnknownModel(f"There is no fitted model {name!r}.")
+
     def vet(self, try_out: Callable[[Bundle], None]) -> None:
         """From now on, an installed bundle is offered only if `try_out` passes it."""
         for bundle in self._bundled.values():

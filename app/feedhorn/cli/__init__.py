@@ -90,7 +90,7 @@ def models(**settings: Any) -> None:
 @click.argument("model")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
-@click.option("--server", metavar="URL", help="Send the work to this server.")
+@click.option("--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY.")
 @task_options
 @device_option
 @data_dir_option
@@ -103,14 +103,22 @@ def predict(
     options: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Run MODEL on each INPUT, a file or a folder.
+    """Run MODEL on each INPUT, a file or a folder. `feedhorn models` lists the models.
 
     Without -o, results go to the current folder: one for each scene or image, or one CSV for all chips or echoes.
+    The exit status is 1 if any input failed, and 2 for a mistake in the command itself.
+
+    \b
+    feedhorn predict h-alpha-wishart T3 -o clusters.tif
+    feedhorn predict my-crops scenes/ -o maps/ -O matrix=c3
+    feedhorn predict mstar-robust chips/ --server http://127.0.0.1:8000
     """
     from feedhorn.cli.predict import predict
+    from feedhorn.client import Client
 
-    if not predict(model, inputs, output, options, server or _settings(settings)):
-        raise SystemExit(1)
+    with Client(server) if server else Client(**settings) as client:
+        if not predict(client, model, inputs, output, options):
+            raise SystemExit(1)
 
 
 @main.command()

@@ -7,34 +7,32 @@ from pathlib import Path
 
 import click
 
-from feedhorn.cli.places import Place, in_process, on_server
 from feedhorn.cli.table import predict_table
+from feedhorn.client import Client
 from feedhorn.errors import BadInput, ServerError
 from feedhorn.formats.files import local_files
-from feedhorn.settings import Settings
+from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
-from feedhorn.tasks.classes import Classification
+from feedhorn.tasks.polsar import FAMILIAR_HEADER
 
 
-def predict(
-    model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str], where: Settings | str
+def predict(client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
+    """A bad input is named and the rest still run."""
+    task = all_tasks()[client.model(model).task]
+    write = predict_table if "csv" in task.predict.formats else _predict_files
+    return write(client, task, inputs, output, {**options, "model": model})
+
+
+def _predict_files(
+    client: Client, task: Task, inputs: Sequence[Path], output: str | None, options: dict[str, str]
 ) -> bool:
-    """`where` is a server's URL, or settings for this process. A bad input is named and the rest still run."""
-    with on_server(model, where) if isinstance(where, str) else in_process(model, where) as place:
-        document, options = place.task.predict.document, {**options, "model": model}
-        if document and issubclass(document, Classification):
-            return predict_table(place, document, inputs, output, options)
-        return _predict_files(place, inputs, output, options)
-
-
-def _predict_files(place: Place, inputs: Sequence[Path], output: str | None, options: dict[str, str]) -> bool:
-    requests = place.task.group_inputs(inputs)
+    requests = task.group_inputs(inputs)
     if not requests:
         raise BadInput(f"There is no input in {', '.join(map(str, inputs))}.")
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()
     target = Path(output or ".")
-    options = {**options, "format": _format(place.task, options, target, to_folder)}
-    place.task.predict.options.parse(options)
+    options = {**options, "format": _format(task, options, target, to_folder)}
+    task.predict.options.parse(options)
     ending = f"-{options['model']}{ENCODINGS[options['format']].suffixes[0]}"
     outputs = [target / (stem + ending) for stem in _stems(requests)] if to_folder else [target]
     if clash := _sources(inputs) & {path.resolve() for path in outputs}:
@@ -43,8 +41,13 @@ def _predict_files(place: Place, inputs: Sequence[Path], output: str | None, opt
     for paths, destination in zip(requests, outputs, strict=True):
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
-            with place.run(local_files(paths), options) as reply, destination.open("wb") as file:
-                shutil.copyfileobj(reply, file)
+            with (
+                client.send(task.name, task.predict.verb, local_files(paths), options) as answer,
+                destination.open("wb") as file,
+            ):
+                shutil.copyfileobj(answer.content, file)
+            if share := answer.headers.get(FAMILIAR_HEADER):
+                click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)
             click.echo(destination)
         except (BadInput, ServerError) as error:
             click.echo(f"Error: {paths[0]}: {error}", err=True)

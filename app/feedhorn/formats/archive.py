@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 from isal import isal_zlib
 
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
-from feedhorn.formats.files import HEAD_BYTES, File
+from feedhorn.formats.files import HEAD_BYTES, MAIN_PART, File
 from feedhorn.formats.workspace import Workspace
 
 CHUNK_BYTES = 2**18
@@ -44,6 +44,7 @@ class _Member:
     archive_path: Path
     entry: ZipInfo
     workspace: Workspace
+    part: str = MAIN_PART
 
     @property
     def name(self) -> str:

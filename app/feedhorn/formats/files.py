@@ -40,6 +40,10 @@ class File(Protocol):
     def name(self) -> str: ...
 
     @property
+    def part(self) -> str:
+        """Of the request."""
+
+    @property
     def size(self) -> int: ...
 
     def head(self) -> bytes:
@@ -52,11 +56,14 @@ class File(Protocol):
         """The whole content in memory."""
 
 
+FileT = TypeVar("FileT", bound=File)
+
+
 @dataclass(frozen=True)
 class LocalFile:
     name: str
     path: Path
-    part: str = MAIN_PART  # of the request
+    part: str = MAIN_PART
 
     @property
     def size(self) -> int:

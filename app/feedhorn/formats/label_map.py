@@ -1,7 +1,7 @@
 """A label map with all that its writers need."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from feedhorn.formats.georeference import Georeference
@@ -27,10 +27,12 @@ class LabelMap:
     legend: Sequence[LegendEntry]
     georeference: Georeference
     familiar_share: float | None = None  # of the pixels with data: those that resemble the model's training data
+    notes: Mapping[str, str] = field(default_factory=dict)  # further tags
 
     @property
     def tags(self) -> dict[str, str]:
-        return {} if self.familiar_share is None else {"FAMILIAR_SHARE": str(self.familiar_share)}
+        share = {} if self.familiar_share is None else {"FAMILIAR_SHARE": str(self.familiar_share)}
+        return {**share, **self.notes}
 
     def palette(self) -> list[tuple[int, ...]]:
         """RGB of each of the 256 ids."""

@@ -10,15 +10,20 @@ from feedhorn.formats.label_map import NODATA, LabelMap
 from feedhorn.radar.arrays import Labels
 
 
-def write_png(label_map: LabelMap, path: Path) -> None:
+def label_picture(label_map: LabelMap) -> Image.Image:
     """A palette picture whose pixel values are the class ids, with nodata transparent."""
     height, width = label_map.labels.shape
     picture = Image.frombuffer("P", (width, height), label_map.labels, "raw", "P", 0, 1)
     picture.putpalette(list(chain.from_iterable(label_map.palette())))
+    picture.info["transparency"] = NODATA
+    return picture
+
+
+def write_png(label_map: LabelMap, path: Path) -> None:
     tags = PngInfo()
     for key, value in label_map.tags.items():
         tags.add_text(key, value)
-    picture.save(path, "PNG", compress_level=1, transparency=NODATA, pnginfo=tags)
+    label_picture(label_map).save(path, "PNG", compress_level=1, pnginfo=tags)
 
 
 def write_colours(rgba: Labels, path: Path) -> None:

@@ -7,7 +7,7 @@ from feedhorn.errors import BadInput, UnsupportedFormat
 from feedhorn.formats.archive import open_archive
 from feedhorn.formats.element_files import choose_folder
 from feedhorn.formats.elements import layer_name
-from feedhorn.formats.files import File, LocalFile, kind_of, local_files
+from feedhorn.formats.files import File, FileT, LocalFile, kind_of, local_files
 from feedhorn.formats.georeference import Georeference
 from feedhorn.formats.geotiff import open_geotiff, read_layer
 from feedhorn.formats.nisar import open_nisar
@@ -41,10 +41,34 @@ def open_scene(files: Sequence[File], workspace: Workspace, request: SceneReques
 
 def group_paths(paths: Sequence[Path]) -> list[list[Path]]:
     """Each path is a scene, unless they are the loose layers of one. A .dim or an .ann brings its bands."""
-    files = [LocalFile(path.name, path) for path in paths if path.is_file()]
-    if any(map(raw_layer_of, files)) or any(map(product_of, files)) or len(set(map(_layer_of, files)) - {None}) > 2:
+    if _are_layers([LocalFile(path.name, path) for path in paths if path.is_file()]):
         return [list(paths)]
-    return [[path, *_companions(path)] for path in paths]
+    return [[scene, *_companions(scene)] for path in paths for scene in _scenes_in(path)]
+
+
+def _are_layers(files: Sequence[File]) -> bool:
+    return any(map(raw_layer_of, files)) or any(map(product_of, files)) or len(set(map(_layer_of, files)) - {None}) > 2
+
+
+def _scenes_in(path: Path) -> list[Path]:
+    """Of a folder that holds several, each. Otherwise the path itself."""
+    entries = sorted(path.glob("[!.]*")) if path.is_dir() else []
+    files = [LocalFile(entry.name, entry) for entry in entries if entry.is_file()]
+    if _are_layers(files):
+        return [path]
+    products = [file.path for file in files if file.path.suffix == ".dim"]
+    folders = [entry for entry in entries if entry.is_dir() and entry.with_suffix(".dim") not in products]
+    products += [folder for folder in folders if _are_layers(local_files([folder]))]
+    if len(products) == 1:  # other files beside it are its labels or its results
+        return [path]
+    found = products or [file.path for file, _ in _scene_files(files)]
+    return found if len(found) > 1 else [path]
+
+
+def _scene_files(files: Sequence[FileT]) -> list[tuple[FileT, str | None]]:
+    readable = [(file, kind) for file in files if (kind := kind_of(file)) in READABLE]
+    # A label map or some notes in a .mat file often lie beside a scene.
+    return [(file, kind) for file, kind in readable if kind not in ("MATLAB", "HDF5")] or readable
 
 
 def scene_files(path: Path) -> list[LocalFile]:
@@ -105,10 +129,7 @@ def _open_layers(files: Sequence[File], workspace: Workspace, request: SceneRequ
 def _only_scene_file(files: Sequence[File]) -> tuple[File, str | None]:
     if not any(file.size for file in files):
         raise BadInput(f"The input is empty. {ACCEPTED}")
-    kinds = [(file, kind_of(file)) for file in files]
-    readable = [(file, kind) for file, kind in kinds if kind in READABLE]
-    # A label map or some notes in a .mat file often lie beside a scene.
-    readable = [(file, kind) for file, kind in readable if kind not in ("MATLAB", "HDF5")] or readable
+    readable = _scene_files(files)
     if len(readable) == 1:
         return readable[0]
     if readable:
@@ -116,5 +137,6 @@ def _only_scene_file(files: Sequence[File]) -> tuple[File, str | None]:
         raise BadInput(f"Several files could be the scene ({names}), and a request takes one. {ACCEPTED}")
     if any(b"<Dimap_Document" in file.head() for file in files):
         raise BadInput("The .dim came without quad-pol bands. Send it with its .data folder, holding a T3, C3 or SLC.")
-    found = ", ".join(f"{file.name} ({f'a {kind} file' if kind else 'unknown format'})" for file, kind in kinds[:5])
+    kinds = [(file, kind_of(file)) for file in files[:5]]
+    found = ", ".join(f"{file.name} ({f'a {kind} file' if kind else 'unknown format'})" for file, kind in kinds)
     raise UnsupportedFormat(f"Found no PolSAR scene in {found}. {ACCEPTED}")

@@ -45,13 +45,13 @@ class Jobs:
             lazy=True,
         )
 
-    def new_id(self, owner: str, idempotency_key: str | None) -> str:
-        """Refuses before the upload if the queue is full."""
+    def reserve(self, owner: str, idempotency_key: str | None) -> tuple[str, bool]:
+        """The job's id, and whether it exists already. Refuses before the upload if the queue is full."""
         seed = f"{owner} {idempotency_key}" if idempotency_key else uuid.uuid4().hex
         job_id = hashlib.sha256(seed.encode()).hexdigest()[:32]
-        if not self._records(workflow_ids=[job_id]):
+        if not (exists := bool(self._records(workflow_ids=[job_id]))):
             self._check_queue()
-        return job_id
+        return job_id, exists
 
     def submit(self, job_id: str, owner: str, staged: JobFolder) -> Job:
         folder = self.folder(job_id)

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import LocalFile, MemoryFile
+from feedhorn.formats.files import File, MemoryFile
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
+from feedhorn.tasks.tensors import Signature
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ ENCODINGS = {
     "overlay": Encoding("image/png", (".png",)),
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
+    "csv": Encoding("text/csv; charset=utf-8", (".csv",)),
     "json": Encoding("application/json", (".json",)),
 }
 
@@ -90,7 +92,7 @@ class Operation(Generic[OptionsT]):
     verb: str
     summary: str
     options: type[OptionsT]
-    run: Callable[[Sequence[LocalFile], OptionsT, Engine, Workspace], Reply]
+    run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
     document: type[BaseModel] | None = None  # the reply in JSON
     run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[MemoryReply | BaseModel]] | None = None
@@ -108,6 +110,7 @@ class Task:
     operations: tuple[Operation[Any], ...]
     evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
     group_inputs: Callable[[Sequence[Path]], list[list[Path]]]  # a command line's paths, by request
+    signature: Signature
     takes_scenes: bool = False  # then a request may name its input by path, and may become a job
 
     @property

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.errors import BadBundle
 from feedhorn.radar.arrays import Floats
+from feedhorn.tasks.base import MemoryReply, Options
 
 UNKNOWN = "unknown"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -20,12 +21,19 @@ DECIMALS = 6
 Cells = dict[str, str | float | None]
 
 
+class TableOptions(Options):
+    format: Literal["json", "csv"] = Field("json", description="The kind of reply.")
+
+
 class Result(BaseModel):
     name: str = Field(description="The file's name as it was sent.")
     label: str | None = Field(description="The most probable class, `unknown`, or null for a file that has an error.")
     confidence: float | None = Field(description="The probability of the most probable class.")
     probabilities: dict[str, float] = Field(description="Of each class, supposing that it is one of them.")
     error: str | None = Field(None, description="Why the file has no result.", exclude_if=lambda error: not error)
+    thumbnail: str | None = Field(
+        None, description="A chip's, if asked for: a `data:` URL.", exclude_if=lambda url: not url
+    )
 
     @classmethod
     def failure(cls, name: str, error: Exception) -> Self:
@@ -43,6 +51,9 @@ class Classification(BaseModel):
 
     model: str
     results: list[Result] = Field(description="One for each file, in the order sent.")
+
+    def reply(self, options: TableOptions) -> Self | MemoryReply:
+        return self if options.format == "json" else MemoryReply(self.as_csv().encode(), "csv")
 
     def as_csv(self) -> str:
         rows = [result.cells for result in self.results]

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File, LocalFile, local_files
+from feedhorn.formats.files import FileT, LocalFile, local_files
 
 NOTES = {f".{suffix}" for suffix in "csv db hdr htm html ini json md pdf prj tfw txt xlsx xml".split()}  # noqa: SIM905
-
-FileT = TypeVar("FileT", bound=File)
 
 
 def without_strays(files: Iterable[FileT]) -> list[FileT]:

@@ -13,29 +13,35 @@ from feedhorn.errors import BadInput
 from feedhorn.formats.archive import open_archive
 from feedhorn.formats.files import File, MemoryFile, kind_of
 from feedhorn.formats.matlab import off_loop_if_apart
+from feedhorn.formats.thumbnail import thumbnail
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
+from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.engine import Engine, Model
-from feedhorn.tasks.base import Operation, Task
+from feedhorn.tasks.base import MemoryReply, Operation, Task
 from feedhorn.tasks.chips.classifier import Classifier, classifier_of
 from feedhorn.tasks.chips.reading import ChipOptions
-from feedhorn.tasks.classes import Classification, Result
+from feedhorn.tasks.classes import Classification, Result, TableOptions
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
 from feedhorn.tasks.folders import in_one_request, without_strays
+from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, class_tensors, items
 
 CHIPS_AT_ONCE = 16
 SMALL_SIDE = 512  # a larger chip would take too long to decode on the event loop
 
 
-class ClassifyOptions(ChipOptions):
+class ClassifyOptions(ChipOptions, TableOptions):
     model: str = Field("mstar-robust", description="The name of a chip model; GET /v1/models lists them.")
+    thumbnails: bool = Field(False, description="Add a small picture of each chip to its result in JSON.")
 
 
 class EvaluateOptions(ChipOptions, AmongOptions):
     pass
 
 
-def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Classification:
+def classify(
+    files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace
+) -> Classification | MemoryReply:
     """Send a chip, several as parts, or a zip of them: JPEG, PNG, TIFF, `.npy`, `.mat`, MSTAR Phoenix or SICD.
 
     A chip shows one target near its middle, at the pixel size that the model was trained on. The reply has a result
@@ -51,32 +57,44 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
             if not chips:
                 raise BadInput(f"The zip {files[0].name} holds no chip.")
         elif len(files) == 1:  # alone, a bad file fails the request
-            result = classifier.classify(options.read(files[0]), files[0].name)
-            return Classification(model=options.model, results=[result])
+            amplitude = options.read(files[0])
+            return _reply([_shown(classifier.classify(amplitude, files[0].name), amplitude, options)], options)
         groups = [chips[start : start + CHIPS_AT_ONCE] for start in range(0, len(chips), CHIPS_AT_ONCE)]
         results = workspace.threads.map(partial(_classify_group, classifier, options), groups)
-    return Classification(model=options.model, results=list(chain.from_iterable(results)))
+    return _reply(list(chain.from_iterable(results)), options)
 
 
-async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> Classification:
+async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> Classification | MemoryReply:
     model = engine.model(options.model, TASK.name)
     classifier = classifier_of(model)
-    features = classifier.prepare(await off_loop_if_apart(file, partial(options.read, file, SMALL_SIDE)), file.name)
-    scores = await model.batched(features[None])
-    return Classification(model=options.model, results=[classifier.scoring.result(file.name, scores[0])])
+    amplitude = await off_loop_if_apart(file, partial(options.read, file, SMALL_SIDE))
+    scores = await model.batched(classifier.prepare(amplitude, file.name)[None])
+    return _reply([_shown(classifier.scoring.result(file.name, scores[0]), amplitude, options)], options)
 
 
-def _classify_group(classifier: Classifier, options: ChipOptions, files: Sequence[File]) -> list[Result]:
-    results, features = {}, {}
+def _classify_group(classifier: Classifier, options: ClassifyOptions, files: Sequence[File]) -> list[Result]:
+    results, features, pictures = {}, {}, {}
     for index, file in enumerate(files):
         try:
-            features[index] = classifier.prepare(options.read(file), file.name)
+            features[index] = classifier.prepare(amplitude := options.read(file), file.name)
+            pictures[index] = thumbnail(amplitude) if options.thumbnails else None
         except BadInput as error:
             results[index] = Result.failure(file.name, error)
     if features:
         for index, scores in zip(features, classifier.network(np.stack(list(features.values()))), strict=True):
             results[index] = classifier.scoring.result(files[index].name, scores)
+            results[index].thumbnail = pictures[index]
     return [results[index] for index in range(len(files))]
+
+
+def _shown(result: Result, amplitude: Floats, options: ClassifyOptions) -> Result:
+    if options.thumbnails:
+        result.thumbnail = thumbnail(amplitude)
+    return result
+
+
+def _reply(results: list[Result], options: ClassifyOptions) -> Classification | MemoryReply:
+    return Classification(model=options.model, results=results).reply(options)
 
 
 def evaluate(
@@ -94,9 +112,15 @@ TASK: Task = Task(
     name="chips",
     operations=(
         Operation(
-            "classify", "Classify SAR chips", ClassifyOptions, classify, ("json",), Classification, classify_small
+            "classify", "Classify SAR chips", ClassifyOptions, classify, ("json", "csv"), Classification, classify_small
         ),
     ),
     evaluate=evaluate,
     group_inputs=in_one_request,
+    signature=Signature(
+        (Tensor("chips", "FP32", (-1, -1, -1)),),
+        CLASS_OUTPUTS,
+        lambda given: [items("chips", given["chips"])],
+        class_tensors,
+    ),
 )

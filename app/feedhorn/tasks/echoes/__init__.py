@@ -5,27 +5,32 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field
 
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.formats.archive import open_archive
+from feedhorn.formats.encoding import npz_bytes
 from feedhorn.formats.files import File, MemoryFile, kind_of
+from feedhorn.formats.held import HeldFile
 from feedhorn.formats.matlab import off_loop_if_apart
 from feedhorn.formats.workspace import Workspace
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.engine import Engine, Model
-from feedhorn.tasks.base import Operation, Task
+from feedhorn.tasks.base import MemoryReply, Operation, Task
+from feedhorn.tasks.classes import TableOptions
 from feedhorn.tasks.echoes.reading import EchoOptions
 from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
 from feedhorn.tasks.echoes.viewing import ViewOptions, view
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
 from feedhorn.tasks.folders import in_one_request, without_strays
+from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, Tensors, check_count, class_tensors
 
 SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
 
 
-class ClassifyOptions(EchoOptions):
+class ClassifyOptions(EchoOptions, TableOptions):
     model: str = Field("echo-fusion", description="The name of an echo model; GET /v1/models lists them.")
 
 
@@ -35,7 +40,7 @@ class EvaluateOptions(EchoOptions, AmongOptions):
 
 def classify(
     files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace
-) -> EchoClassification:
+) -> EchoClassification | MemoryReply:
     """Send an echo, several as parts, or a zip of them: `.npz` or `.mat` with complex `wideband` (pulse by frequency),
     `narrowband` (pulse), or both.
 
@@ -64,10 +69,12 @@ def classify(
             results = workspace.threads.map(classify_or_fail, files)
         else:
             results = [_classify(recognizer, options, files[0], workspace.threads.map)]
-    return EchoClassification(model=options.model, results=results)
+    return EchoClassification(model=options.model, results=results).reply(options)
 
 
-async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> EchoClassification:
+async def classify_small(
+    file: MemoryFile, options: ClassifyOptions, engine: Engine
+) -> EchoClassification | MemoryReply:
     model = engine.model(options.model, TASK.name)
     recognizer = recognizer_of(model)
     read = partial(options.read, file, recognizer.features.radar, recognizer.features.frequencies, SMALL_SAMPLES)
@@ -75,7 +82,8 @@ async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Eng
     if len(starts) > SMALL_WINDOWS:
         raise TooLarge("The record is too long for the event loop.")
     scores = await model.batched(recognizer.features(echo, starts))
-    return EchoClassification(model=options.model, results=[recognizer.result(file.name, echo, starts, scores)])
+    result = recognizer.result(file.name, echo, starts, scores)
+    return EchoClassification(model=options.model, results=[result]).reply(options)
 
 
 def evaluate(
@@ -94,14 +102,36 @@ def _classify(
     return recognizer.classify(options.read(file, features.radar, features.frequencies), file.name, apply)
 
 
+def _files_of(tensors: Tensors) -> list[list[HeldFile]]:
+    """The protocol has no complex type, so the last axis holds a real and an imaginary part."""
+    if len({len(batch) for batch in tensors.values()}) > 1:
+        raise BadInput("wideband and narrowband hold different numbers of echoes.")
+    check_count("The request", first := next(iter(tensors.values())))
+    parts = {name: batch.astype(np.float32, copy=False).view(np.complex64)[..., 0] for name, batch in tensors.items()}
+    contents = (npz_bytes(**{name: batch[index] for name, batch in parts.items()}) for index in range(len(first)))
+    return [[HeldFile(f"echo {index}", [content]) for index, content in enumerate(contents)]]
+
+
 TASK: Task = Task(
     name="echoes",
     operations=(
         Operation(
-            "classify", "Classify echoes", ClassifyOptions, classify, ("json",), EchoClassification, classify_small
+            "classify",
+            "Classify echoes",
+            ClassifyOptions,
+            classify,
+            ("json", "csv"),
+            EchoClassification,
+            classify_small,
         ),
         Operation("view", "Show a view of an echo", ViewOptions, view, ("png", "npy", "npz")),
     ),
     evaluate=evaluate,
     group_inputs=in_one_request,
+    signature=Signature(
+        (Tensor("wideband", "FP32", (-1, -1, -1, 2)), Tensor("narrowband", "FP32", (-1, -1, 2))),
+        CLASS_OUTPUTS,
+        _files_of,
+        class_tensors,
+    ),
 )

@@ -24,6 +24,7 @@ from feedhorn.tasks.isar.evaluation import evaluate
 from feedhorn.tasks.isar.parts import Parts, describe
 from feedhorn.tasks.isar.reading import InputOptions, MatrixOptions, amplitudes
 from feedhorn.tasks.isar.segmenter import segmenter_of
+from feedhorn.tasks.tensors import Signature, Tensor, items, stacked
 
 SMALL_PIXELS = 2**18  # more would hold up the event loop
 
@@ -104,4 +105,11 @@ TASK: Task = Task(
     ),
     evaluate=evaluate,
     group_inputs=each_alone,
+    signature=Signature(
+        (Tensor("images", "FP32", (-1, -1, -1)),),
+        (Tensor("masks", "UINT8", (-1, -1, -1)),),
+        lambda given: [[file] for file in items("images", given["images"])],
+        lambda replies: {"masks": stacked(replies)},
+        {"format": "npy"},
+    ),
 )

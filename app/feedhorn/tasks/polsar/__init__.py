@@ -1,14 +1,17 @@
 """PolSAR scenes to land-cover maps and decompositions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import File, LocalFile
 from feedhorn.formats.geotiff_writing import write_geotiff
+from feedhorn.formats.held import HeldFile
 from feedhorn.formats.npy import write_npy
 from feedhorn.formats.png import write_png
 from feedhorn.formats.scenes import group_paths, scene_files
@@ -23,6 +26,7 @@ from feedhorn.tasks.polsar.fitting import FIT
 from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn.tasks.polsar.legend import Legend, summarise
 from feedhorn.tasks.polsar.reading import NAME, SceneOptions
+from feedhorn.tasks.tensors import Signature, Tensor
 
 WRITERS = {"geotiff": write_geotiff, "png": write_png, "npy": write_npy}
 FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
@@ -50,7 +54,10 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     if options.format == "json":
         return summarise(label_map, options.model)
     path = workspace.new_path(ENCODINGS[options.format].suffixes[0])
-    WRITERS[options.format](label_map, path)
+    notes = {"MODEL": options.model}
+    if options.format == "png":  # it has no other place for the classes' names
+        notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
+    WRITERS[options.format](replace(label_map, notes=notes), path)
     share = label_map.familiar_share
     return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
 
@@ -69,6 +76,11 @@ def evaluate(
 CLASSIFY = Operation(
     "classify", "Map a PolSAR scene's land cover", ClassifyOptions, classify, (*WRITERS, "json"), Legend
 )
-TASK = Task(
-    name=NAME, operations=(CLASSIFY, DECOMPOSE, FIT), evaluate=evaluate, group_inputs=group_paths, takes_scenes=True
+SIGNATURE = Signature(
+    (Tensor("t3", "FP32", (9, -1, -1)),),
+    (Tensor("labels", "UINT8", (-1, -1)),),
+    lambda given: [[HeldFile.of_array("t3", given["t3"])]],
+    lambda replies: {"labels": np.load(replies[0].path, mmap_mode="r")},
+    {"format": "npy"},
 )
+TASK = Task(NAME, (CLASSIFY, DECOMPOSE, FIT), evaluate, group_paths, SIGNATURE, takes_scenes=True)

@@ -10,7 +10,7 @@ from pydantic import Field
 from feedhorn.bundles.manifest import FILE_NAME, Tiling
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import MAIN_PART, LocalFile
+from feedhorn.formats.files import MAIN_PART, File
 from feedhorn.formats.workspace import Stages, Workspace
 from feedhorn.radar import perceptron
 from feedhorn.radar.arrays import Array, Floats
@@ -48,7 +48,7 @@ class FitOptions(LabelOptions):
     simulated: bool = Field(False, description="For the model's card: the scene is simulated.")
 
 
-def fit(files: Sequence[LocalFile], options: FitOptions, engine: Engine, workspace: Workspace) -> ModelDescription:
+def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: Workspace) -> ModelDescription:
     """Send a scene as for `classify` in the parts `file`, and its labels in the part `labels`.
 
     The new model is served at once and kept. Its `figures` give the accuracy of a second fit on labels that lie apart

@@ -1,0 +1,1 @@
+"""The Open Inference Protocol (KServe v2 REST), with the binary tensor extension."""

@@ -1,0 +1,134 @@
+"""The protocol's inference request and response, to and from arrays."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from fastapi import Response
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from feedhorn.errors import BadInput, BadRequest, TooLarge, UnsupportedFormat, explain
+from feedhorn.radar.arrays import Array
+from feedhorn.tasks.tensors import Signature, Tensor, Tensors
+
+LENGTH_HEADER = "inference-header-content-length"
+MAX_JSON_BYTES = 2**26
+VERSION = "1"  # a name has one model at a time
+DATATYPES = {
+    f"{name}{8 * size}": np.dtype(f"<{kind}{size}")
+    for name, kind, sizes in (("UINT", "u", (1, 2, 4, 8)), ("INT", "i", (1, 2, 4, 8)), ("FP", "f", (2, 4, 8)))
+    for size in sizes
+}
+
+Parameters = dict[str, bool | int | float | str]
+
+
+class Input(BaseModel):
+    name: str
+    shape: list[NonNegativeInt] = Field(max_length=8)
+    datatype: str
+    parameters: Parameters | None = None
+    data: list[Any] | None = None
+
+
+class Wanted(BaseModel):
+    name: str
+    parameters: Parameters | None = None
+
+
+class Inference(BaseModel):
+    id: str | None = None
+    parameters: Parameters | None = Field(None, description="Options of the model's own route, such as `scale`.")
+    inputs: list[Input] = Field(min_length=1, max_length=8)
+    outputs: list[Wanted] | None = Field(None, max_length=8)
+
+    @property
+    def options(self) -> dict[str, str]:
+        own = ("binary_data_output", "content_type", "priority", "timeout")
+        return {name: str(value) for name, value in (self.parameters or {}).items() if name not in own}
+
+
+def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signature) -> tuple[Inference, Tensors]:
+    if headers.get(b"content-encoding", b"identity") != b"identity":
+        raise UnsupportedFormat("The body is compressed. Send it as it is.")
+    stated = headers.get(LENGTH_HEADER.encode(), b"%d" % len(body))
+    if not (stated.isdigit() and len(stated) < 20 and (length := int(stated)) <= len(body)):
+        raise BadRequest("Inference-Header-Content-Length must be the length of the JSON that starts the body.")
+    if length > MAX_JSON_BYTES:
+        raise TooLarge(f"The JSON is above the limit of {MAX_JSON_BYTES:,} bytes. Send the tensors as binary data.")
+    try:
+        inference = Inference.model_validate_json(bytes(body[:length]).removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        raise BadRequest(f"The body is no inference request: {explain(error)[:500]}") from None
+    tensors, rest = {}, body[length:]
+    for given in inference.inputs:
+        declared = _declared(given, signature.inputs)
+        if declared.name in tensors:
+            raise BadInput(f"The input {declared.name} is given twice.")
+        tensors[declared.name], rest = _values(given, rest)
+    if rest:
+        raise BadRequest(f"The body has {len(rest):,} bytes more than its tensors' binary_data_size add up to.")
+    names = [tensor.name for tensor in signature.outputs]
+    for wanted in inference.outputs or ():
+        if wanted.name not in names or (wanted.parameters or {}).get("classification"):
+            raise BadInput(f"The outputs are {', '.join(names)}, each without the classification extension.")
+    return inference, tensors
+
+
+def encode(model: str, inference: Inference, signature: Signature, tensors: Tensors, remarks: Parameters) -> Response:
+    datatypes = {tensor.name: tensor.datatype for tensor in signature.outputs}
+    all_binary = (inference.parameters or {}).get("binary_data_output", False)
+    outputs, binary = [], list[bytes]()
+    for wanted in inference.outputs or [Wanted(name=name) for name in datatypes]:
+        values = tensors[wanted.name]
+        output: dict[str, Any] = {"name": wanted.name, "datatype": datatypes[wanted.name], "shape": values.shape}
+        if (wanted.parameters or {}).get("binary_data", all_binary):
+            binary.append(_strings(values.tolist()) if values.dtype == object else values.tobytes())
+            output["parameters"] = {"binary_data_size": len(binary[-1])}
+        elif 2 * values.size > MAX_JSON_BYTES:
+            raise TooLarge(f"{wanted.name} is too large for JSON. Ask for it as binary data.")
+        else:
+            output["data"] = values.ravel().tolist()
+        outputs.append(output)
+    optional = {
+        name: value for name, value in (("id", inference.id), ("parameters", remarks or None)) if value is not None
+    }
+    header = json.dumps({"model_name": model, "model_version": VERSION, **optional, "outputs": outputs}).encode()
+    if not binary:
+        return Response(header, media_type="application/json")
+    return Response(b"".join([header, *binary]), 200, {LENGTH_HEADER: str(len(header))}, "application/octet-stream")
+
+
+def _declared(given: Input, inputs: Sequence[Tensor]) -> Tensor:
+    """A model's only input goes by any name."""
+    declared = next((tensor for tensor in inputs if tensor.name == given.name or len(inputs) == 1), None)
+    if not declared:
+        raise BadInput(f"There is no input {given.name[:80]!r}. The inputs are {', '.join(t.name for t in inputs)}.")
+    fits = all(size in (found, -1) for size, found in zip(declared.shape, given.shape, strict=False))
+    if not (fits and len(given.shape) == len(declared.shape) and all(given.shape)):
+        raise BadInput(f"{declared.name} has the shape {given.shape}, and must have {list(declared.shape)}, not empty.")
+    if given.datatype not in DATATYPES:
+        raise BadInput(f"{declared.name} must be {declared.datatype}, or of another type of number.")
+    return declared
+
+
+def _values(given: Input, rest: memoryview) -> tuple[Array, memoryview]:
+    dtype, count = DATATYPES[given.datatype], math.prod(given.shape)
+    if (size := (given.parameters or {}).get("binary_data_size")) is not None:
+        if size != (needed := count * dtype.itemsize) or needed > len(rest):
+            raise BadRequest(f"{given.name[:80]} takes {needed:,} bytes: its binary_data_size or the body has another.")
+        return np.frombuffer(rest[:needed], dtype).reshape(given.shape), rest[needed:]
+    try:
+        with np.errstate(over="ignore"):
+            values = np.array(given.data or [], dtype)
+    except (ValueError, TypeError, OverflowError):
+        raise BadInput(f"The data of {given.name[:80]} are not all {given.datatype} values.") from None
+    if values.size != count:
+        raise BadInput(f"{given.name[:80]} has {values.size:,} values, and its shape needs {count:,}.")
+    return values.reshape(given.shape), rest
+
+
+def _strings(texts: Sequence[str]) -> bytes:
+    return b"".join(len(content := text.encode()).to_bytes(4, "little") + content for text in texts)

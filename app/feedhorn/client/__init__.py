@@ -1,0 +1,181 @@
+"""The Python client: the same calls on a server or in this process."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from feedhorn.client import inputs
+from feedhorn.client.inputs import Input, Sendable
+from feedhorn.client.place import Answer, Place
+from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
+from feedhorn.client.scene_results import Bands, SceneMap
+from feedhorn.errors import BadInput
+from feedhorn.settings import Settings
+from feedhorn.tasks import all_tasks
+from feedhorn.tasks.base import ModelDescription
+from feedhorn.tasks.classes import Classification, Result
+
+REQUEST_FILES, REQUEST_BYTES = 200, 2**25
+
+
+class Client:
+    """With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without, it runs here, under `settings`.
+
+    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays. The options of each call are those of
+    its route. Bad input raises `feedhorn.errors.BadInput`, and every other failure a `FeedhornError` too.
+    """
+
+    def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
+        self._progress = progress
+        self._place: Place
+        if url is None:
+            from feedhorn.client.local import Local
+
+            self._place = Local(Settings.load(**settings))
+        else:
+            from feedhorn.client.remote import Remote  # local work does without the import of an HTTP library
+
+            if given := [name for name, value in settings.items() if value is not None]:
+                raise BadInput(f"{given[0]} is a setting of the server, and cannot be given with its URL.")
+            self._place = Remote(url, key or os.environ.get("FEEDHORN_API_KEY"), progress)
+
+    def models(self) -> list[ModelDescription]:
+        return self._place.models()
+
+    def model(self, name: str) -> ModelDescription:
+        return self._place.model(name)
+
+    def sample(self, name: str) -> bytes:
+        """A small simulated input for that model."""
+        return self._place.sample(name)
+
+    def delete_model(self, name: str) -> None:
+        self._place.delete_model(name)
+
+    def classify_scene(self, scene: Input | Sequence[Input], **options: Any) -> SceneMap:
+        """A PolSAR scene's label map."""
+        return SceneMap(self._content("polsar", "classify", inputs.scene(scene), options, "geotiff"))
+
+    def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
+        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"))
+
+    def fit(
+        self, scene: Input | Sequence[Input], labels: Input, name: str, classes: Input | None = None, **options: Any
+    ) -> ModelDescription:
+        """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of ids to names."""
+        files = [*inputs.scene(scene), inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
+
+    def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
+        """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""
+        return self._classes("chips", chips, options)
+
+    def classify_echoes(self, echoes: Input | Sequence[Input], **options: Any) -> Classes:
+        """One echo or many. An array is the wideband echo, or with one axis the narrowband one."""
+        return self._classes("echoes", echoes, options)
+
+    def view_echo(self, echo: Input, **options: Any) -> EchoView:
+        arrays = np.load(io.BytesIO(self._content("echoes", "view", [inputs.echo(echo)], options, "npz")))
+        return EchoView.of(arrays)
+
+    def segment(self, image: Input, **options: Any) -> Mask:
+        """An ISAR image's body and solar panels."""
+        file = inputs.one(image)
+        return Mask(np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npy"))), file, _text(options))
+
+    def form_image(self, echo: Input, **options: Any) -> IsarImage:
+        arrays = dict(np.load(io.BytesIO(self._content("isar", "image", [inputs.one(echo)], options, "npz"))))
+        return IsarImage(arrays.pop("image"), arrays)
+
+    def send(
+        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any]
+    ) -> AbstractContextManager[Answer]:
+        """One request, whose reply is open as a file while the context lasts."""
+        return self._place.send(all_tasks()[task], verb, files, _text(options))
+
+    def in_batches(self, task: str, files: Sequence[Sendable], options: Mapping[str, Any]) -> Iterator[Classification]:
+        """Any number of chips or echoes. A bad file has an `error`, and the others their classes."""
+        operation = all_tasks()[task].predict
+        assert operation.document
+        document: Any = operation.document
+        model = operation.options.parse(_text(options)).model
+        with tqdm(total=len(files), unit="file", delay=1, disable=not self._progress) as progress:
+            for batch in _batches(files):
+                try:
+                    found = document.model_validate_json(self._content(task, operation.verb, batch, options))
+                    if len(found.results) == len(batch) and not _is_zip(batch[0]):
+                        _rename(found.results, batch)
+                except (BadInput, PermissionError) as error:
+                    failures = [document.result_type.failure(file.name, error) for file in batch]
+                    found = document(model=model, results=failures)
+                progress.update(len(batch))
+                yield found
+
+    def close(self) -> None:
+        self._place.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _classes(self, task: str, given: Input | Sequence[Input], options: Mapping[str, Any]) -> Classes:
+        read: Callable[[Input], Sendable] = inputs.echo if task == "echoes" else inputs.one
+        files = inputs.many(given, read)
+        if len(files) == 1:  # alone, a bad file raises
+            document: Any = all_tasks()[task].predict.document
+            table = document.model_validate_json(self._content(task, "classify", files, options))
+            if len(table.results) == 1 and not _is_zip(files[0]):
+                _rename(table.results, files)
+        else:
+            table, *others = self.in_batches(task, files, options)
+            table.results += [result for other in others for result in other.results]
+        return Classes(table, files if task == "chips" else [], _text(options))
+
+    def _content(
+        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any], encoding: str | None = None
+    ) -> bytes:
+        if "format" in options:
+            raise BadInput("There is no option format here. Call the result's save() with the suffix that you want.")
+        with self.send(task, verb, files, {**options, "format": encoding}) as answer:
+            return answer.content.read()
+
+
+def _text(options: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for name, value in options.items()
+        if value is not None
+    }
+
+
+def _is_zip(file: Sendable) -> bool:
+    return Path(file.name).suffix.lower() == ".zip"
+
+
+def _rename(results: Sequence[Result], files: Sequence[Sendable]) -> None:
+    """A request would have mangled some names."""
+    for result, file in zip(results, files, strict=True):
+        result.name = file.name
+
+
+def _batches(files: Sequence[Sendable]) -> Iterator[list[Sendable]]:
+    """A zip goes alone, since only then is it unpacked. So does a file that will not open, to spare the others."""
+    batch: list[Sendable] = []
+    size = 0
+    for file in files:
+        alone = _is_zip(file) or not os.access(getattr(file, "path", os.devnull), os.R_OK)
+        weight = REQUEST_BYTES if alone else file.size + 1
+        if batch and (len(batch) == REQUEST_FILES or size + weight > REQUEST_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(file)
+        size += weight
+    yield batch

@@ -1,0 +1,116 @@
+"""What a caller hands over, as the files of a request."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from feedhorn.errors import BadInput
+from feedhorn.formats.encoding import npz_bytes
+from feedhorn.formats.files import LocalFile
+from feedhorn.formats.held import HeldFile
+from feedhorn.formats.scenes import scene_files
+from feedhorn.radar.arrays import Array
+from feedhorn.tasks.folders import in_one_request
+
+Input = str | os.PathLike[str] | bytes | ArrayLike | Mapping[Any, Any]
+Sendable = LocalFile | HeldFile
+
+
+def one(given: Input) -> Sendable:
+    if isinstance(given, str | os.PathLike):
+        path = _existing(given)
+        if path.is_dir():
+            raise BadInput(f"{path} is a folder, and this takes one file.")
+        return named_file(path)
+    if isinstance(given, bytes):
+        return HeldFile("bytes.zip" if given.startswith(b"PK") and b".npy" not in given[:200] else "bytes", [given])
+    if isinstance(given, Mapping):
+        return HeldFile("arrays", [npz_bytes(**{name: _array(values) for name, values in given.items()})])
+    return HeldFile.of_array("array", _array(given))
+
+
+def named_file(path: Path) -> LocalFile:
+    return LocalFile(os.fsencode(path.as_posix()).decode(errors="replace"), path)
+
+
+def scene(given: Input | Sequence[Input]) -> list[Sendable]:
+    """A list is the scene's files. A dict is its layers by name, such as `T11` or `HH`."""
+    if isinstance(given, str | os.PathLike):
+        return [*scene_files(_existing(given))]
+    if isinstance(given, Mapping):
+        return [HeldFile.of_array(f"{name}.npy", _array(values)) for name, values in given.items()]
+    if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
+        return [file for item in given for file in scene(item)]
+    return [one(given)]  # type: ignore[arg-type]
+
+
+def echo(given: Input) -> Sendable:
+    if isinstance(given, str | os.PathLike | bytes | Mapping):
+        return one(given)
+    return one({"narrowband" if np.ndim(given) == 1 else "wideband": given})
+
+
+def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> list[Sendable]:
+    """What is held in memory is named by its index."""
+    if isinstance(given, str | os.PathLike | bytes | Mapping):
+        items: Any = [given]
+    elif hasattr(given, "__array__"):  # a stack, unless the last axis is a picture's colours
+        shape = np.shape(given)
+        items = given if len(shape) > 3 or (len(shape) == 3 and shape[2] > 4) else [given]
+    else:
+        items = given
+    files: list[Sendable] = []
+    for index, item in enumerate(items):
+        if isinstance(item, str | os.PathLike):
+            files += map(named_file, in_one_request([_existing(item)])[0])
+        else:
+            file = read(item)
+            files.append(replace(file, name=f"{index}{Path(file.name).suffix}"))
+    if not files:
+        raise BadInput("There is nothing to classify.")
+    return files
+
+
+def labels(given: Input) -> Sendable:
+    features = getattr(given, "__geo_interface__", given)
+    if not isinstance(features, Mapping):
+        return replace(one(given), part="labels")
+    if (crs := getattr(given, "crs", None)) is not None:  # a GeoDataFrame's, which its interface leaves out
+        features = given.to_crs(4326).__geo_interface__ if crs.to_epsg() is None else features  # type: ignore[union-attr]
+        features = {**features, "crs": {"properties": {"name": f"EPSG:{crs.to_epsg() or 4326}"}}}
+    return HeldFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")
+
+
+def classes(given: Input) -> Sendable:
+    if not isinstance(given, Mapping):
+        return replace(one(given), part="classes")
+    csv.writer(table := io.StringIO()).writerows([("id", "name"), *given.items()])
+    return HeldFile("the classes", [table.getvalue().encode()], "classes")
+
+
+def _existing(given: Any) -> Path:
+    if not (path := Path(given).expanduser()).exists():
+        raise BadInput(f"There is no file or folder {path}.")
+    return path
+
+
+def _array(given: Any) -> Array:
+    """Masked values become NaN, which is nodata; in whole numbers, 0."""
+    if np.ma.isMaskedArray(given):
+        given = given.filled(np.nan if given.dtype.kind in "fc" else 0)
+    array = np.asarray(given)
+    if array.dtype.kind not in "biufc":
+        raise BadInput(f"A {type(given).__name__} of {array.dtype} is no input. Give a path or an array of numbers.")
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

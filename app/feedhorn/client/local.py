@@ -1,0 +1,52 @@
+"""Runs the client's work in this process."""
+
+import io
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from feedhorn.client.inputs import Sendable
+from feedhorn.client.place import Answer
+from feedhorn.formats.held import HeldFile
+from feedhorn.runtime.devices import select_devices
+from feedhorn.runtime.engine import Engine
+from feedhorn.settings import Settings
+from feedhorn.tasks import task_of
+from feedhorn.tasks.base import FileReply, MemoryReply, ModelDescription, Task
+
+
+class Local:
+    def __init__(self, settings: Settings) -> None:
+        self._engine = Engine(settings, select_devices(settings.device)[0])
+        self._finalizer = weakref.finalize(self, self._engine.close)  # a notebook seldom closes its client
+
+    def models(self) -> list[ModelDescription]:
+        return [task_of(bundle).describe(bundle) for bundle in self._engine.catalog.bundles.values()]
+
+    def model(self, name: str) -> ModelDescription:
+        return task_of(bundle := self._engine.catalog.get(name)).describe(bundle)
+
+    def sample(self, name: str) -> bytes:
+        return self._engine.catalog.get(name).sample.read_bytes()
+
+    def delete_model(self, name: str) -> None:
+        self._engine.catalog.delete(name)
+
+    @contextmanager
+    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[Answer]:
+        operation = task.operation(verb)
+        parsed = operation.options.parse(options)
+        if operation.check:
+            operation.check(parsed, self._engine)
+        with self._engine.workspace() as workspace:
+            placed = [file.within(workspace) if isinstance(file, HeldFile) else file for file in files]
+            reply = operation.run(placed, parsed, self._engine, workspace)
+            if isinstance(reply, FileReply):
+                with reply.path.open("rb") as content:
+                    yield Answer(content, reply.headers)
+            else:
+                body = reply.content if isinstance(reply, MemoryReply) else reply.model_dump_json().encode()
+                yield Answer(io.BytesIO(body), {})
+
+    def close(self) -> None:
+        self._finalizer()

@@ -1,0 +1,138 @@
+"""Sends the client's work to a server."""
+
+import random
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from tqdm.auto import tqdm
+
+from feedhorn import errors
+from feedhorn.client.inputs import Sendable
+from feedhorn.client.place import Answer
+from feedhorn.client.upload import Upload
+from feedhorn.jobs.status import Job
+from feedhorn.tasks.base import ModelDescription, Task
+
+JOB_BYTES = 2**26  # a scene of this size becomes a job
+PATIENCE_SECONDS = 300  # with a server that is overloaded, or out of reach during a job
+MEMORY_BYTES = 2**26  # of a reply; more goes to a temporary file
+ERRORS = {status: kind for kind, status in errors.STATUSES.items()} | {404: errors.UnknownModel}
+
+
+class Remote:
+    def __init__(self, url: str, key: str | None, progress: bool) -> None:
+        self._url, self._progress = (url if "://" in url else f"http://{url}").rstrip("/"), progress
+        headers = {"authorization": f"Bearer {key.strip()}".encode()} if key else {}
+        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(None, connect=10))  # type: ignore[arg-type]
+
+    def models(self) -> list[ModelDescription]:
+        return [_description(entry) for entry in self._request("GET", "/v1/models").json()["models"]]
+
+    def model(self, name: str) -> ModelDescription:
+        return _description(self._request("GET", _model_route(name)).json())
+
+    def sample(self, name: str) -> bytes:
+        return self._request("GET", f"{_model_route(name)}/sample").content
+
+    def delete_model(self, name: str) -> None:
+        self._request("DELETE", _model_route(name))
+
+    @contextmanager
+    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[Answer]:
+        route, upload = task.route(task.operation(verb)), Upload(files, self._progress)
+        with tempfile.SpooledTemporaryFile(MEMORY_BYTES) as content:
+
+            def download(response: httpx.Response) -> None:
+                content.seek(0)
+                content.truncate()
+                for chunk in response.iter_bytes():
+                    content.write(chunk)
+                content.seek(0)
+
+            sending: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
+            if task.takes_scenes and (upload.size >= JOB_BYTES or "path" in options):
+                response = self._as_job(route, sending, download)
+            else:
+                response = self._request("POST", route, download, **sending)
+            yield Answer(content, response.headers)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _as_job(
+        self, route: str, sending: dict[str, Any], download: Callable[[httpx.Response], None]
+    ) -> httpx.Response:
+        self._request("GET", "/v1/jobs?limit=1")  # a wrong address or key shows before the upload
+        sending["headers"] |= {"prefer": "respond-async", "idempotency-key": uuid.uuid4().hex}
+        job = Job.model_validate(self._request("POST", route, may_repeat=True, **sending).json())
+        address, start = f"/v1/jobs/{job.id}", time.monotonic()
+        try:
+            with tqdm(total=100, desc="Job", unit="%", delay=1, disable=not self._progress) as progress:
+                while not job.finished:
+                    time.sleep(min(0.05 + 0.03 * (time.monotonic() - start), 1))
+                    job = Job.model_validate(self._request("GET", address, may_repeat=True, timeout=60).json())
+                    progress.update(job.progress - progress.n)
+            response = self._request("GET", f"{address}/result", download, may_repeat=True, timeout=60)
+        except KeyboardInterrupt:
+            self._dismiss(address)
+            raise
+        except errors.ServerError as error:
+            raise errors.ServerError(f"{error} The job is kept, at {self._url}{address}.") from error
+        self._dismiss(address)
+        return response
+
+    def _dismiss(self, address: str) -> None:
+        with suppress(httpx.HTTPError):  # else it expires
+            self._http.delete(self._url + address, timeout=10)
+
+    def _request(
+        self,
+        method: str,
+        route: str,
+        read: Callable[[httpx.Response], object] = httpx.Response.read,
+        may_repeat: bool = False,
+        **arguments: Any,
+    ) -> httpx.Response:
+        """Tries again after a 503. With `may_repeat`, also where it is unknown whether the server got the request."""
+        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
+        while True:
+            failure: errors.FeedhornError
+            try:
+                with self._http.stream(method, self._url + route, **arguments) as response:
+                    if response.is_success:
+                        read(response)
+                        return response
+                    response.read()
+                failure = self._error_of(response)
+                again = response.status_code == 503 or (may_repeat and response.status_code in (502, 504))
+                if (asked := response.headers.get("retry-after", "")).isdecimal():
+                    pause = max(pause, int(asked))
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                failure, again = errors.ServerError(f"No answer from {self._url}: {error}."), may_repeat
+            if not again or time.monotonic() + pause > deadline:
+                raise failure
+            time.sleep(pause * random.uniform(1, 1.5))  # so that clients do not come back together
+            pause = min(2 * pause, 8)
+
+    def _error_of(self, response: httpx.Response) -> errors.FeedhornError:
+        """The one that the same work would raise in this process."""
+        if response.headers.get("content-type") != "application/problem+json":
+            return errors.ServerError(f"{self._url} answered {response.status_code} {response.reason_phrase}.")
+        detail = response.json()["detail"]
+        if response.status_code == 401:
+            detail = f"{detail.partition('. ')[0]}. Set FEEDHORN_API_KEY, or give the client its key."
+        return ERRORS.get(response.status_code, errors.ServerError)(detail)
+
+
+def _model_route(name: str) -> str:
+    return f"/v1/models/{quote(name, safe='').replace('.', '%2E')}"
+
+
+def _description(entry: object) -> ModelDescription:
+    return ModelDescription.model_validate(entry, strict=False, extra="ignore")  # a later server may say more

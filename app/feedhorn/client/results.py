@@ -1,0 +1,126 @@
+"""What the client gives for chips, echoes and ISAR images. Each shows in a notebook."""
+
+import html
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from feedhorn.client.inputs import Sendable
+from feedhorn.client.saving import Target, save
+from feedhorn.errors import BadInput
+from feedhorn.formats.charts import chart
+from feedhorn.formats.encoding import npy_bytes, npz_bytes, png_bytes
+from feedhorn.formats.masks import image_png, mask_png, overlay_png
+from feedhorn.formats.thumbnail import thumbnail
+from feedhorn.radar.arrays import Array, Floats, Labels
+from feedhorn.radar.plots import Axis, Plot
+from feedhorn.tasks import chips, isar
+from feedhorn.tasks.classes import Classification, Result
+from feedhorn.tasks.isar.parts import Parts, describe
+
+SHOWN_RESULTS = 40
+BAR = '<div style="background:linear-gradient(90deg,#4a90d966 {share:.0%},#0000 0)">{name} {share:.0%}</div>'
+AXES = {"time_s": ("Time", "s"), "doppler_hz": ("Doppler", "Hz"), "range_m": ("Range", "m")}  # rows before columns
+
+
+class Classes:
+    """A result for each file, in order: its `name`, `label`, `confidence` and `probabilities`, or an `error`."""
+
+    def __init__(self, table: Classification, chip_files: Sequence[Sendable], options: Mapping[str, str]) -> None:
+        self._table, self._chip_files, self._options = table, chip_files, options
+        self.model, self.results = table.model, table.results
+
+    @property
+    def labels(self) -> list[str | None]:
+        return [result.label for result in self.results]
+
+    def save(self, path: Target) -> Path:
+        return save(path, {".csv": self._table.as_csv, ".json": lambda: self._table.model_dump_json(indent=2)})
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __getitem__(self, index: int) -> Result:
+        return self.results[index]
+
+    def __repr__(self) -> str:
+        return (
+            f"Classes({len(self)} by {self.model}: {', '.join(map(str, self.labels[:8]))}{', ...' * (len(self) > 8)})"
+        )
+
+    def _repr_html_(self) -> str:
+        files = {file.name: file for file in self._chip_files}
+        cards = "".join(self._card(result, files.get(result.name)) for result in self.results[:SHOWN_RESULTS])
+        rest = f"<p>and {len(self) - SHOWN_RESULTS} more</p>" * (len(self) > SHOWN_RESULTS)
+        return f'<div style="display:flex;flex-wrap:wrap;gap:1em">{cards}</div>{rest}'
+
+    def _card(self, result: Result, file: Sendable | None) -> str:
+        picture = ""
+        with suppress(BadInput, OSError):
+            picture = f'<img src="{thumbnail(chips.ClassifyOptions.parse(self._options).read(file))}">' if file else ""
+        likeliest = sorted(result.probabilities.items(), key=lambda item: -item[1])[:3]
+        bars = "".join(BAR.format(name=html.escape(name), share=share) for name, share in likeliest)
+        name, label = html.escape(Path(result.name).name), html.escape(str(result.error or result.label))
+        return f'<div style="width:12em;overflow-wrap:anywhere">{picture}<div>{name}</div><b>{label}</b>{bars}</div>'
+
+
+@dataclass(frozen=True, eq=False)
+class EchoView:
+    amplitude: Floats = field(repr=False)
+    axes: dict[str, Array] = field(repr=False)  # of the rows, and of the columns
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(arrays["amplitude"], {name: arrays[name] for name in AXES if name in arrays})
+
+    def save(self, path: Target) -> Path:
+        encoders = {".npy": lambda: npy_bytes(self.amplitude), ".png": self._repr_png_}
+        return save(path, {".npz": lambda: npz_bytes(amplitude=self.amplitude, **self.axes), **encoders})
+
+    def _repr_png_(self) -> bytes:
+        rows, columns = (Axis(*AXES[name], values) for name, values in self.axes.items())
+        return png_bytes(chart(Plot("", self.amplitude, rows, columns)))
+
+
+@dataclass(frozen=True, eq=False)
+class IsarImage:
+    image: Array = field(repr=False)  # complex, Doppler by range
+    axes: dict[str, Array] = field(repr=False)  # `range_m` and `cross_range_m`, where they are known
+
+    def save(self, path: Target) -> Path:
+        encoders = {".npy": lambda: npy_bytes(self.image), ".png": self._repr_png_}
+        return save(path, {".npz": lambda: npz_bytes(image=self.image, **self.axes), **encoders})
+
+    def __array__(self, dtype: None = None, copy: bool | None = None) -> Array:
+        return np.array(self.image, dtype, copy=copy)
+
+    def _repr_png_(self) -> bytes:
+        return image_png(np.abs(self.image))
+
+
+class Mask:
+    def __init__(self, labels: Labels, source: Sendable, options: Mapping[str, str]) -> None:
+        self.labels = labels  # 0 for background, 1 for body and 2 for solar panel
+        self._source, self._options = source, isar.SegmentOptions.parse(options)
+
+    @cached_property
+    def parts(self) -> Parts:
+        return describe(self.labels, self._options.model)
+
+    def save(self, path: Target) -> Path:
+        encoders = {".png": lambda: mask_png(self.labels), ".npy": lambda: npy_bytes(self.labels)}
+        return save(path, {**encoders, ".json": lambda: self.parts.model_dump_json(indent=2)})
+
+    def __repr__(self) -> str:
+        return f"Mask({self.parts.height} x {self.parts.width} pixels: {self.parts.areas})"
+
+    def _repr_png_(self) -> bytes:
+        return overlay_png(self._options.image(self._options.matrix(self._source), self._source.name), self.labels)

@@ -1,0 +1,134 @@
+"""Runs a request as a job on the service, with progress, until it is done or cancelled."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+CHUNK_BYTES = 2**20
+UPLOAD_PERCENT = 20
+PATIENCE_SECONDS, SILENCE_SECONDS = 120, 300
+
+Part = tuple[str, str, Path]  # its name in the form, its file's name, and the file
+
+
+class Failure(Exception):
+    pass
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Service:
+    """`feedback` is Processing's."""
+
+    def __init__(self, url: str, key: str, feedback: Any) -> None:
+        self._url, self._feedback = urlsplit(url if "://" in url else f"http://{url}"), feedback
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._patience = 0  # a wrong address shows at once
+
+    def run(self, verb: str, parts: Sequence[Part], options: Mapping[str, str], target: Path) -> None:
+        self._document("GET", "/v1/jobs?limit=1")  # so does a wrong key, before the upload
+        self._patience = PATIENCE_SECONDS
+        form = _Form(parts, self._feedback)
+        headers = {**form.headers, "Prefer": "respond-async", "Idempotency-Key": uuid.uuid4().hex}
+        job = self._document("POST", f"/v1/polsar/{verb}?{urlencode(options)}", form, headers)
+        address = f"/v1/jobs/{job['id']}"
+        try:
+            while not job["finished"]:
+                self._feedback.setProgress(UPLOAD_PERCENT + job["progress"] * (100 - UPLOAD_PERCENT) / 100)
+                self._wait(0.2)
+                job = self._document("GET", address)
+            self._request("GET", f"{address}/result", target=target)
+        finally:
+            self._patience = 0
+            with suppress(Failure):
+                self._request("DELETE", address)
+
+    def _document(self, method: str, route: str, *arguments: Any) -> Any:
+        return json.loads(self._request(method, route, *arguments))
+
+    def _request(
+        self,
+        method: str,
+        route: str,
+        form: _Form | None = None,
+        headers: Mapping[str, str] | None = None,
+        target: Path | None = None,
+    ) -> bytes:
+        deadline = time.monotonic() + self._patience
+        kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
+        while True:
+            try:
+                with closing(kind(self._url.netloc, timeout=SILENCE_SECONDS)) as connection:
+                    connection.request(
+                        method, self._url.path.rstrip("/") + route, form, {**self._headers, **(headers or {})}
+                    )
+                    response = connection.getresponse()
+                    if response.status < 300 and target:
+                        with target.open("wb") as file:
+                            shutil.copyfileobj(response, file, CHUNK_BYTES)
+                        if response.length:
+                            raise ConnectionError("the reply was cut short")
+                    content = response.read()
+                if response.status < 300:
+                    return content
+                problem = _detail(response.status, content)
+                if response.status != 503:
+                    raise Failure(problem)
+            except (OSError, HTTPException) as error:
+                problem = f"No answer from {self._url.geturl()}: {error}. Is `feedhorn serve` running?"
+            if time.monotonic() >= deadline:
+                raise Failure(problem)
+            self._wait(2)
+
+    def _wait(self, seconds: float) -> None:
+        for _ in range(round(seconds / 0.05)):
+            if self._feedback.isCanceled():
+                raise Cancelled
+            time.sleep(0.05)
+
+
+class _Form:
+    """A multipart body, streamed from its files."""
+
+    def __init__(self, parts: Sequence[Part], feedback: Any) -> None:
+        boundary, self._feedback = uuid.uuid4().hex, feedback
+        head = '--{}\r\nContent-Disposition: form-data; name="{}"; filename="{}"\r\n\r\n'
+        self._files = [
+            (head.format(boundary, part, quote(name, " /+(),")).encode(), path) for part, name, path in parts
+        ]
+        self._end = f"--{boundary}--\r\n".encode()
+        self._size = sum(len(start) + path.stat().st_size + 2 for start, path in self._files) + len(self._end)
+        self.headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": str(self._size)}
+
+    def __iter__(self) -> Iterator[bytes]:
+        sent = 0
+        for start, path in self._files:
+            yield start
+            with path.open("rb") as file:
+                while chunk := file.read(CHUNK_BYTES):
+                    if self._feedback.isCanceled():
+                        raise Cancelled
+                    sent += len(chunk)
+                    self._feedback.setProgress(UPLOAD_PERCENT * sent / self._size)
+                    yield chunk
+            yield b"\r\n"
+        yield self._end
+
+
+def _detail(status: int, content: bytes) -> str:
+    if status == 401:
+        return "The service needs a valid key. Set it under Options, Processing, Providers, Feedhorn."
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(content)["detail"])
+    return f"The service answered {status}."
