@@ -1,12 +1,10 @@
 FROM python:3.11-slim AS base
 
-# Rasterio's wheel links to the system's expat. Debian keeps only its current version, so that is not pinned.
-# hadolint ignore=DL3008
+# Rasterio's wheel links to the system's expat.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libexpat1 \
     && rm -rf /var/lib/apt/lists/*
 
-# hadolint ignore=DL3013
 RUN --mount=type=bind,target=/source \
     pip install --no-cache-dir --constraint /source/constraints.txt /source \
     && useradd --uid 10001 --create-home feedhorn \

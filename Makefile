@@ -5,13 +5,13 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 DATA = "$(or $(FEEDHORN_TEST_DATA),$(error Set FEEDHORN_TEST_DATA))"
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: run test lint bench bench-polsar bench-chips bench-echoes bench-isar qgis-plugin models constraints
+.PHONY: run test lint bench stress qgis-plugin models constraints
 
 run: .venv/.serving  ## Serve the bundled models. Pass options as ARGS="--port 9000".
 	$(BIN)/feedhorn serve $(ARGS)
 
 test: .venv/.developing  ## With FEEDHORN_TEST_DATA set, the tests on real data run too.
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.developing
 	$(BIN)/ruff check .
@@ -19,21 +19,19 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-polsar bench-chips bench-echoes bench-isar
-
-bench-polsar: .venv/.developing
-	$(BIN)/python -m benchmarks.polsar $(DATA)
-	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
-
-bench-chips: .venv/.developing .venv/.peers
-	$(BIN)/python -m benchmarks.vmd
+bench: .venv/.developing .venv/.peers  ## About 20 minutes. The peers are other people's programs, so they get loopback alone.
+	$(BIN)/python -m benchmarks.interfaces $(DATA)
+	$(BIN)/python -m benchmarks.formats $(DATA)
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
+	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
+	$(BIN)/python -m benchmarks.vmd
+	$(BIN)/python -m benchmarks.footprint $(DATA)
 
-bench-echoes: .venv/.developing
-	$(BIN)/python -m benchmarks.echoes
-
-bench-isar: .venv/.developing
-	$(BIN)/python -m benchmarks.isar
+stress: .venv/.developing  ## About 25 minutes.
+	$(BIN)/python -m benchmarks.kills $(DATA)
+	$(BIN)/python -m benchmarks.large_scene $(DATA)
+	$(BIN)/python -m benchmarks.overload $(DATA)
+	FEEDHORN_FUZZ_ROUNDS=400 $(BIN)/pytest tests/test_fuzz.py
 
 qgis-plugin:
 	mkdir -p $(dir $(PLUGIN)) && rm -rf $(PLUGIN) integrations/qgis/feedhorn_processing/__pycache__

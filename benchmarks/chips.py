@@ -1,29 +1,23 @@
-"""Times single-chip requests against other servers, and larger jobs: `python -m benchmarks.chips DATA`.
+"""Times single-chip requests against other servers: `python -m benchmarks.chips DATA`.
 
 `make bench-chips` runs it where only loopback exists, since the peers are other people's programs.
 """
 
-import io
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from rasterio import Affine
 
-from benchmarks.bodies import geotiff, mat, npy, zipped
 from benchmarks.load import Load, request_bytes, run_load
 from benchmarks.servers import FEEDHORN, Server, running
-from feedhorn.bundles.catalog import Catalog
 
 ROUTE = "/v1/chips/classify"
 ROUNDS, SECONDS = 5, 2.0
@@ -103,58 +97,11 @@ def report(loads: Sequence[Sequence[Load]], connections: int, serial: Sequence[d
         print(f"{case.name:32}  {median:5.0f} {spread}  {p50:7.2f} {p99:7.2f} {ratio:10.2f} x  {same}")
 
 
-def time_inputs(server: Server, jpeg: bytes) -> None:
-    chip = np.array(Image.open(io.BytesIO(jpeg)))
-    png, large = io.BytesIO(), io.BytesIO()
-    Image.fromarray(chip).save(png, "PNG")
-    Image.fromarray(np.pad(chip, (0, 2048 - len(chip)), "reflect")).save(large, "JPEG")
-    inputs = {
-        "PNG": png.getvalue(),
-        "float TIFF": geotiff(chip[None].astype(np.float32), transform=Affine.scale(0.2)),
-        "complex npy": npy(chip.astype(np.complex64)),
-        "complex mat": mat(False, chip=chip.astype(complex)),
-        "JPEG of 2048 x 2048": large.getvalue(),
-    }
-    requests = {name: request_bytes(ROUTE, content, False) for name, content in inputs.items()}
-    for name, bundle in Catalog().bundles.items():
-        if bundle.manifest.task == "chips":
-            requests[f"JPEG, {name}"] = request_bytes(f"{ROUTE}?model={name}", jpeg, False)
-    print()
-    for name, request in requests.items():
-        print(f"{name}: {1000 * statistics.median(run_load(server.port, [request], 1, 1.5).latencies):.2f} ms")
-
-
-def time_own_cases(test: Path, folder: Path) -> None:
-    files = {str(path.relative_to(test)): path.read_bytes() for path in sorted(test.glob("*/*"))}
-    body = zipped(files)
-    with running(list(OURS), folder / "own.log") as server:
-        time.sleep(5)
-        time_inputs(server, next(iter(files.values())))
-        jobs: dict[str, Callable[[], bytes]] = {
-            "a zip over HTTP": lambda: server.request("POST", ROUTE, body),
-            "feedhorn predict": lambda: _predict(test, folder),
-            "feedhorn predict --server": lambda: _predict(test, folder, "--server", server.url),
-        }
-        for name, job in jobs.items():
-            seconds = []
-            for _ in range(3):
-                start = time.perf_counter()
-                job()
-                seconds.append(time.perf_counter() - start)
-            print(f"{len(files)} chips, {name}: {statistics.median(seconds):.2f} s")
-
-
-def _predict(test: Path, folder: Path, *options: str) -> bytes:
-    command = [FEEDHORN, "predict", "mstar-robust", str(test), "-o", str(folder), *options]
-    return subprocess.run(command, check=True, capture_output=True).stdout
-
-
 def main(data: Path) -> None:
     test = data / "mstar/fixed_gain/test"
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(BENTOML_DO_NOT_TRACK="True", BENTOML_HOME=folder, FEEDHORN_DATA_DIR=folder)
         compare_servers([path.read_bytes() for path in sorted(test.glob("*/*"))[::10]], Path(folder))
-        time_own_cases(test, Path(folder))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from benchmarks.bodies import npy, zipped
-from benchmarks.polsar import flevoland, folder_of
+from benchmarks.inputs import folder_of, scene
 from benchmarks.postgres import postgres
 from benchmarks.servers import FEEDHORN, free_port, kill_all
 
@@ -88,7 +88,7 @@ class Analyst(threading.Thread):
 
 
 def main(data: Path, kills: int = 50) -> None:
-    t3, rng, port = flevoland(data), random.Random(0), free_port()
+    t3, rng, port = scene(data), random.Random(0), free_port()
     with (
         tempfile.TemporaryDirectory() as folder,
         postgres() as database,

@@ -12,11 +12,11 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from benchmarks import inputs
 from benchmarks.arrivals import arrive
-from benchmarks.overload import chip_requests
-from benchmarks.polsar import ROUTE, feedhorn, flevoland
+from benchmarks.overload import ROUTE, chip_requests
 from benchmarks.postgres import postgres
-from benchmarks.servers import FEEDHORN, Server, anonymous_bytes, running
+from benchmarks.servers import FEEDHORN, Server, anonymous_bytes, feedhorn, running
 from feedhorn.radar.arrays import Floats
 
 SIDES = (2500, 5000, 10_000)
@@ -84,7 +84,7 @@ def compare_workers(scene: Path, folder: Path) -> None:
 
 
 def main(data: Path) -> None:
-    t3, chips = flevoland(data), chip_requests(data, 200)
+    t3, chips = inputs.scene(data), chip_requests(data, 200)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scenes = {side: write_mosaic(t3, side, folder / f"{side}.npy") for side in SIDES}

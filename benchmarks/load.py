@@ -1,7 +1,6 @@
 """A closed loop of requests to a server on loopback. It is lean, since it shares the cores with the server."""
 
 import asyncio
-import statistics
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,11 +10,8 @@ from typing import cast
 import httptools
 import uvloop
 
-from benchmarks.servers import Server
-
 MAX_REQUESTS = 200_000
 GRACE_SECONDS = 60
-ROUNDS, SECONDS = 5, 0.6  # of a comparison of single requests
 
 
 @dataclass
@@ -48,15 +44,6 @@ def run_load(port: int, requests: Sequence[bytes], connections: int, seconds: fl
         return load
 
     return uvloop.run(run())
-
-
-def milliseconds(cases: list[tuple[Server, str, bytes]]) -> list[float]:
-    """Of each case, the median over rounds in which they take turns, on one connection."""
-    requests = [(server.port, [request_bytes(route, body, multipart=True)]) for server, route, body in cases]
-    rounds = [
-        [statistics.median(run_load(*request, 1, SECONDS).latencies) for request in requests] for _ in range(ROUNDS)
-    ]
-    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 class _Caller(asyncio.Protocol):

@@ -2,27 +2,27 @@
 
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import inputs
 from benchmarks.arrivals import arrive
 from benchmarks.bodies import npy
 from benchmarks.load import request_bytes, run_load
-from benchmarks.polsar import ROUTE, feedhorn, flevoland
-from benchmarks.servers import anonymous_bytes
+from benchmarks.servers import anonymous_bytes, feedhorn
 
+ROUTE = "/v1/polsar/classify?model=msr-unet-flevoland"
 CHIPS_PER_SCENE = 200
 
 
 def chip_requests(data: Path, count: int) -> list[bytes]:
-    paths = sorted((data / "mstar/fixed_gain/test").glob("*/*"))[::10][:count]
+    paths = inputs.chip_files(data)[:count]
     return [request_bytes("/v1/chips/classify", path.read_bytes(), multipart=True) for path in paths]
 
 
 def main(data: Path, minutes: int = 10) -> None:
-    scene = request_bytes(ROUTE, npy(flevoland(data)[:, :256, :256]), multipart=False)
+    scene = request_bytes(ROUTE, npy(inputs.scene(data)[:, :256, :256]), multipart=False)
     requests, memory = [*chip_requests(data, CHIPS_PER_SCENE), scene], list[int]()
 
     def goes_on(seconds: float) -> bool:
@@ -31,7 +31,6 @@ def main(data: Path, minutes: int = 10) -> None:
         return seconds < 60 * minutes
 
     with tempfile.TemporaryDirectory() as folder, feedhorn(Path(folder)) as server:
-        time.sleep(3)  # until every worker is up
         closed = run_load(server.port, requests, 32, 10)
         capacity = len(closed.replies) / closed.seconds
         tally = arrive(server.port, requests, 2 * capacity, goes_on)

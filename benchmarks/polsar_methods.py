@@ -1,4 +1,4 @@
-"""Times decompositions, fitting and the patch CNNs: `python -m benchmarks.polsar_methods DATA [PYTHON]`.
+"""Times decompositions and the patch CNNs against their peers: `python -m benchmarks.polsar_methods DATA [PYTHON]`.
 
 PYTHON is an interpreter that has polsartools, which needs GDAL's own bindings.
 """
@@ -6,21 +6,20 @@ PYTHON is an interpreter that has polsartools, which needs GDAL's own bindings.
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import httpx
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import nn
 
-from benchmarks.bodies import mat, npy, zipped
-from benchmarks.polsar import feedhorn, flevoland, folder_of, median_seconds, tenfold
-from benchmarks.servers import Server
+from benchmarks import inputs
+from benchmarks.bodies import npy, zipped
+from benchmarks.servers import Server, feedhorn
+from benchmarks.timing import Post, seconds
 from feedhorn.radar.arrays import Floats
 from feedhorn.radar.polarimetry import to_matrices
 from feedhorn.radar.speckle import boxcar
@@ -44,7 +43,7 @@ for call, window in ((polsartools.h_a_alpha_fp, 3), (polsartools.filter_refined_
 
 def compare_decompositions(server: Server, t3: Floats, scene: Path, peer: str | None, folder: Path) -> None:
     matrices, body = to_matrices(boxcar(t3, 3)).astype(np.complex64), npy(t3)
-    [eigh] = median_seconds({"eigh": partial(np.linalg.eigh, matrices)}, rounds=3).values()
+    [eigh] = seconds(partial(np.linalg.eigh, matrices))
     print(f"NumPy's eigh alone: {eigh:.3f} s")
     theirs = [np.nan, np.nan]
     if peer:
@@ -55,37 +54,12 @@ def compare_decompositions(server: Server, t3: Floats, scene: Path, peer: str | 
         theirs = [float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds")]
         print(f"polsartools, folder to files: H/A/alpha {theirs[0]:.3f} s, refined Lee {theirs[1]:.3f} s")
 
-    def seconds(content: bytes) -> list[float]:
-        cases = {route: partial(server.request, "POST", route, content) for route in (H_A_ALPHA, REFINED_LEE)}
-        return [*median_seconds(cases, rounds=7).values()]
-
-    print("Ten copies: H/A/alpha {:.3f} s, refined Lee {:.3f} s".format(*seconds(npy(tenfold(t3)))))
-    for form, content in {"npy": body, "zip": zipped(folder_of(t3))}.items():
-        ours, lee = seconds(content)
+    for form, content in {"npy": body, "zip": zipped(inputs.folder_of(t3))}.items():
+        ours, lee = seconds(*(Post(server.port, route, content) for route in (H_A_ALPHA, REFINED_LEE)))
         print(
             f"H/A/alpha of {form}: {ours:.3f} s, {eigh / ours:.1f} times eigh, {theirs[0] / ours:.1f} times polsartools"
         )
         print(f"Refined Lee of {form}: {lee:.3f} s, {theirs[1] / lee:.1f} times polsartools")
-
-
-def time_models(server: Server, t3: Floats, scene: Path) -> None:
-    body = npy(t3)
-    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
-
-        def fit(labels: str) -> None:
-            parts = {"file": body, "labels": (scene / f"{labels}_train.png").read_bytes()}
-            http.post("/v1/polsar/fit?name=fitted&overwrite=true", files=parts).raise_for_status()
-
-        cases: dict[str, Callable[[], object]] = {
-            f"fit on {name}": partial(fit, name) for name in ("spatial", "random")
-        }
-        papers = (f"{name}-flevoland" for name in ("wishart", "cnn6", "sf-cnn", "t3-cnn"))
-        for name in ("h-alpha-wishart", "fitted", *papers):
-            cases[name] = partial(server.request, "POST", f"/v1/polsar/classify?model={name}", body)
-        for form, content in {"mat": mat(False, T=to_matrices(t3).astype("c8")), "npy": body}.items():
-            cases[f"span of {form}"] = partial(server.request, "POST", "/v1/polsar/decompose?products=span", content)
-        for name, seconds in median_seconds(cases, rounds=3).items():
-            print(f"{name}: {seconds:.3f} s")
 
 
 class ByPatches(nn.Module):
@@ -110,18 +84,16 @@ def compare_patches(name: str, network: PatchCnn, channels: int) -> None:
         "one at a time": lambda _: [patches(np.ascontiguousarray(one[None])) for row in windows for one in row],
     }
     with ThreadPoolExecutor(cores := default_cores()) as pool:
-        times = median_seconds(
-            {key: partial(lambda way: [*pool.map(way, range(cores))], way) for key, way in ways.items()}, 5
-        )
-    print(name, *(f"{key} {seconds * 1e3:.0f} ms ({seconds / times['dense']:.1f})," for key, seconds in times.items()))
+        times = seconds(*(partial(lambda way: [*pool.map(way, range(cores))], way) for way in ways.values()))
+    print(
+        name, *(f"{way} {taken * 1e3:.0f} ms ({taken / times[0]:.1f})," for way, taken in zip(ways, times, strict=True))
+    )
 
 
 def main(data: Path, peer: str | None = None) -> None:
-    scene, t3 = data / "polsar/flevoland", flevoland(data)
+    scene, t3 = data / "polsar/flevoland", inputs.scene(data)
     with tempfile.TemporaryDirectory() as folder, feedhorn(Path(folder)) as server:
-        time.sleep(3)  # until every worker is up
         compare_decompositions(server, t3, scene, peer, Path(folder))
-        time_models(server, t3, scene)
     compare_patches("cnn6", zhou(6, 15), 6)
     compare_patches("sf-cnn", chen_tao(6, 15), 6)
     compare_patches("t3-cnn", chen_tao(9, 15), 9)

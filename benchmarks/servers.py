@@ -3,9 +3,8 @@
 import socket
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -37,15 +36,6 @@ class Server:
         if response.status != 200:
             raise RuntimeError(f"{route} answered {response.status}: {content[:500]!r}")
         return content
-
-    def peak_anonymous_bytes(self, work: Callable[[], object]) -> int:
-        """The most that all the server's processes held at once during `work`, sampled every 10 ms."""
-        thread, peak = threading.Thread(target=work), 0
-        thread.start()
-        while thread.is_alive():
-            peak = max(peak, anonymous_bytes(self.process))
-            time.sleep(0.01)
-        return peak
 
 
 def free_port() -> int:
@@ -88,6 +78,15 @@ def running(command: list[str], log: Path, environment: Mapping[str, str] | None
             yield server
         finally:
             process.terminate()
+
+
+@contextmanager
+def feedhorn(folder: Path) -> Iterator[Server]:
+    """With its default settings, on the CPU."""
+    command = [FEEDHORN, "serve", "--device", "cpu", "--data-dir", str(folder), "--port"]
+    with running(command, folder / "feedhorn.log") as server:
+        time.sleep(2)  # until every worker is up
+        yield server
 
 
 def _is_ready(server: Server) -> bool:

@@ -88,7 +88,8 @@ def mat_7_3(**variables):
 
 
 def gcov(layers):
-    x, y = 500_010 + 20.0 * np.arange(WIDTH), 5_799_995 - 10.0 * np.arange(HEIGHT)
+    height, width = next(iter(layers.values())).shape
+    x, y = 500_010 + 20.0 * np.arange(width), 5_799_995 - 10.0 * np.arange(height)
     datasets = {**layers, "xCoordinates": x, "yCoordinates": y, "projection": np.uint32(32631)}
     return hdf5({f"science/LSAR/GCOV/grids/frequencyA/{name}": values for name, values in datasets.items()})
 

@@ -33,7 +33,7 @@ def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.03)
+        time.sleep(0.08)
     return found
 
 

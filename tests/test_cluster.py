@@ -15,7 +15,7 @@ from tests.service import ASYNC, environment, eventually, result, service, submi
 pytestmark = pytest.mark.skipif(not TOOLS, reason="Postgres is not installed")
 
 ROUTE = "/v1/polsar/classify?model=cnn6-flevoland&format=npy"
-SCENE = npy(sized(1000, 1500))
+SCENE = npy(sized(800, 1250))
 
 
 @contextmanager

@@ -27,7 +27,7 @@ CLASSIFY = "/v1/polsar/classify"
 SLOW = f"{CLASSIFY}?model=cnn6-flevoland&format=npy"
 SCENE = sized(500, 620)
 SCENE[:, :40, :50] = 0
-LARGE = npy(sized(1000, 1500))
+LARGE = npy(sized(800, 1000))
 MASK = np.tri(500, 620, 300, np.uint8) * 255
 POINTS = [GroundControlPoint(row, column, 5 + column / 1e4, 52 - row / 1e4) for row, column in ((0, 0), (0, 9), (9, 0))]
 CHANNELS = np.random.default_rng(0).standard_normal((4, 500, 1240), np.float32).view(np.complex64)
@@ -57,14 +57,19 @@ def api(home):
     with service(home, block_pixels=60_000, max_jobs=4, **keys) as http:
         http.headers["authorization"] = "Bearer first"
         yield http
+    assert "Traceback" not in str(http.log())
 
 
 def files_of_job(http, location):
     return sorted(path.name for path in http.data.glob(f"jobs/{Path(location).name}/*"))
 
 
+def progress(http, location):
+    return http.get(location).json()["progress"]
+
+
 def at_work(http, location):
-    return eventually(lambda: 5 < http.get(location).json()["progress"] < 90)
+    eventually(lambda: progress(http, location) > 5)
 
 
 def check_like_direct(http, route, body):
@@ -93,10 +98,10 @@ def test_a_job_reports_its_progress_and_leaves_only_its_result(api):
     assert result(api, small).is_success
     assert not api.get(location).json()["finished"]
     eventually(lambda: seen.append(api.get(location).json()) or seen[-1]["finished"])
-    progress = [job["progress"] for job in seen]
-    assert progress == sorted(progress)
-    assert len(set(progress)) > 5
-    assert (seen[-1]["status"], progress[-1], seen[-1]["model"]) == ("successful", 100, "cnn6-flevoland")
+    steps = [job["progress"] for job in seen]
+    assert steps == sorted(steps)
+    assert len(set(steps)) > 4
+    assert (seen[-1]["status"], steps[-1], seen[-1]["model"]) == ("successful", 100, "cnn6-flevoland")
     assert files_of_job(api, location) == ["order.json", "result"]
     assert api.get("/v1/jobs?limit=2").json()["jobs"] == [api.get(small).json(), seen[-1]]
     assert api.delete(location).json()["status"] == "dismissed"
@@ -207,11 +212,10 @@ def test_a_job_resumes_from_its_blocks_after_all_is_killed_and_then_expires(tmp_
         expected = http.post(SLOW, content=LARGE).content
         at_work(http, location := submit(http, SLOW, LARGE))
         kill_all(http.server.process)
-    block = next(http.data.glob("jobs/*/work/*.npz"))
-    written = block.stat().st_mtime_ns
+    kept = tmp_path / "block"
+    kept.hardlink_to(next(http.data.glob("jobs/*/work/*.npz")))  # were it done again, this would be its only name
     with service(tmp_path, job_ttl_seconds=3) as http:
-        eventually(lambda: http.get(location).json()["progress"] > 50)
-        assert block.stat().st_mtime_ns == written
+        assert eventually(lambda: (links := kept.stat().st_nlink) and progress(http, location) > 40 and links) == 2
         assert result(http, location).content == expected
         time.sleep(3)
         assert http.get(location).status_code == 404

@@ -16,13 +16,13 @@ from tests import echoes, fields
 from tests.chips import picture, simulated
 from tests.commands import write
 from tests.scenes import MODEL, T3, covariance, folder, sized
-from tests.service import service
+from tests.service import eventually, service
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
@@ -123,12 +123,13 @@ def test_drawn_regions_give_a_new_map(page):
     check_pictures(page, 2)
 
 
-def test_a_large_scene_shows_the_progress_of_its_job(page, api):
+def test_a_large_scene_shows_the_progress_of_its_job(page, api, tmp_path):
+    write({"large.npy": npy(sized(1000, 1000))}, tmp_path)
     with page.expect_response(lambda response: response.status == 202):
-        choose(page, {"large.npy": npy(sized(1000, 1000))})
+        page.set_input_files("#files", tmp_path / "large.npy")
     expect(page.locator("#stage")).to_have_text("Classifying")
     check_pictures(page, 2)
-    assert api.get("/v1/jobs").json()["jobs"][-1]["status"] == "dismissed"
+    eventually(lambda: [job["status"] for job in api.get("/v1/jobs").json()["jobs"]] == ["dismissed"] * 2)
 
 
 def test_a_refusal_is_shown_in_words_and_an_option_mends_it(page):

@@ -19,6 +19,7 @@ class HeldFile:
     name: str
     pieces: Sequence[bytes | memoryview]
     part: str = MAIN_PART
+    array: Array | None = None  # if that is what it holds
     spill: Callable[["HeldFile"], Path] | None = None
 
     @classmethod
@@ -29,7 +30,7 @@ class HeldFile:
         header = {"descr": array.dtype.str, "fortran_order": by_columns, "shape": array.shape}
         np.lib.format.write_array_header_1_0(start := io.BytesIO(), header)
         values = np.ascontiguousarray(array.T if by_columns else array).reshape(-1).view(np.uint8)
-        return cls(name, [start.getvalue(), values.data])
+        return cls(name, [start.getvalue(), values.data], array=array)
 
     def within(self, workspace: Workspace) -> Self:
         """With a place to go if it is fetched."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from feedhorn.errors import BadInput
 from feedhorn.formats.files import File
+from feedhorn.formats.held import HeldFile
 from feedhorn.formats.label_map import LabelMap
 from feedhorn.formats.raster import check_numeric
 from feedhorn.radar.arrays import Array
@@ -17,6 +18,8 @@ warnings.filterwarnings("ignore", "Reading `.npy` or `.npz` file required additi
 
 def map_array(file: File) -> Array:
     """A numeric array, mapped and not loaded."""
+    if isinstance(file, HeldFile) and file.array is not None:
+        return file.array
     try:
         array: Array = np.asarray(np.load(file.fetch(), mmap_mode="r", allow_pickle=False))
     except (ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError) as error:

@@ -6,14 +6,14 @@ import threading
 import time
 from functools import cache
 
-from feedhorn.child import Child
+from feedhorn.child import Child, Hung
 from feedhorn.errors import JobFailed
 from feedhorn.jobs.folder import Outcome
 from feedhorn.logs import start_logging
 from feedhorn.settings import Settings
 
 ATTEMPTS = 5
-NICENESS = 10  # requests come first
+NICENESS = 5  # requests come first
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ class Stepper:
             with self._busy:
                 try:
                     return self._child.call(_perform, self._settings, self._device, job_id, block)
+                except Hung as error:
+                    return Outcome.of(JobFailed(f"A step of the job gave {error}."))
                 except Exception as error:
                     logger.warning("A step of job %s ended with %r.", job_id, error)
                     self._child.end()

@@ -61,6 +61,7 @@ def launch(settings: Settings, worker_id: str, stepper: Callable[..., Outcome] |
     )
     DBOS.logger.handlers.clear()  # its lines go to our log
     DBOS.logger.propagate = True
+    DBOS.logger.addFilter(_is_news)
     DBOS.listen_queues([JOB, STEP] if stepper else [])
     DBOS.launch()
     DBOS.register_queue(JOB, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
@@ -87,3 +88,10 @@ def _await(handle: WorkflowHandle[Stored]) -> Outcome:
         return Outcome.of(JobFailed(f"A step of the job was under way in {STEP_RECOVERIES} workers that died."))
     except dbos_error.DBOSAwaitedWorkflowCancelledError:
         return Outcome.of(JobFailed("The job was dismissed."))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """DBOS logs a job that was dismissed as a failure."""
+    error = record.exc_info[1] if record.exc_info else None
+    is_dismissal = isinstance(error, dbos_error.DBOSAwaitedWorkflowCancelledError)
+    return not (is_dismissal or "no longer owned by this execution" in record.getMessage())

@@ -1,24 +1,10 @@
-"""Array types, and the way that loops over them are compiled."""
+"""Array types."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Labels = NDArray[np.uint8]
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def kernel(function: Function) -> Function:
-    """Compile a loop to machine code that is cached on disk and runs without the GIL."""
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
-
-
-def reordering_kernel(function: Function) -> Function:
-    """A `kernel` that may add in any order, so that its sums run on vectors."""
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from feedhorn.radar.arrays import Floats, kernel
+from feedhorn.radar.arrays import Floats
 from feedhorn.radar.eigen import h_a_alpha
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.polarimetry import DIAGONAL, ELEMENTS, OFF_DIAGONAL, span
 
 Range = tuple[float, float] | None  # of a band's values; a power has none

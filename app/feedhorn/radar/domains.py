@@ -1,7 +1,7 @@
 """Tells what a complex matrix holds. An echo's power is spread evenly, and each transform gathers it."""
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from feedhorn.radar.arrays import Array
 from feedhorn.radar.echo import Samples
@@ -15,7 +15,7 @@ SHAPED = 0.025  # simulated noise stays below 0.01, and simulated satellites lie
 
 def compressed_axis(matrix: Samples) -> int | None:
     """The axis that is range already, if one is: along it the power is more gathered than its spectrum's."""
-    gains = [_spread(fft.fft(matrix, axis=axis), axis) - _spread(matrix, axis) for axis in (0, 1)]
+    gains = [_spread(scipy.fft.fft(matrix, axis=axis), axis) - _spread(matrix, axis) for axis in (0, 1)]
     return int(np.argmax(gains)) if max(gains) > GATHERED else None
 
 
@@ -26,20 +26,23 @@ def is_echo(matrix: Samples) -> bool:
     An echo whose pulses have lost their phase shows its shape only once they are steadied.
     """
     few_lines = (lines[:: -(-len(lines) // LINES)] for lines in (matrix, matrix.T))
-    if all(entropy(fft.fft(lines)) > entropy(lines) - GATHERED for lines in few_lines):
+    if all(entropy(scipy.fft.fft(lines)) > entropy(lines) - GATHERED for lines in few_lines):
         return False  # the quick way out for most images
-    transforms = [fft.fft(matrix, axis=axis) for axis in (0, 1)]
-    transforms += [fft.fft(transforms[0]), *(fft.fft2(echo * steadying(echo)[:, None]) for echo in (matrix, matrix.T))]
+    transforms = [scipy.fft.fft(matrix, axis=axis) for axis in (0, 1)]
+    transforms += [
+        scipy.fft.fft(transforms[0]),
+        *(scipy.fft.fft2(echo * steadying(echo)[:, None]) for echo in (matrix, matrix.T)),
+    ]
     sharpest = min(transforms, key=entropy)
     return entropy(sharpest) < entropy(matrix) - GATHERED and _shapeliness(np.abs(sharpest)) > SHAPED
 
 
 def from_profiles(profiles: Samples) -> Samples:
     """The echo whose image has the range cells in this order, with its band in the middle."""
-    echo = fft.fft(fft.ifftshift(profiles, 1), norm="forward")
+    echo = scipy.fft.fft(scipy.fft.ifftshift(profiles, 1), norm="forward")
     spectrum = power(echo).sum(0)
-    turned = fft.fftshift(spectrum)
-    return np.asarray(fft.fftshift(echo, 1) if (turned - spectrum) @ np.hanning(len(spectrum)) > 0 else echo)
+    turned = scipy.fft.fftshift(spectrum)
+    return np.asarray(scipy.fft.fftshift(echo, 1) if (turned - spectrum) @ np.hanning(len(spectrum)) > 0 else echo)
 
 
 def _spread(matrix: Samples, axis: int) -> float:

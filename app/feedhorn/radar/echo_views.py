@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.echo import LIGHT_SPEED, Echo, Samples
@@ -41,7 +41,7 @@ def rid(echo: Echo, instant: int, length: int, min_cells: int = 0) -> Plot:
 
 def range_profiles(wideband: Samples, cells: int) -> Samples:
     """(pulses, cells). The cells divide the unambiguous range, and start at range 0 as an FFT's bins do."""
-    profiles: Samples = fft.ifft(wideband * _taper(wideband.shape[1]), cells, norm="forward", overwrite_x=True)
+    profiles: Samples = scipy.fft.ifft(wideband * _taper(wideband.shape[1]), cells, norm="forward", overwrite_x=True)
     return profiles
 
 
@@ -53,7 +53,7 @@ def doppler_spectra(signals: Samples, instants: Array, length: int, bins: int) -
     pulses = instants[:, None] + np.arange(length) - length // 2
     weights = _taper(length) * ((pulses >= 0) & (pulses < signals.shape[-1]))
     weights[:, 1::2] *= -1  # shifts the spectra by half
-    spectra: Samples = fft.fft(signals.take(pulses, -1, mode="clip") * weights, bins, overwrite_x=True)
+    spectra: Samples = scipy.fft.fft(signals.take(pulses, -1, mode="clip") * weights, bins, overwrite_x=True)
     return spectra
 
 
@@ -65,15 +65,15 @@ def power(samples: Samples) -> Floats:
 def _centred_profiles(echo: Echo, pulses: slice, min_cells: int) -> tuple[Samples, Axis]:
     wideband = echo.parts["wideband"][pulses]
     cells, step = max(wideband.shape[1], min_cells), echo.radar.bandwidth / (wideband.shape[1] - 1)
-    ranges = fft.fftshift(fft.fftfreq(cells, 2 * step / LIGHT_SPEED))
-    return fft.fftshift(range_profiles(wideband, cells), 1), Axis("Range", "m", ranges)
+    ranges = scipy.fft.fftshift(scipy.fft.fftfreq(cells, 2 * step / LIGHT_SPEED))
+    return scipy.fft.fftshift(range_profiles(wideband, cells), 1), Axis("Range", "m", ranges)
 
 
 def _centred_spectra(signals: Samples, instants: Array, length: int, prf: float) -> tuple[Floats, Axis]:
     length = min(length, signals.shape[-1])
-    bins = max(MIN_DOPPLER_BINS, 2 * fft.next_fast_len(length))
+    bins = max(MIN_DOPPLER_BINS, 2 * scipy.fft.next_fast_len(length))
     amplitudes = np.abs(doppler_spectra(signals, instants, length, bins))
-    return amplitudes, Axis("Doppler", "Hz", fft.fftshift(fft.fftfreq(bins, 1 / prf)))
+    return amplitudes, Axis("Doppler", "Hz", scipy.fft.fftshift(scipy.fft.fftfreq(bins, 1 / prf)))
 
 
 @lru_cache(64)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Floats, kernel
+from feedhorn.radar.arrays import Floats
+from feedhorn.radar.kernels import kernel
 
 TINY = 1e-6  # of the total power: float32 cannot tell eigenvalues apart that are nearer than this
 

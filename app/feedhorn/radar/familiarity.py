@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.features import COHERENCE_GAIN, POWER_RANGE
@@ -31,15 +31,15 @@ def enclose(classes: Iterable[Floats]) -> Array:
         count = max(min(len(points) // PIXELS_PER_BALL, PER_CLASS, MAX_BALLS // len(groups)), 1)
         centres = points[np.linspace(0, len(points) - 1, count).astype(int)]
         for _ in range(8):
-            nearest = cdist(points, centres).argmin(axis=1)
+            nearest = scipy.spatial.distance.cdist(points, centres).argmin(axis=1)
             members = [points[nearest == index] for index in np.unique(nearest)]
             centres = np.array([own.mean(axis=0) for own in members])
         for centre, own in zip(centres, members, strict=True):
-            balls.append([*centre, np.quantile(cdist(own, centre[None]), KEPT)])
+            balls.append([*centre, np.quantile(scipy.spatial.distance.cdist(own, centre[None]), KEPT)])
     found = np.array(balls, float)
     found[:, 9] = np.maximum(np.minimum(found[:, 9], WIDEST * np.median(found[:, 9])), LEAST_RADIUS)
     return found.round(2)
 
 
 def is_familiar(means: Floats, balls: Array) -> Array:
-    return np.asarray((cdist(signatures(means), balls[:, :9]) <= balls[:, 9]).any(axis=1))
+    return np.asarray((scipy.spatial.distance.cdist(signatures(means), balls[:, :9]) <= balls[:, 9]).any(axis=1))

@@ -5,7 +5,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from feedhorn.radar.arrays import Floats, kernel
+from feedhorn.radar.arrays import Floats
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.polarimetry import DIAGONAL, OFF_DIAGONAL
 from feedhorn.radar.speckle import box_sum
 

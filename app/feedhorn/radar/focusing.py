@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.echo import Samples
@@ -43,29 +43,29 @@ def entropy(image: Samples) -> float:
 
 def range_walk(echo: Samples) -> Array:
     """Each pulse's displacement in range cells, by correlating its profile with the aligned ones before it."""
-    size = fft.next_fast_len(FINE * echo.shape[1], real=True)
-    spectra = fft.rfft(np.abs(fft.ifft(echo, size)))
+    size = scipy.fft.next_fast_len(FINE * echo.shape[1], real=True)
+    spectra = scipy.fft.rfft(np.abs(scipy.fft.ifft(echo, size)))
     turns = (2j * np.pi / size * np.arange(spectra.shape[1])).astype(np.complex64)
     reference, lags = spectra[0], np.zeros(len(echo))
     for pulse, spectrum in enumerate(spectra):
-        lags[pulse] = lag = int(fft.irfft(spectrum * reference.conj(), size).argmax())
+        lags[pulse] = lag = int(scipy.fft.irfft(spectrum * reference.conj(), size).argmax())
         reference = MEMORY * reference + spectrum * np.exp(turns * lag)
     return np.asarray(np.unwrap(lags, period=size) * echo.shape[1] / size)
 
 
 def autofocused(echo: Samples) -> Samples:
     """With the phase for each pulse that makes the image's entropy least, found as a fixed point."""
-    profiles = fft.ifft(echo)
+    profiles = scipy.fft.ifft(echo)
     profiles = profiles.take(power(profiles).sum(0).argsort()[-STRONGEST:], 1)
     # Start as given or with a steady Doppler centroid, whichever is sharper: the latter undoes errors of any size.
     starts = np.ones(len(echo), np.complex64), steadying(echo)
-    turns, last = min(starts, key=lambda start: entropy(fft.fft(profiles * start[:, None], axis=0))), np.inf
+    turns, last = min(starts, key=lambda start: entropy(scipy.fft.fft(profiles * start[:, None], axis=0))), np.inf
     for _ in range(MAX_SWEEPS):
-        image = fft.fft(profiles * turns[:, None], axis=0, overwrite_x=True)
+        image = scipy.fft.fft(profiles * turns[:, None], axis=0, overwrite_x=True)
         now, logarithms = _entropy(power(image))
         if last - now < SETTLED:
             break
-        pull = np.vecdot(profiles, fft.ifft(image * (logarithms - logarithms.min()), axis=0, overwrite_x=True))
+        pull = np.vecdot(profiles, scipy.fft.ifft(image * (logarithms - logarithms.min()), axis=0, overwrite_x=True))
         turns, last = np.exp(1j * np.angle(pull)), now
     # Entropy is blind to a shift in Doppler. Keep the centroid where it was or, if there was none, put it at 0.
     steps = np.vecdot(echo[:-1], echo[1:])

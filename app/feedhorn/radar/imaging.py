@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from feedhorn.radar.arrays import Array
 from feedhorn.radar.echo import Samples
@@ -42,7 +42,9 @@ def tapered(echo: Samples, beta: float) -> Samples:
 
 def range_doppler(echo: Samples, shape: Shape) -> Samples:
     """Sharp while no scatterer moves by more than a cell."""
-    image: Samples = fft.fftshift(fft.fft(fft.ifft(echo, shape[1], norm="forward"), shape[0], 0, overwrite_x=True))
+    image: Samples = scipy.fft.fftshift(
+        scipy.fft.fft(scipy.fft.ifft(echo, shape[1], norm="forward"), shape[0], 0, overwrite_x=True)
+    )
     return image
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, Labels, kernel
+from feedhorn.radar.arrays import Array, Floats, Labels
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.tiles import Window
 
 

@@ -1,7 +1,7 @@
 """Masks of a satellite's parts."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from feedhorn.radar.arrays import Array, Labels
 from feedhorn.radar.tiles import Window
@@ -27,12 +27,12 @@ def clean(mask: Labels) -> None:
     target = mask[window]
     area = np.count_nonzero(target)
     for part in (BODY, PANEL):
-        pieces, _ = ndimage.label(target == part, ALL_NEIGHBOURS)
+        pieces, _ = scipy.ndimage.label(target == part, ALL_NEIGHBOURS)
         if (specks := _smaller(pieces, max(SPECK * area, LEAST * mask.size))).size:
             target[np.isin(pieces, specks)] = BACKGROUND
-    gaps, _ = ndimage.label(target == BACKGROUND)
+    gaps, _ = scipy.ndimage.label(target == BACKGROUND)
     holes = np.setdiff1d(_smaller(gaps, HOLE * area), np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]]))
-    places = ndimage.find_objects(gaps) if holes.size else []
+    places = scipy.ndimage.find_objects(gaps) if holes.size else []
     for hole in holes:
         around = tuple(slice(span.start - 1, span.stop + 1) for span in places[hole - 1])
         target[around][gaps[around] == hole] = 1 + np.bincount(target[around].ravel())[1:].argmax()

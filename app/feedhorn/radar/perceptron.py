@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.special import softmax
 
 from feedhorn.radar.arrays import Array, Floats
 
@@ -51,6 +51,6 @@ class Perceptron:
     def _gradients(self, rows: Floats, wanted: Floats) -> list[Array]:
         """Of the cross-entropy."""
         hidden = np.maximum(rows @ self.first + self.first_bias, 0)
-        errors = softmax(hidden @ self.second + self.second_bias, axis=1) - wanted
+        errors = scipy.special.softmax(hidden @ self.second + self.second_bias, axis=1) - wanted
         back = (errors @ self.second.T) * (hidden > 0)
         return [rows.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, kernel
+from feedhorn.radar.arrays import Array, Floats
+from feedhorn.radar.kernels import kernel
 
 ELEMENTS = ("11", "12_real", "12_imag", "13_real", "13_imag", "22", "23_real", "23_imag", "33")
 DIAGONAL = (0, 5, 8)

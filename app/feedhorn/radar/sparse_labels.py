@@ -4,7 +4,7 @@ import math
 from itertools import product
 
 import numpy as np
-from scipy.ndimage import maximum_filter
+import scipy
 
 from feedhorn.radar.arrays import Array, Labels
 
@@ -49,7 +49,7 @@ def split_apart(labels: Labels) -> tuple[Labels, Labels]:
     for positions in positions_by_class(labels).values():
         along = max(np.divmod(positions, labels.shape[1]), key=np.std)
         training.flat[positions[along > np.quantile(along, 1 - HELD_OUT)]] = 0
-    return training, labels * (maximum_filter(training, 2 * GAP + 1) == 0)
+    return training, labels * (scipy.ndimage.maximum_filter(training, 2 * GAP + 1) == 0)
 
 
 def _steps(distance: float, width: int) -> list[int]:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, kernel
+from feedhorn.radar.arrays import Array, Floats
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.polarimetry import span
 from feedhorn.radar.tiles import Shape
 

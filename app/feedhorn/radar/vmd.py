@@ -6,7 +6,8 @@ transform between them: the half-plane mask becomes the choice of the nearer of 
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, reordering_kernel
+from feedhorn.radar.arrays import Array, Floats
+from feedhorn.radar.kernels import reordering_kernel
 
 
 def decompose(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, kernel
+from feedhorn.radar.arrays import Array, Floats
+from feedhorn.radar.kernels import kernel
 
 NO_DATA = np.float32(np.inf)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, kernel
+from feedhorn.radar.arrays import Array, Floats
 from feedhorn.radar.eigen import h_a_alpha
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.polarimetry import plane_views, span, to_matrices
 
 # Cloude and Pottier's zones: for each band of entropy, where it starts, and the alphas that divide it.

@@ -1,11 +1,14 @@
 """Finds the inputs among files and folders, for the tasks that give each file a class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import FileT, LocalFile, local_files
+from feedhorn.formats.archive import open_archive
+from feedhorn.formats.files import File, FileT, LocalFile, kind_of, local_files
+from feedhorn.formats.workspace import Workspace
 
 NOTES = {f".{suffix}" for suffix in "csv db hdr htm html ini json md pdf prj tfw txt xlsx xml".split()}  # noqa: SIM905
 
@@ -18,6 +21,22 @@ def without_strays(files: Iterable[FileT]) -> list[FileT]:
         for file, path in paths
         if path.suffix.lower() not in NOTES and not any(part.startswith(".") and part != ".." for part in path.parts)
     ]
+
+
+@contextmanager
+def batch_of(
+    files: Sequence[File], workspace: Workspace, noun: str, is_one: Callable[[Sequence[File]], bool] = lambda _: False
+) -> Iterator[Sequence[File] | None]:
+    """A request's several files, or those in its one zip. None for a file alone, as is a zip that `is_one`."""
+    if not files:
+        raise BadInput(f"The request holds no file. Send one {noun} as the body, or several as parts named 'file'.")
+    if len(files) > 1 or kind_of(files[0]) != "zip":
+        yield files if len(files) > 1 else None
+        return
+    with open_archive(files[0], workspace) as members:
+        if not (inputs := without_strays(members)):
+            raise BadInput(f"The zip {files[0].name} holds no {noun}.")
+        yield None if is_one(inputs) else inputs
 
 
 def in_one_request(paths: Sequence[Path]) -> list[list[Path]]:

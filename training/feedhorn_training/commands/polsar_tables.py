@@ -152,8 +152,8 @@ def _svm(window: int, _: str, split: Split) -> Result:
 def _operations(weights: bytes) -> float:
     """Those of the convolutions."""
     model = onnx.load_from_string(weights)
-    for axis in model.graph.input[0].type.tensor_type.shape.dim[2:]:
-        axis.dim_value = COUNTED_SIDE
+    tiles, _, rows, columns = model.graph.input[0].type.tensor_type.shape.dim
+    tiles.dim_value, rows.dim_value, columns.dim_value = 1, COUNTED_SIDE, COUNTED_SIDE
     del model.graph.value_info[:]
     model.graph.output[0].type.tensor_type.ClearField("shape")
     graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, kernel
+from feedhorn.radar.arrays import Array, Floats
+from feedhorn.radar.kernels import kernel
 
 ONE, HALF = np.float32(1), np.float32(0.5)
 

@@ -36,19 +36,23 @@ class ChipNet(nn.Module):
 class WithNovelty(nn.Module):
     """Each class's probability, and then novelty: with `mirror`, as the mean over a chip and its mirror image.
 
+    A chip whose novelty is under `sure_below` is spared the second look, which halves the usual time.
+
     Novelty adds the cosine distance to the nearest prototype of the training chips, which shows other targets, to the
     probability of no class, which shows what is no target at all, and a little of the doubt between classes.
     """
 
     def __init__(self, network: ChipNet, prototypes: Tensor, mirror: bool) -> None:
         super().__init__()
-        self.network, self.mirror = network, mirror
+        self.network, self.mirror, self.sure_below = network, mirror, -1.0
         self.prototypes = nn.Buffer(functional.normalize(prototypes).T.contiguous())
 
     def forward(self, chips: Tensor) -> Tensor:
+        scores = self._score(chips)
         if not self.mirror:
-            return self._score(chips)
-        return torch.unflatten(self._score(torch.cat([chips, chips.flip(3)])), 0, (2, -1)).mean(0)
+            return scores
+        unsure = (scores[:, -1] > self.sure_below).nonzero()[:, 0]
+        return scores.index_put((unsure,), (scores[unsure] + self._score(chips[unsure].flip(3))) / 2)
 
     def _score(self, chips: Tensor) -> Tensor:
         embedding = self.network.embed(chips)

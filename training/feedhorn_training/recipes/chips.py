@@ -19,7 +19,7 @@ from feedhorn_training.datasets.cutouts import Cutout
 from feedhorn_training.datasets.labelled_chips import ChipFolder, Chips, LabelledChips
 from feedhorn_training.datasets.renderings import rendered
 from feedhorn_training.datasets.views import plain, varied
-from feedhorn_training.export import check_onnx, run_torch
+from feedhorn_training.export import check_onnx, halved, run_torch
 from feedhorn_training.loop import fit
 from feedhorn_training.networks.chip_net import ChipNet, WithNovelty
 from feedhorn_training.options import recipe_command
@@ -31,6 +31,7 @@ FOREIGN_SHARE, PLAIN_SHARE, LABEL_SMOOTHING = 0.1, 0.15, 0.05
 MARGIN = 16  # a view is this much wider than the network's input, so that the target must be found in it
 VIEWS_PER_PROTOTYPE, MAX_PROTOTYPES = 8, 1024
 KEPT_AS_GIVEN, KEPT_VARIED = 0.99, 0.75  # the least shares of known chips that the threshold for unknown keeps
+SURE_SHARE = 0.5  # of that threshold; below it, the mirror image changed no label of held-out chips or their views
 NOTES = [
     "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
     "with simulated changes of depression, fittings, ground, noise and rendering, and with simulated foreign pictures.",
@@ -51,13 +52,14 @@ def command(run: Run, folder: ChipFolder, side: int, mirror: bool, masks: Path |
     """Train a chip classifier that also says unknown. After an interruption, the same command resumes."""
     data, features = folder.load(side, masks), RankedTarget(side)
     views = _views_of(data.training, features, mirror)
-    network = _train(run, data, features, views, mirror)
+    network = halved(_train(run, data, features, views, mirror))  # an unfolded batch norm exports for no empty batch
     rng = np.random.default_rng(run.schedule.seed)
     scorer = WithNovelty(network, _prototypes(network, data.training, features, views, rng), mirror).eval()
     examples = views(rng, data.training.draw(rng, 64))
+    threshold = _threshold(scorer, data, features, mirror, rng)
+    scorer.sure_below = SURE_SHARE * threshold
     weights = export_chip_network(scorer, examples)
     parameters = {"mirror": mirror, "masks": bool(masks), "onnx_difference": check_onnx(weights, scorer, [examples])}
-    threshold = _threshold(scorer, data, features, mirror, rng)
     publish(
         run,
         data,

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, kernel
+from feedhorn.radar.arrays import Array
 from feedhorn.radar.echo import LIGHT_SPEED
+from feedhorn.radar.kernels import kernel
 
 GRID_PER_WAVELENGTH = 32
 

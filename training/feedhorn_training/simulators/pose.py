@@ -11,7 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from feedhorn.radar.arrays import Array, Labels, kernel
+from feedhorn.radar.arrays import Array, Labels
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.masks import PANEL
 from feedhorn_training.simulators.satellites import Satellite
 

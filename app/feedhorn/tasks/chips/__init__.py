@@ -1,7 +1,6 @@
 """SAR chips to classes."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,8 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from feedhorn.errors import BadInput
-from feedhorn.formats.archive import open_archive
-from feedhorn.formats.files import File, MemoryFile, kind_of
+from feedhorn.formats.files import File, MemoryFile
 from feedhorn.formats.matlab import off_loop_if_apart
 from feedhorn.formats.thumbnail import thumbnail
 from feedhorn.formats.workspace import Workspace
@@ -23,7 +21,7 @@ from feedhorn.tasks.chips.classifier import Classifier, classifier_of
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import Classification, Result, TableOptions
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
-from feedhorn.tasks.folders import in_one_request, without_strays
+from feedhorn.tasks.folders import batch_of, in_one_request
 from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, class_tensors, items
 
 CHIPS_AT_ONCE = 16
@@ -48,15 +46,8 @@ def classify(
     for each, in order. Among several, a bad one has an `error` in place of a label, and the rest are classified.
     """
     classifier = classifier_of(engine.model(options.model, TASK.name))
-    if not files:
-        raise BadInput("The request holds no file. Send a chip as the body, or chips as parts named 'file'.")
-    with ExitStack() as stack:
-        chips: Sequence[File] = files
-        if len(files) == 1 and kind_of(files[0]) == "zip":
-            chips = without_strays(stack.enter_context(open_archive(files[0], workspace)))
-            if not chips:
-                raise BadInput(f"The zip {files[0].name} holds no chip.")
-        elif len(files) == 1:  # alone, a bad file fails the request
+    with batch_of(files, workspace, "chip") as chips:
+        if chips is None:  # alone, a bad file fails the request
             amplitude = options.read(files[0])
             return _reply([_shown(classifier.classify(amplitude, files[0].name), amplitude, options)], options)
         groups = [chips[start : start + CHIPS_AT_ONCE] for start in range(0, len(chips), CHIPS_AT_ONCE)]

@@ -1,7 +1,6 @@
 """Radar echoes to classes, and to pictures."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.formats.archive import open_archive
 from feedhorn.formats.encoding import npz_bytes
-from feedhorn.formats.files import File, MemoryFile, kind_of
+from feedhorn.formats.files import File, MemoryFile
 from feedhorn.formats.held import HeldFile
 from feedhorn.formats.matlab import off_loop_if_apart
 from feedhorn.formats.workspace import Workspace
@@ -24,7 +22,7 @@ from feedhorn.tasks.echoes.reading import EchoOptions
 from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
 from feedhorn.tasks.echoes.viewing import ViewOptions, view
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
-from feedhorn.tasks.folders import in_one_request, without_strays
+from feedhorn.tasks.folders import batch_of, in_one_request
 from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, Tensors, check_count, class_tensors
 
 SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
@@ -50,8 +48,6 @@ def classify(
     the echo is resampled, or refused with the reason. Among several, a bad file has an `error` in place of a label.
     """
     recognizer = recognizer_of(engine.model(options.model, TASK.name))
-    if not files:
-        raise BadInput("The request holds no file. Send an echo as the body, or echoes as parts named 'file'.")
 
     def classify_or_fail(file: File) -> EchoResult:
         try:
@@ -59,16 +55,11 @@ def classify(
         except BadInput as error:
             return EchoResult.failure(file.name, error)
 
-    with ExitStack() as stack:
-        zipped = []
-        if len(files) == 1 and kind_of(files[0]) == "zip":
-            zipped = without_strays(stack.enter_context(open_archive(files[0], workspace)))
-        if any(not member.name.endswith(".npy") for member in zipped):  # else it is one .npz
-            results = workspace.threads.map(classify_or_fail, zipped)
-        elif len(files) > 1:
-            results = workspace.threads.map(classify_or_fail, files)
-        else:
+    with batch_of(files, workspace, "echo", _is_npz) as echoes:
+        if echoes is None:
             results = [_classify(recognizer, options, files[0], workspace.threads.map)]
+        else:
+            results = workspace.threads.map(classify_or_fail, echoes)
     return EchoClassification(model=options.model, results=results).reply(options)
 
 
@@ -100,6 +91,10 @@ def _classify(
 ) -> EchoResult:
     features = recognizer.features
     return recognizer.classify(options.read(file, features.radar, features.frequencies), file.name, apply)
+
+
+def _is_npz(members: Sequence[File]) -> bool:
+    return all(member.name.endswith(".npy") for member in members)
 
 
 def _files_of(tensors: Tensors) -> list[list[HeldFile]]:

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy import fft
 
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.radar import domains, focusing
@@ -102,7 +102,8 @@ class ImagingOptions(Options):
         }
         known = ((name, size, step) for (name, step), size in zip(steps.items(), shape, strict=True) if step)
         return Formed(
-            image, {name: fft.fftshift(fft.fftfreq(size, 2 * step / LIGHT_SPEED)) for name, size, step in known}
+            image,
+            {name: scipy.fft.fftshift(scipy.fft.fftfreq(size, 2 * step / LIGHT_SPEED)) for name, size, step in known},
         )
 
     def _aperture(self, echo: Samples, turn: float | None) -> Aperture:

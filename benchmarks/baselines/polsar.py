@@ -1,6 +1,6 @@
-"""The baseline, as one would write it first: `python -m benchmarks.plain_endpoint MODEL.onnx PORT`.
+"""The baseline, as one would write it first: `python -m benchmarks.baselines.polsar MODEL.onnx PORT`.
 
-It takes a zipped T3 folder and gives a GeoTIFF, with NumPy features and the whole scene in one run on all cores.
+From a zipped T3 folder or an npy to a GeoTIFF, with NumPy features and the whole scene in one run on all cores.
 """
 
 import io
@@ -8,14 +8,13 @@ import os
 import sys
 import zipfile
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import numpy as np
 import onnxruntime
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from rasterio.io import MemoryFile
 
+from feedhorn.radar.arrays import Floats
 from feedhorn.radar.polarimetry import DIAGONAL, ELEMENTS, OFF_DIAGONAL
 
 app = FastAPI()
@@ -26,13 +25,19 @@ def ready() -> None:
     pass
 
 
+def read(body: bytes) -> Floats:
+    if not body.startswith(b"PK"):
+        return np.asarray(np.load(io.BytesIO(body)))
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        config = archive.read("T3/config.txt").split()
+        planes = [np.frombuffer(archive.read(f"T3/T{name}.bin"), "<f4") for name in ELEMENTS]
+    return np.stack(planes).reshape(9, int(config[1]), int(config[4]))
+
+
 @app.post("/classify")
 async def classify(request: Request) -> Response:
-    with zipfile.ZipFile(io.BytesIO(await request.body())) as archive:
-        config = archive.read("T3/config.txt").split()
-        height, width = int(config[1]), int(config[4])
-        t3 = np.stack([np.frombuffer(archive.read(f"T3/T{name}.bin"), "<f4") for name in ELEMENTS])
-    padded = np.pad(t3.reshape(9, height, width), ((0, 0), (1, 1 + -height % 16), (1, 1 + -width % 16)), "edge")
+    _, height, width = (t3 := read(await request.body())).shape
+    padded = np.pad(t3, ((0, 0), (1, 1 + -height % 16), (1, 1 + -width % 16)), "edge")
     columns = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
     mean = (columns[..., :-2] + columns[..., 1:-1] + columns[..., 2:]) / 9
     power = {index: np.maximum(mean[index], 1e-10) for index in DIAGONAL}

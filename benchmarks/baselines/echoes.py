@@ -1,4 +1,4 @@
-"""`python -m benchmarks.plain_echoes PORT`: the echo pipeline in SciPy and eager PyTorch, behind plain FastAPI.
+"""`python -m benchmarks.baselines.echoes PORT`: the echo pipeline in SciPy and eager PyTorch, behind plain FastAPI.
 
 It checks nothing, and its weights are random, since only its time counts.
 """

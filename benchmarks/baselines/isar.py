@@ -1,10 +1,8 @@
-"""`python -m benchmarks.plain_isar MODEL.onnx PORT`: a generator on ONNX Runtime, behind plain FastAPI."""
+"""`python -m benchmarks.baselines.isar MODEL.onnx PORT`: a generator on ONNX Runtime, behind plain FastAPI."""
 
 import io
 import os
 import sys
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime

@@ -1,0 +1,18 @@
+"""The way that loops over arrays are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop to machine code that is cached on disk and runs without the GIL."""
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def reordering_kernel(function: Function) -> Function:
+    """A `kernel` that may add in any order, so that its sums run on vectors."""
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}))
