@@ -1,5 +1,6 @@
 """Keys, origins, limits and overload."""
 
+import re
 import socket
 import subprocess
 import urllib.error
@@ -70,6 +71,8 @@ def test_each_key_opens_from_anywhere(locked):
 def test_probes_and_pages_need_no_key_and_name_no_model(locked):
     for route in ("/healthz", "/", "/static/app.js", "/v2/health/ready", "/docs", "/openapi.json"):
         assert locked.get(route).is_success
+    for link in re.findall(r'(?:src|href)="([^"]+)"', locked.get("/docs").text):
+        assert locked.get(link).is_success
     assert locked.get("/readyz").json()["models"] == []
     assert locked.get("/static/../v1/models").status_code == 401
 

@@ -170,9 +170,9 @@ def test_the_papers_recipes_label_a_new_scene(inputs, tmp_path, recipe):
     assert np.mean(np.load(tmp_path / "map.npy") == LAYOUT) > 0.9
 
 
-def test_msr_unet_learns_from_geojson(train, tmp_path):
+def test_an_ensemble_learns_from_geojson(train, tmp_path):
     (tmp_path / "drawn.geojson").write_bytes(geojson(REGIONS))
-    train(tmp_path, "--labels", str(tmp_path / "drawn.geojson"))
+    train(tmp_path, "--labels", str(tmp_path / "drawn.geojson"), "--members=2")
     manifest = Bundle.open(tmp_path / "mine").manifest
     assert [entry.name for entry in manifest.classes] == sorted(REGIONS)
     assert manifest.figures[0].metrics["overall_accuracy"] > 0.9

@@ -52,6 +52,7 @@ def serve(settings: Settings) -> bool:
             port=settings.port,
             workers=workers,
             lifespan="on",
+            loop="feedhorn.api.loop:Loop",
             ws="none",
             access_log=False,
             log_config=None,

@@ -21,6 +21,7 @@ from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import Options
 
 SMALL_BYTES = 2**20
+AT_ONE_TURN = 16
 QUEUE_FACTOR = 8  # so many small requests may wait for each large one that may
 
 
@@ -31,6 +32,7 @@ class SmallRequests:
         self._app = app
         self._max_bytes = min(SMALL_BYTES, settings.max_upload_bytes)
         self._room = QUEUE_FACTOR * settings.max_queue
+        self._pace = asyncio.Semaphore(AT_ONE_TURN)
         self._operations = {
             task.route(operation): (lru_cache(256)(partial(_parse, operation.options)), operation)
             for task in all_tasks().values()
@@ -48,7 +50,8 @@ class SmallRequests:
             raise overloaded()
         self._room -= 1
         try:
-            await asyncio.sleep(0)  # all that have arrived are counted before any is worked on
+            async with self._pace:  # all that have arrived are counted first, and the loop's turns stay short
+                await asyncio.sleep(0)
             if (body := await _receive_all(receive)) is None:
                 return None
             response = await self._answer(scope, body)

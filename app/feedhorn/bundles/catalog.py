@@ -120,5 +120,5 @@ class Catalog:
 
 
 def _stamp(directory: Path) -> Stamp:
-    statuses = ((path.name, path.stat()) for path in directory.iterdir())
+    statuses = ((path.name, path.stat()) for path in directory.iterdir() if path.exists())
     return frozenset((name, status.st_ino, status.st_size, status.st_ctime_ns) for name, status in statuses)

@@ -29,7 +29,8 @@ class Remote:
     def __init__(self, url: str, key: str | None, progress: bool) -> None:
         self._url, self._progress = (url if "://" in url else f"http://{url}").rstrip("/"), progress
         headers = {"authorization": f"Bearer {key.strip()}".encode()} if key else {}
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(None, connect=10))  # type: ignore[arg-type]
+        limits = httpx.Limits(keepalive_expiry=3)  # before the server closes an idle connection
+        self._http = httpx.Client(headers=headers, limits=limits, timeout=httpx.Timeout(None, connect=10))  # type: ignore[arg-type]
 
     def models(self) -> list[ModelDescription]:
         return [_description(entry) for entry in self._request("GET", "/v1/models").json()["models"]]

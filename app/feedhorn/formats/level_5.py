@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +16,10 @@ FILE_HEADER_BYTES, VARIABLE_HEADER_BYTES = 128, 1024  # the latter is more than 
 MATRIX, COMPRESSED = 14, 15
 DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 NUMERIC_CLASSES, LOGICAL, COMPLEX = range(6, 16), 0x200, 0x800
-CHUNK_BYTES = 2**20
+CHUNK_BYTES, JOINED_VALUES = 2**20, 2**18
 
 Allocate = Callable[[tuple[int, ...], DTypeLike], Array]
+Map = Callable[[Callable[[int], None], range], Iterable[None]]
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,10 @@ class _Variable:
         shape = tuple(next(fields).tolist())
         return next(fields).tobytes().decode("latin-1"), shape
 
-    def values(self, shape: tuple[int, ...], allocate: Allocate) -> Array:
+    def values(self, shape: tuple[int, ...], allocate: Allocate, apply: Map) -> Array:
         content = self._inflated(shape, allocate)[8:] if self.kind == COMPRESSED else self.stored
         flags, _, _, *parts = self._fields(content)
-        values = parts[0]
-        if int(flags[0]) & COMPLEX:
-            values = allocate(values.shape, np.result_type(np.complex64, *parts))
-            values.real, values.imag = parts[0], parts[1].reshape(values.shape)
+        values = _joined(parts[0], parts[1], allocate, apply) if int(flags[0]) & COMPLEX else parts[0]
         return values.reshape(shape, order="F")
 
     def _start(self) -> memoryview:
@@ -67,8 +65,10 @@ class _Variable:
             yield np.frombuffer(data, self.order + DTYPES.get(kind, "u1"))
 
 
-def read_level_5(content: bytes | memoryview, choose: Choose, allocate: Allocate = np.empty) -> dict[str, Array]:
-    """The arrays are views of `content`, or of what `allocate` gives."""
+def read_level_5(
+    content: bytes | memoryview, choose: Choose, allocate: Allocate = np.empty, apply: Map = map
+) -> dict[str, Array]:
+    """The arrays are views of `content`, or of what `allocate` gives. `apply` may use threads."""
     order = {b"IM": "<", b"MI": ">"}[bytes(content[FILE_HEADER_BYTES - 2 : FILE_HEADER_BYTES])]
     variables, shapes = {}, {}
     for kind, stored in _elements(memoryview(content)[FILE_HEADER_BYTES:], order):
@@ -76,7 +76,19 @@ def read_level_5(content: bytes | memoryview, choose: Choose, allocate: Allocate
             raise ValueError("it holds something that is no variable")
         if (header := (variable := _Variable(order, kind, stored)).header()) and header[0]:
             variables[header[0]], shapes[header[0]] = variable, header[1]
-    return {name: variables[name].values(shapes[name], allocate) for name in choose(shapes)}
+    return {name: variables[name].values(shapes[name], allocate, apply) for name in choose(shapes)}
+
+
+def _joined(real: Array, imag: Array, allocate: Allocate, apply: Map) -> Array:
+    """Piece by piece, so that each is still in the cache for its second part."""
+    values, imag = allocate(real.shape, np.result_type(np.complex64, real, imag)), imag.reshape(real.shape)
+
+    def join(start: int) -> None:
+        piece = slice(start, start + JOINED_VALUES)
+        values.real[piece], values.imag[piece] = real[piece], imag[piece]
+
+    list(apply(join, range(0, len(values), JOINED_VALUES)))
+    return values
 
 
 def _elements(content: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:

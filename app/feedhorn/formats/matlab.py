@@ -41,7 +41,9 @@ def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Ar
         return {name: stored.decode(name, workspace).T for name in choose(shapes)}
     with reporting_damage(file.name):
         if file.head().startswith(b"MATLAB"):
-            return read_level_5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array)
+            return read_level_5(
+                np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array, workspace.threads.map
+            )
         return _read_level_4(file.read(), choose)
 
 

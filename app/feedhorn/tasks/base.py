@@ -77,6 +77,9 @@ class ModelDescription(Manifest):
     name: str
     route: str = Field(description="Where to post input for this model.")
 
+    def __repr__(self) -> str:
+        return f"<{self.task} model {self.name}: {self.description}>"
+
 
 Reply = FileReply | MemoryReply | BaseModel
 

@@ -1,5 +1,6 @@
 """Layers that several networks have."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,3 +17,10 @@ class Residual(nn.Module):
 def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
     """With batch normalisation."""
     return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(outputs))
+
+
+class Ensemble(nn.ModuleList):
+    """The mean of its members' probabilities."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return torch.stack([member(maps).softmax(1) for member in self]).mean(0)
