@@ -45,9 +45,9 @@ def displayed(amplitude: Floats, rng: Generator) -> Floats:
 def noise_image(side: int, rng: Generator) -> Floats:
     """Mostly a radar's, at any resolution."""
     if rng.random() < 0.2:
-        shape = (int(side / rng.uniform(1, 4)),) * 2
+        shape = (int(side / 2 ** rng.uniform(0, 3)),) * 2
         return np.asarray(rng.random(shape) if rng.random() < 0.5 else rng.normal(6, 1, shape).clip(0), np.float32)
-    echo = noise((int(side / 2 ** rng.uniform(0, 3)),) * 2, rng)
+    echo = noise((int(side / 2 ** rng.uniform(0, 5)),) * 2, rng)
     return displayed(np.abs(range_doppler(tapered(echo, rng.uniform(0, 7)), (side, side))), rng)
 
 

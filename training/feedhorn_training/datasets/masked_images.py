@@ -16,7 +16,7 @@ from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn_training.datasets.displays import displayed, noise_image
 from feedhorn_training.datasets.reading import read_all
 
-NOISE_SHARE, MAX_SHIFT = 0.02, 8
+NOISE_SHARE, MAX_SHIFT = 0.03, 8
 PEAK = 1e4  # of amplitudes kept as float16
 
 

@@ -33,7 +33,7 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STEPS, LATER_STEPS, COMPARED_STEPS = 20_000, 3000, 1200
+STEPS, LATER_STEPS, COMPARED_STEPS = 20_000, 18_000, 1200
 SET_LAYOUTS = [name for name in FAMILIES if name not in (LEFT_OUT, "assembly")]
 SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
 NEW = "new satellites of the six families"
@@ -49,11 +49,12 @@ def build(data: Path) -> None:
 
 
 def finish(start: Path, data: Path) -> None:
-    """A second stage, in which half the satellites have no set layout."""
-    families = [*SET_LAYOUTS, *["assembly"] * len(SET_LAYOUTS)]
-    images = _simulated("varied", *_flags(family=families, scattering=SCATTERING), count=9000, seed=2)
-    options = {"start": start, "steps": LATER_STEPS, "learning-rate": 0.0006, "validation": 0}
+    """A second stage, on new images, in which two satellites in five have no set layout."""
+    families = [*SET_LAYOUTS, *["assembly"] * 4]
+    images = _simulated("varied", *_flags(family=families, scattering=SCATTERING), count=30_000, seed=2)
+    options = {"start": start, "steps": LATER_STEPS, "learning-rate": 0.0008, "validation": 0}
     bundle = _train(BUNDLED / "isar-pix2pix", images, **options)
+    bundle.manifest.training.parameters["first_stage"] = Bundle.open(start).manifest.training.parameters
     bundle.manifest.figures.extend(figures(bundle, data))
     write_bundle(bundle, bundle.weights())
 
