@@ -27,9 +27,8 @@ class RankedTarget:
         down, right = ((-lead, 0), (0, lead), (lead, 0), (0, -lead))[turns]
         square = window_at(search, row + down + nudge[0], column + right + nudge[1], self.side)
         values = (np.rot90(square, turns) if turns else square).ravel()
-        return _rank_logits(values, _by_counting(values) if _is_8_bit(values) else values.argsort()).reshape(
-            1, self.side, self.side
-        )
+        order = _by_counting(values)
+        return _rank_logits(values, order if order.size else values.argsort()).reshape(1, self.side, self.side)
 
 
 def locate(chip: Floats, side: int) -> tuple[int, int, int]:
@@ -48,20 +47,18 @@ def has_shadow_above(chip: Floats, side: int = 64) -> bool:
 def _survey(chip: Floats, side: int) -> tuple[int, int, Array]:
     """The target's row and column, and the darkness around it."""
     sample = chip[::2, ::2].ravel()
-    return _survey_sorted(chip, sample[_by_counting(sample)] if _is_8_bit(sample) else np.sort(sample), side)
-
-
-@kernel
-def _is_8_bit(values: Floats) -> bool:
-    count = 0
-    for value in values:
-        count += (value >= 0) & (value <= 255) & (value == np.floor(value))
-    return count == len(values)
+    order = _by_counting(sample)
+    return _survey_sorted(chip, sample[order] if order.size else np.sort(sample), side)
 
 
 @kernel
 def _by_counting(levels: Floats) -> Array:
-    """The order of a picture's levels, in a tenth of a sort's time."""
+    """The order of a picture's 8-bit levels, far sooner than by sorting. Empty for any other values."""
+    whole = 0
+    for level in levels:
+        whole += (level >= 0) & (level <= 255) & (level == np.floor(level))
+    if whole < len(levels):
+        return np.empty(0, np.intp)
     starts, order = np.zeros(257, np.intp), np.empty(len(levels), np.intp)
     for level in levels:
         starts[int(level) + 1] += 1
