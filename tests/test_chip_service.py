@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.bodies import npy, zipped
 from benchmarks.load import request_bytes, run_load
-from feedhorn.runtime.batching import MAX_BATCH, BatchLane
+from feedhorn.runtime.batching import LOOP_CALLS, LoopLane
 from tests.chips import CHIP, CHIP_MODELS, MODEL, ROUTE, picture, probabilities, simulated
 from tests.commands import feedhorn, write
 
@@ -101,14 +101,14 @@ def test_the_lane_joins_what_has_queued_and_outlasts_failures():
         return 2 * rows
 
     async def main():
-        lane = BatchLane(network)
+        lane = LoopLane(network)
         with pytest.raises(ValueError, match="no number"):
             await lane(np.array([np.nan]))
         lane(np.array([np.nan])).cancel()
-        return await asyncio.gather(*(lane(np.array([index])) for index in range(MAX_BATCH + 4)))
+        return await asyncio.gather(*(lane(np.array([index])) for index in range(LOOP_CALLS + 4)))
 
-    assert np.concatenate(asyncio.run(main())).tolist() == list(range(0, 2 * (MAX_BATCH + 4), 2))
-    assert sizes == [1, MAX_BATCH - 1, 5]
+    assert np.concatenate(asyncio.run(main())).tolist() == list(range(0, 2 * (LOOP_CALLS + 4), 2))
+    assert sizes == [1, LOOP_CALLS - 1, 5]
 
 
 def test_foreign_pictures_are_unknown(classify_chip):

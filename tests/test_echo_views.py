@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks import plain_echoes
+from benchmarks.baselines import echoes as plain_echoes
 from benchmarks.bodies import npz
 from feedhorn.radar import echo_views
 from feedhorn.radar.echo import LIGHT_SPEED, Echo, Radar
