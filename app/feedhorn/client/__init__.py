@@ -105,7 +105,8 @@ class Client:
         assert operation.document
         document: Any = operation.document
         model = operation.options.parse(_text(options)).model
-        with tqdm(total=len(files), unit="file", delay=1, disable=not self._progress) as progress:
+        delay = 0 if len(files) > REQUEST_FILES else 1
+        with tqdm(total=len(files), unit="file", delay=delay, disable=not self._progress) as progress:
             for batch in _batches(files):
                 try:
                     found = document.model_validate_json(self._content(task, operation.verb, batch, options))
