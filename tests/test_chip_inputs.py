@@ -116,6 +116,11 @@ def test_missing_pixels_are_like_a_smaller_chip(classify_chip):
         np.testing.assert_allclose(probabilities(classify_chip(content)), expected, atol=1e-4)
 
 
+def test_missing_pixels_are_black_in_a_thumbnail(classify_chip):
+    missing, black = (np.where(np.indices(CHIP.shape)[0] < 9, value, FLOAT) for value in (np.nan, 0))
+    assert len({classify_chip(npy(chip), thumbnails=True)["thumbnail"] for chip in (missing, black)}) == 1
+
+
 def test_zero_amplitude_in_decibels_is_data():
     with np.errstate(divide="ignore"):
         np.testing.assert_allclose(read(npy(20 * np.log10(FLOAT - 1)), scale="db"), (FLOAT - 1) / 254, rtol=1e-5)
