@@ -17,7 +17,7 @@ lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=. $(BIN)/lint-imports
 
 bench: .venv/.developing .venv/.peers  ## About 20 minutes. The peers are other people's programs, so they get loopback alone.
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
@@ -31,7 +31,7 @@ stress: .venv/.developing  ## About 25 minutes.
 	$(BIN)/python -m benchmarks.kills $(DATA)
 	$(BIN)/python -m benchmarks.large_scene $(DATA)
 	$(BIN)/python -m benchmarks.overload $(DATA)
-	FEEDHORN_FUZZ_ROUNDS=400 $(BIN)/pytest tests/test_fuzz.py
+	FEEDHORN_FUZZ_ROUNDS=400 $(BIN)/pytest tests/api/test_fuzz.py
 
 qgis-plugin:
 	mkdir -p $(dir $(PLUGIN)) && rm -rf $(PLUGIN) integrations/qgis/feedhorn_processing/__pycache__

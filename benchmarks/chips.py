@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.load import Load, request_bytes, run_load
-from benchmarks.servers import FEEDHORN, Server, running
+from harness.load import Load, request_bytes, run_load
+from harness.servers import FEEDHORN, Server, running
 
 ROUTE = "/v1/chips/classify"
 ROUNDS, SECONDS = 5, 2.0

@@ -14,8 +14,8 @@ from typing import Any
 import psutil
 
 from benchmarks import inputs
-from benchmarks.servers import FEEDHORN, Server, anonymous_bytes, feedhorn, free_port
 from benchmarks.timing import print_header, print_row, seconds
+from harness.servers import FEEDHORN, Server, anonymous_bytes, feedhorn, free_port
 
 TRAINING_STEPS = (10, 110)
 

@@ -12,13 +12,13 @@ from PIL import Image
 from rasterio import Affine
 
 from benchmarks import inputs
-from benchmarks.bodies import geotiff, mat, npy, npz, zipped
-from benchmarks.servers import Server, feedhorn
 from benchmarks.timing import Post, milliseconds, print_header, print_row, seconds
-from feedhorn.formats.masks import grey
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.polarimetry import ELEMENTS, to_matrices
-from tests import chips, products
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.io.writers.masks import grey
+from feedhorn.radar.scenes.polarimetry import ELEMENTS, to_matrices
+from harness.bodies import geotiff, mat, npy, npz, zipped
+from harness.products import dimap, gcov, mat_73, phoenix
+from harness.servers import Server, feedhorn
 
 GRID = Affine.scale(10, -10)
 
@@ -41,12 +41,12 @@ def scene_forms(t3: Floats) -> dict[str, bytes]:
         "GeoTIFF": geotiff(t3, transform=GRID),
         "GeoTIFF, deflated": geotiff(t3, transform=GRID, tiled=True, compress="deflate"),
         "a GeoTIFF for each band": zipped(tiffs, zipfile.ZIP_STORED),
-        "DIMAP": zipped(products.dimap(planes), zipfile.ZIP_STORED),
+        "DIMAP": zipped(dimap(planes), zipfile.ZIP_STORED),
         "mat": mat(False, **terms),
         "mat, matrices": mat(False, T=matrices),
         "mat, deflated": mat(True, **terms),
-        "mat 7.3": chips.mat_73(**terms),
-        "NISAR GCOV, deflated": products.gcov(covariances),
+        "mat 7.3": mat_73(**terms),
+        "NISAR GCOV, deflated": gcov(covariances),
     }
 
 
@@ -62,7 +62,7 @@ def picture_forms(amplitude: Floats, levels: Array) -> dict[str, bytes]:
         "TIFF": saved(amplitude, "TIFF"),
         "mat": mat(False, image=amplitude),
         "mat, deflated": mat(image=amplitude),
-        "mat 7.3": chips.mat_73(image=amplitude),
+        "mat 7.3": mat_73(image=amplitude),
     }
 
 
@@ -72,7 +72,7 @@ def echo_forms(echo: Mapping[str, Array]) -> dict[str, bytes]:
         "npz, deflated": npz(True, **echo),
         "mat": mat(False, **echo),
         "mat, deflated": mat(True, **echo),
-        "mat 7.3": chips.mat_73(**echo),
+        "mat 7.3": mat_73(**echo),
     }
 
 
@@ -91,7 +91,7 @@ def main(data: Path) -> None:
         scenes = map(scene_forms, (t3, inputs.copies(t3, 2, 2)))
         compare(server, "Scene", "/v1/polsar/classify?model=msr-unet-san-francisco", *scenes)
         padded = (chip, np.pad(chip, 448, "reflect"))
-        forms = [picture_forms(one, one.astype(np.uint8)) | {"Phoenix": chips.phoenix(one)} for one in padded]
+        forms = [picture_forms(one, one.astype(np.uint8)) | {"Phoenix": phoenix(one)} for one in padded]
         compare(server, "Chip", "/v1/chips/classify", *forms)
         compare(server, "Echo", "/v1/echoes/classify", *(echo_forms(inputs.echo(pulses)) for pulses in (101, 10_001)))
         images = (inputs.satellite(side)[0] for side in (256, 1024))

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.polarimetry import ELEMENTS
-from feedhorn_training.simulators.bodies import CLASSES
-from feedhorn_training.simulators.echoes import Precession, Signature, noisy
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.scenes.polarimetry import ELEMENTS
+from feedhorn_training.echoes.simulators.bodies import CLASSES
+from feedhorn_training.echoes.simulators.echoes import Precession, Signature, noisy
 
 SHAPES = {"flevoland": (750, 1024), "san_francisco": (900, 1024)}
 
@@ -46,8 +46,8 @@ def echo(pulses: int, dtype: type = np.complex64) -> dict[str, Array]:
 
 def satellite(side: int = 256) -> tuple[Floats, Array]:
     """Its image's amplitudes, and its echo."""
-    from feedhorn_training.simulators.isar import simulate
-    from feedhorn_training.simulators.satellites import FAMILIES
+    from feedhorn_training.isar.simulators.images import simulate
+    from feedhorn_training.isar.simulators.satellites import FAMILIES
 
     rng = np.random.default_rng(7)
     simulated = simulate(FAMILIES["telescope"](rng), "rough", rng)

@@ -22,19 +22,19 @@ from PIL import Image
 from benchmarks import inputs
 from benchmarks.baselines.full_generator import FullGenerator
 from benchmarks.baselines.unet import export_unet
-from benchmarks.bodies import npy, npz, zipped
-from benchmarks.servers import FEEDHORN, Server, feedhorn, running
 from benchmarks.timing import Post, as_form, milliseconds, print_header, print_row, seconds
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.client import Client
-from feedhorn.formats.encoding import png_bytes
-from feedhorn.formats.held import HeldFile
-from feedhorn.formats.masks import grey
-from feedhorn.radar.arrays import Array, Floats
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.io.sources.memory import BufferFile
+from feedhorn.io.writers.encoding import png_bytes
+from feedhorn.io.writers.masks import grey
 from feedhorn.runtime.engine import Engine, Model, open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
-from feedhorn_training.export import export_onnx
+from feedhorn_training.common.export import export_onnx
+from harness.bodies import npy, npz, zipped
+from harness.servers import FEEDHORN, Server, feedhorn, running
 
 CALLS = {
     "polsar/classify": "classify_scene",
@@ -119,7 +119,7 @@ def network_alone(case: Case, engine: Engine) -> Callable[[], object] | None:
     spy.loaded[engine.device] = Model(spy, recording)
     predict = all_tasks()[bundle.manifest.task].predict
     with engine.workspace() as workspace:
-        file = HeldFile("input", [case.body]).within(workspace)
+        file = BufferFile("input", [case.body]).within(workspace)
         predict.run([file], predict.options.parse(case.options), engine.pinned(spy), workspace)
     return partial(network, calls[0]) if len(calls) == 1 else partial(engine.threads.map, network, calls)
 

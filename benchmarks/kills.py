@@ -16,10 +16,10 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.bodies import npy, zipped
 from benchmarks.inputs import folder_of, scene
-from benchmarks.postgres import postgres
-from benchmarks.servers import FEEDHORN, free_port, kill_all
+from harness.bodies import npy, zipped
+from harness.postgres import postgres
+from harness.servers import FEEDHORN, free_port, kill_all
 
 ROUTES = (
     "classify",

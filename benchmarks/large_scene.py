@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks import inputs
 from benchmarks.arrivals import arrive
 from benchmarks.overload import ROUTE, chip_requests
-from benchmarks.postgres import postgres
-from benchmarks.servers import FEEDHORN, Server, anonymous_bytes, feedhorn, running
-from feedhorn.radar.arrays import Floats
+from feedhorn.core.arrays import Floats
+from harness.postgres import postgres
+from harness.servers import FEEDHORN, Server, anonymous_bytes, feedhorn, running
 
 SIDES = (2500, 5000, 10_000)
 CHIPS_A_SECOND = 100

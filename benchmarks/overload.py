@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.arrivals import arrive
-from benchmarks.bodies import npy
-from benchmarks.load import request_bytes, run_load
-from benchmarks.servers import anonymous_bytes, feedhorn
+from harness.bodies import npy
+from harness.load import request_bytes, run_load
+from harness.servers import anonymous_bytes, feedhorn
 
 ROUTE = "/v1/polsar/classify?model=msr-unet-flevoland"
 CHIPS_PER_SCENE = 200

@@ -17,16 +17,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import nn
 
 from benchmarks import inputs
-from benchmarks.bodies import npy, zipped
-from benchmarks.servers import Server, feedhorn
 from benchmarks.timing import Post, seconds
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.polarimetry import to_matrices
-from feedhorn.radar.speckle import boxcar
+from feedhorn.core.arrays import Floats
+from feedhorn.core.threads import default_cores
+from feedhorn.radar.scenes.polarimetry import to_matrices
+from feedhorn.radar.scenes.speckle import boxcar
 from feedhorn.runtime.network import Network
-from feedhorn.runtime.threads import default_cores
-from feedhorn_training.export import export_onnx, halved
-from feedhorn_training.networks.patch_cnn import PatchCnn, chen_tao, zhou
+from feedhorn_training.common.export import export_onnx, halved
+from feedhorn_training.polsar.networks.patch_cnn import PatchCnn, chen_tao, zhou
+from harness.bodies import npy, zipped
+from harness.servers import Server, feedhorn
 
 H_A_ALPHA = "/v1/polsar/decompose?products=entropy,anisotropy,alpha&window=3"
 REFINED_LEE = "/v1/polsar/decompose?products=t3&filter=refined-lee&window=7"

@@ -1,24 +1,13 @@
 """Times a sweep of the 2-D VMD against libvmd's: `python -m benchmarks.vmd`."""
 
 import timeit
-from unittest import mock
 
 import numpy as np
-from libvmd.vmd import vmd2
 
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.vmd import decompose
+from feedhorn.radar.chips.vmd import decompose
+from harness.plain_vmd import libvmd
 
 MODES, ALPHA, SWEEPS, TAU = 3, 1000, 30, 0.1
-
-
-def libvmd(image: Floats, modes: int, alpha: float, sweeps: int, tau: float, hold_first: bool) -> tuple[Array, Array]:
-    """With the arguments and results of `decompose`."""
-    with mock.patch.dict(np.sctypeDict, complex_=np.complex128):  # a name that NumPy 2 dropped
-        found, _, centres = vmd2(
-            image.astype(float), modes, alpha, tau, DC=int(hold_first), init=0, tol=0, N=sweeps + 1
-        )
-    return np.moveaxis(found, 2, 0), centres[::-1].T
 
 
 def seconds_per_sweep(side: int) -> list[float]:

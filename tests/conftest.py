@@ -5,10 +5,10 @@ import httpx
 import pytest
 from hypothesis import settings
 
-from benchmarks.servers import FEEDHORN, running
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
-from tests import scenes
+from harness.servers import FEEDHORN, running
+from tests.support import scenes
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -14,8 +14,8 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from rasterio.io import MemoryFile
 
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.polarimetry import DIAGONAL, ELEMENTS, OFF_DIAGONAL
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.scenes.polarimetry import DIAGONAL, ELEMENTS, OFF_DIAGONAL
 
 app = FastAPI()
 

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from feedhorn_training.export import export_onnx
+from feedhorn_training.common.export import export_onnx
 
 WIDTHS = (32, 64, 128, 256, 352)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from feedhorn.formats.files import MemoryFile
-from feedhorn.radar.arrays import Floats
+from feedhorn.core.arrays import Floats
+from feedhorn.io.sources.files import MemoryFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks.chips import ClassifyOptions

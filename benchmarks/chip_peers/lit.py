@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import Request
 
 from benchmarks.chip_peers import classifier, prepare, reply
-from feedhorn.radar.arrays import Floats
+from feedhorn.core.arrays import Floats
 
 
 class Chips(litserve.LitAPI):

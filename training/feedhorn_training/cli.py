@@ -1,17 +1,26 @@
-"""The `feedhorn-train` command: a subcommand for each module of `recipes` and `commands`."""
+"""The `feedhorn-train` command. A subcommand's module is imported only when it is used."""
 
-import pkgutil
 from importlib import import_module
 
 import click
 
-from feedhorn.console import Commands
-from feedhorn_training import commands, recipes
+from feedhorn.core.console import Commands
 
-MODULES = {
-    module.name.replace("_", "-"): f"{package.__name__}.{module.name}"
-    for package in (recipes, commands)
-    for module in pkgutil.iter_modules(package.__path__)
+MODULES = {  # each defines a `command`
+    "msr-unet": "polsar.recipes.msr_unet",
+    "wishart": "polsar.recipes.wishart",
+    "cnn6": "polsar.recipes.cnn6",
+    "sf-cnn": "polsar.recipes.sf_cnn",
+    "t3-cnn": "polsar.recipes.t3_cnn",
+    "polsar-tables": "polsar.tables",
+    "chips": "chips.recipes.chips",
+    "cnn": "chips.recipes.cnn",
+    "bvmd-svm": "chips.recipes.bvmd_svm",
+    "echo-fusion": "echoes.recipe",
+    "simulate-echoes": "echoes.simulate",
+    "echo-tables": "echoes.tables",
+    "pix2pix": "isar.recipe",
+    "simulate-isar": "isar.simulate",
 }
 
 
@@ -23,7 +32,7 @@ class Recipes(Commands):
         if cmd_name not in MODULES:
             return None
         try:
-            command: click.Command = import_module(MODULES[cmd_name]).command
+            command: click.Command = import_module(f"feedhorn_training.{MODULES[cmd_name]}").command
         except ModuleNotFoundError as error:
             raise click.ClickException(
                 f"Training needs {error.name}. In the checkout, run: pip install '.[train]'"

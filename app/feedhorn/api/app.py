@@ -11,13 +11,14 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from feedhorn.api import health_routes, job_routes, model_routes, problems
-from feedhorn.api.guard import Guard
-from feedhorn.api.observer import Observer
-from feedhorn.api.page_routes import add_page
+from feedhorn.api import problems
+from feedhorn.api.middleware.guard import Guard
+from feedhorn.api.middleware.observer import Observer
+from feedhorn.api.middleware.small_requests import SmallRequests
 from feedhorn.api.protocol import routes as protocol_routes
-from feedhorn.api.small_requests import SmallRequests
-from feedhorn.api.task_routes import task_router
+from feedhorn.api.routes import health, jobs, models
+from feedhorn.api.routes.page import add_page
+from feedhorn.api.routes.tasks import task_router
 from feedhorn.api.worker import Worker
 from feedhorn.runtime.devices import select_devices
 from feedhorn.settings import Settings
@@ -48,9 +49,9 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
     problems.handle_errors(app)
     # The guard checks keys. This only lets the /docs page ask for one.
     key = Depends(HTTPBearer(auto_error=False, description="Needed where the operator has set keys."))
-    for router in (task_router(), model_routes.router, job_routes.router):
+    for router in (task_router(), models.router, jobs.router):
         app.include_router(router, responses=problems.RESPONSES, dependencies=[key])
-    app.include_router(health_routes.router, responses=problems.RESPONSES)
+    app.include_router(health.router, responses=problems.RESPONSES)
     app.include_router(protocol_routes.router, dependencies=[key])
     add_page(app)
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}

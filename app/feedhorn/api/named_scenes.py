@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 
 from feedhorn.errors import Forbidden, NotFound, TooLarge
-from feedhorn.formats.files import LocalFile
-from feedhorn.formats.scenes import scene_files
+from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.sources.files import LocalFile
 from feedhorn.settings import Settings
 
 MAX_ENTRIES = 10_000

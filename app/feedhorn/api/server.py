@@ -17,13 +17,13 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
+from feedhorn.core.logs import start_logging
+from feedhorn.core.processes import end_with, first_free
+from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
-from feedhorn.jobs.crew import Crew
-from feedhorn.logs import start_logging
-from feedhorn.processes import end_with, first_free
+from feedhorn.jobs.worker_pool import WorkerPool
 from feedhorn.runtime.devices import one_each, select_devices
 from feedhorn.runtime.network import CPU
-from feedhorn.runtime.threads import default_cores
 from feedhorn.settings import Settings
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def serve(settings: Settings) -> bool:
             timeout_graceful_shutdown=settings.drain_seconds,
         )
         with config.bind_socket() as listener:
-            supervisor = _Supervisor(config, listener, Crew(settings, devices, Path(shared, JOBS_READY)))
+            supervisor = _Supervisor(config, listener, WorkerPool(settings, devices, Path(shared, JOBS_READY)))
             supervisor.run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 
@@ -68,29 +68,29 @@ def serve(settings: Settings) -> bool:
 class _Supervisor(Multiprocess):
     """Of the job workers too."""
 
-    def __init__(self, config: uvicorn.Config, listener: socket.socket, crew: Crew) -> None:
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, pool: WorkerPool) -> None:
         super().__init__(config, worker_sockets(listener))
-        self._listener, self._crew = listener, crew
+        self._listener, self._pool = listener, pool
 
     def init_processes(self) -> None:
         super().init_processes()
-        self._crew.keep_alive()
+        self._pool.keep_alive()
 
     def keep_subprocess_alive(self) -> None:
         for process in self.processes:
             process.child_conn.close()  # else a worker's death does not end the wait for its answer
         super().keep_subprocess_alive()
         if not self.should_exit.is_set():
-            self._crew.keep_alive()
+            self._pool.keep_alive()
 
     def terminate_all(self) -> None:
         self._listener.close()  # new connections are refused, rather than left waiting
         super().terminate_all()
-        self._crew.terminate()
+        self._pool.terminate()
 
     def join_all(self) -> None:
         super().join_all()
-        self._crew.join()
+        self._pool.join()
 
 
 def take_seat(devices: list[str], seats: Path) -> tuple[str, BaseFileLock | None]:

@@ -10,9 +10,9 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadRequest, Stalled, TooLarge
-from feedhorn.formats.files import MAIN_PART, LocalFile, MemoryFile
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.sources.files import MAIN_PART, LocalFile, MemoryFile
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, TypeVar
 from fastapi import Request
 
 from feedhorn.api import metrics
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Unavailable
-from feedhorn.formats.workspace import Workspace
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks.trial import try_out

@@ -9,7 +9,7 @@ from PIL import ImageColor
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import MAX_TEXT_BYTES, File, in_memory
+from feedhorn.io.sources.files import MAX_TEXT_BYTES, File, in_memory
 
 GOLDEN_RATIO = 0.618034
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from feedhorn.console import EXISTING, Commands, task_options
+from feedhorn.core.console import EXISTING, Commands, task_options
 
 if TYPE_CHECKING:
     from feedhorn.settings import Settings
@@ -48,7 +48,7 @@ def main() -> None:
 def serve(**settings: Any) -> None:
     """Serve the models over HTTP."""
     from feedhorn.api.server import serve
-    from feedhorn.logs import start_logging
+    from feedhorn.core.logs import start_logging
 
     start_logging(loaded := _settings(settings))
     if not serve(loaded):
@@ -65,8 +65,8 @@ def worker(**settings: Any) -> None:
 
     It needs the servers' FEEDHORN_DATABASE_URL, and their data folder on shared storage.
     """
-    from feedhorn.jobs.crew import take_jobs
-    from feedhorn.logs import start_logging
+    from feedhorn.core.logs import start_logging
+    from feedhorn.jobs.worker_pool import take_jobs
 
     start_logging(loaded := _settings(settings))
     take_jobs(loaded)

@@ -10,7 +10,7 @@ import click
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
 from feedhorn.errors import BadInput, ServerError
-from feedhorn.formats.files import local_files
+from feedhorn.io.sources.files import local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
 from feedhorn.tasks.polsar import FAMILIAR_HEADER

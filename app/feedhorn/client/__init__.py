@@ -11,8 +11,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from feedhorn.client import inputs
+from feedhorn.client.backend import Backend, RawReply
 from feedhorn.client.inputs import Input, Sendable
-from feedhorn.client.place import Answer, Place
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
 from feedhorn.client.scene_results import Bands, SceneMap
 from feedhorn.errors import BadInput
@@ -33,30 +33,30 @@ class Client:
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
         self._progress = progress
-        self._place: Place
+        self._backend: Backend
         if url is None:
             from feedhorn.client.local import Local
 
-            self._place = Local(Settings.load(**settings))
+            self._backend = Local(Settings.load(**settings))
         else:
             from feedhorn.client.remote import Remote  # local work does without the import of an HTTP library
 
             if given := [name for name, value in settings.items() if value is not None]:
                 raise BadInput(f"{given[0]} is a setting of the server, and cannot be given with its URL.")
-            self._place = Remote(url, key or os.environ.get("FEEDHORN_API_KEY"), progress)
+            self._backend = Remote(url, key or os.environ.get("FEEDHORN_API_KEY"), progress)
 
     def models(self) -> list[ModelDescription]:
-        return self._place.models()
+        return self._backend.models()
 
     def model(self, name: str) -> ModelDescription:
-        return self._place.model(name)
+        return self._backend.model(name)
 
     def sample(self, name: str) -> bytes:
         """A small simulated input for that model."""
-        return self._place.sample(name)
+        return self._backend.sample(name)
 
     def delete_model(self, name: str) -> None:
-        self._place.delete_model(name)
+        self._backend.delete_model(name)
 
     def classify_scene(self, scene: Input | Sequence[Input], **options: Any) -> SceneMap:
         """A PolSAR scene's label map."""
@@ -95,9 +95,9 @@ class Client:
 
     def send(
         self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any]
-    ) -> AbstractContextManager[Answer]:
+    ) -> AbstractContextManager[RawReply]:
         """One request, whose reply is open as a file while the context lasts."""
-        return self._place.send(all_tasks()[task], verb, files, _text(options))
+        return self._backend.send(all_tasks()[task], verb, files, _text(options))
 
     def in_batches(self, task: str, files: Sequence[Sendable], options: Mapping[str, Any]) -> Iterator[Classification]:
         """Any number of chips or echoes. A bad file has an `error`, and the others their classes."""
@@ -119,7 +119,7 @@ class Client:
                 yield found
 
     def close(self) -> None:
-        self._place.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self

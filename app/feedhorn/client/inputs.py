@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
-from feedhorn.formats.encoding import npz_bytes
-from feedhorn.formats.files import LocalFile
-from feedhorn.formats.held import HeldFile
-from feedhorn.formats.scenes import scene_files
-from feedhorn.radar.arrays import Array
+from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.memory import BufferFile
+from feedhorn.io.writers.encoding import npz_bytes
 from feedhorn.tasks.folders import in_one_request
 
 Input = str | os.PathLike[str] | bytes | ArrayLike | Mapping[Any, Any]
-Sendable = LocalFile | HeldFile
+Sendable = LocalFile | BufferFile
 
 
 def one(given: Input) -> Sendable:
@@ -31,10 +31,10 @@ def one(given: Input) -> Sendable:
             raise BadInput(f"{path} is a folder, and this takes one file.")
         return named_file(path)
     if isinstance(given, bytes):
-        return HeldFile("bytes.zip" if given.startswith(b"PK") and b".npy" not in given[:200] else "bytes", [given])
+        return BufferFile("bytes.zip" if given.startswith(b"PK") and b".npy" not in given[:200] else "bytes", [given])
     if isinstance(given, Mapping):
-        return HeldFile("arrays", [npz_bytes(**{name: _array(values) for name, values in given.items()})])
-    return HeldFile.of_array("array", _array(given))
+        return BufferFile("arrays", [npz_bytes(**{name: _array(values) for name, values in given.items()})])
+    return BufferFile.of_array("array", _array(given))
 
 
 def named_file(path: Path) -> LocalFile:
@@ -46,7 +46,7 @@ def scene(given: Input | Sequence[Input]) -> list[Sendable]:
     if isinstance(given, str | os.PathLike):
         return [*scene_files(_existing(given))]
     if isinstance(given, Mapping):
-        return [HeldFile.of_array(f"{name}.npy", _array(values)) for name, values in given.items()]
+        return [BufferFile.of_array(f"{name}.npy", _array(values)) for name, values in given.items()]
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
         return [file for item in given for file in scene(item)]
     return [one(given)]  # type: ignore[arg-type]
@@ -86,14 +86,14 @@ def labels(given: Input) -> Sendable:
     if (crs := getattr(given, "crs", None)) is not None:  # a GeoDataFrame's, which its interface leaves out
         features = given.to_crs(4326).__geo_interface__ if crs.to_epsg() is None else features  # type: ignore[union-attr]
         features = {**features, "crs": {"properties": {"name": f"EPSG:{crs.to_epsg() or 4326}"}}}
-    return HeldFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")
+    return BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")
 
 
 def classes(given: Input) -> Sendable:
     if not isinstance(given, Mapping):
         return replace(one(given), part="classes")
     csv.writer(table := io.StringIO()).writerows([("id", "name"), *given.items()])
-    return HeldFile("the classes", [table.getvalue().encode()], "classes")
+    return BufferFile("the classes", [table.getvalue().encode()], "classes")
 
 
 def _existing(given: Any) -> Path:

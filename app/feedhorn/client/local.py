@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from feedhorn.client.backend import RawReply
 from feedhorn.client.inputs import Sendable
-from feedhorn.client.place import Answer
-from feedhorn.formats.held import HeldFile
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
@@ -33,20 +33,20 @@ class Local:
         self._engine.catalog.delete(name)
 
     @contextmanager
-    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[Answer]:
+    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:
         operation = task.operation(verb)
         parsed = operation.options.parse(options)
         if operation.check:
             operation.check(parsed, self._engine)
         with self._engine.workspace() as workspace:
-            placed = [file.within(workspace) if isinstance(file, HeldFile) else file for file in files]
+            placed = [file.within(workspace) if isinstance(file, BufferFile) else file for file in files]
             reply = operation.run(placed, parsed, self._engine, workspace)
             if isinstance(reply, FileReply):
                 with reply.path.open("rb") as content:
-                    yield Answer(content, reply.headers)
+                    yield RawReply(content, reply.headers)
             else:
                 body = reply.content if isinstance(reply, MemoryReply) else reply.model_dump_json().encode()
-                yield Answer(io.BytesIO(body), {})
+                yield RawReply(io.BytesIO(body), {})
 
     def close(self) -> None:
         self._finalizer()

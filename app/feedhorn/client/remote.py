@@ -13,8 +13,8 @@ import httpx
 from tqdm.auto import tqdm
 
 from feedhorn import errors
+from feedhorn.client.backend import RawReply
 from feedhorn.client.inputs import Sendable
-from feedhorn.client.place import Answer
 from feedhorn.client.upload import Upload
 from feedhorn.jobs.status import Job
 from feedhorn.tasks.base import ModelDescription, Task
@@ -45,7 +45,7 @@ class Remote:
         self._request("DELETE", _model_route(name))
 
     @contextmanager
-    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[Answer]:
+    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:
         route, upload = task.route(task.operation(verb)), Upload(files, self._progress)
         with tempfile.SpooledTemporaryFile(MEMORY_BYTES) as content:
 
@@ -61,7 +61,7 @@ class Remote:
                 response = self._as_job(route, sending, download)
             else:
                 response = self._request("POST", route, download, **sending)
-            yield Answer(content, response.headers)
+            yield RawReply(content, response.headers)
 
     def close(self) -> None:
         self._http.close()

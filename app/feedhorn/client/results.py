@@ -12,12 +12,12 @@ import numpy as np
 
 from feedhorn.client.inputs import Sendable
 from feedhorn.client.saving import Target, save
+from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.errors import BadInput
-from feedhorn.formats.charts import chart
-from feedhorn.formats.encoding import npy_bytes, npz_bytes, png_bytes
-from feedhorn.formats.masks import image_png, mask_png, overlay_png
-from feedhorn.formats.thumbnail import thumbnail
-from feedhorn.radar.arrays import Array, Floats, Labels
+from feedhorn.io.writers.charts import chart
+from feedhorn.io.writers.encoding import npy_bytes, npz_bytes, png_bytes
+from feedhorn.io.writers.masks import image_png, mask_png, overlay_png
+from feedhorn.io.writers.thumbnail import thumbnail
 from feedhorn.radar.plots import Axis, Plot
 from feedhorn.tasks import chips, isar
 from feedhorn.tasks.classes import Classification, Result

@@ -11,15 +11,15 @@ from PIL import Image
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.client.saving import Target, save
-from feedhorn.formats import gdal
-from feedhorn.formats.band_picture import band_colours
-from feedhorn.formats.encoding import npy_bytes, png_bytes
-from feedhorn.formats.files import MemoryFile
-from feedhorn.formats.georeference import Georeference
-from feedhorn.formats.label_map import LabelMap
-from feedhorn.formats.png import label_picture
-from feedhorn.radar.arrays import Array, Floats, Labels
-from feedhorn.radar.decompositions import RANGES
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.io.containers import gdal
+from feedhorn.io.sources.files import MemoryFile
+from feedhorn.io.writers.band_picture import band_colours
+from feedhorn.io.writers.encoding import npy_bytes, png_bytes
+from feedhorn.io.writers.label_map import LabelMap
+from feedhorn.io.writers.png import label_picture
+from feedhorn.radar.scenes.decompositions import RANGES
+from feedhorn.scenes.georeference import Georeference
 from feedhorn.tasks.polsar.legend import Legend, summarise
 
 SHOWN_SIDE = 1200

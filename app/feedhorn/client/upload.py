@@ -7,7 +7,7 @@ from functools import partial
 from tqdm.auto import tqdm
 
 from feedhorn.client.inputs import Sendable
-from feedhorn.formats.held import HeldFile
+from feedhorn.io.sources.memory import BufferFile
 
 CHUNK_BYTES = 2**20
 ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "/"})
@@ -39,7 +39,7 @@ class Upload:
     def _chunks(self) -> Iterator[bytes]:
         for start, file in self._parts:
             yield start
-            if isinstance(file, HeldFile):
+            if isinstance(file, BufferFile):
                 for piece in file.pieces:
                     yield from (bytes(piece[at : at + CHUNK_BYTES]) for at in range(0, len(piece), CHUNK_BYTES))
             else:

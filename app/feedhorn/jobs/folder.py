@@ -11,7 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, JsonValue
 
 from feedhorn import errors
-from feedhorn.radar.tiles import Tiler
+from feedhorn.core.tiles import Tiler
 from feedhorn.settings import Settings
 
 
@@ -23,7 +23,7 @@ class Input(BaseModel):
     modified: int | None = None  # of the latter, in nanoseconds
 
 
-class Order(BaseModel):
+class JobSpec(BaseModel):
     """All that decides the result, so that any worker gives the same."""
 
     format_version: Literal[1] = 1
@@ -84,8 +84,8 @@ class JobFolder:
     def result(self) -> Path:
         return self.directory / "result"
 
-    def order(self) -> Order:
-        return Order.model_validate_json(self.order_file.read_bytes())
+    def order(self) -> JobSpec:
+        return JobSpec.model_validate_json(self.order_file.read_bytes())
 
     def block(self, sweep: str, index: int) -> Path:
         return self.work / f"{sweep}-{index}.npz"

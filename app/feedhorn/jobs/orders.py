@@ -7,12 +7,12 @@ from pathlib import Path
 
 from isal import isal_zlib
 
-from feedhorn import logs
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.writing import write_bundle
-from feedhorn.formats.files import LocalFile
-from feedhorn.formats.workspace import Workspace
-from feedhorn.jobs.folder import Input, JobFolder, Order, flush
+from feedhorn.core import logs
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.sources.files import LocalFile
+from feedhorn.jobs.folder import Input, JobFolder, JobSpec, flush
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import Options, Task
 
@@ -36,7 +36,7 @@ def stage(
         write_bundle(Bundle(copy, bundle.manifest), bundle.weights() if bundle.manifest.sha256 else None)
     inputs = [_take(file, staged, workspace) for file in files]
     request = task.name, verb, options.model_dump_json(exclude_defaults=True)
-    order = Order(
+    order = JobSpec(
         task=task.name,
         verb=verb,
         options=options.model_dump(mode="json"),

@@ -14,12 +14,12 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.stored_scene import load_scene, store_scene
-from feedhorn.formats.workspace import Stages, TileWork, Workspace
+from feedhorn.core.arrays import Array
+from feedhorn.core.tiles import Tile, extent
+from feedhorn.core.workspace import Stages, TileWork, Workspace
 from feedhorn.jobs.folder import JobFolder, Sweep, publish
-from feedhorn.radar.arrays import Array
-from feedhorn.radar.tiles import Tile, extent
+from feedhorn.jobs.stored_scene import load_scene, store_scene
+from feedhorn.scenes.scene import Scene
 
 OPENED = 5  # percent
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from feedhorn import logs
 from feedhorn.bundles.bundle import MANIFEST, Snapshot
 from feedhorn.bundles.manifest import Manifest
+from feedhorn.core import logs
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
-from feedhorn.formats.files import LocalFile
-from feedhorn.formats.workspace import Workspace
-from feedhorn.jobs.folder import Input, JobFolder, Order, Outcome, publish
+from feedhorn.io.sources.files import LocalFile
+from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, publish
 from feedhorn.jobs.replay import Pause, Replay
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
@@ -54,7 +54,7 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
             return Outcome.of(JobFailed("The job failed; the service's log has the reason."))
 
 
-def _run(folder: JobFolder, order: Order, engine: Engine, workspace: Workspace) -> Reply:
+def _run(folder: JobFolder, order: JobSpec, engine: Engine, workspace: Workspace) -> Reply:
     operation = all_tasks()[order.task].operation(order.verb)
     for manifest in folder.work.glob(f"model/*/{MANIFEST}"):
         bundle = Snapshot.open(manifest.parent)

@@ -12,10 +12,10 @@ from typing import NoReturn
 
 from dbos import DBOS
 
+from feedhorn.core.processes import first_free
 from feedhorn.jobs import heartbeat, workflows
-from feedhorn.jobs.stepper import Stepper
+from feedhorn.jobs.step_runner import StepRunner
 from feedhorn.jobs.store import Jobs
-from feedhorn.processes import first_free
 from feedhorn.settings import Settings
 
 BEAT_SECONDS, EXPIRY_SECONDS = 1, 30
@@ -31,9 +31,9 @@ def work(settings: Settings, device: str | None, ready: Path | None) -> NoReturn
     seat = first_free(beats / f"{socket.gethostname()}-{number}.lock" for number in count())
     assert seat
     own = Path(seat.lock_file).with_suffix("")
-    stepper, stopping = Stepper(settings, device) if device else None, threading.Event()
+    runner, stopping = StepRunner(settings, device) if device else None, threading.Event()
     heartbeat.beat(own)
-    workflows.launch(settings, own.name, stepper)
+    workflows.launch(settings, own.name, runner)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     logger.info("Job worker %d, %s, takes %s.", os.getpid(), own.name, f"steps on {device}" if device else "no steps")
@@ -41,8 +41,8 @@ def work(settings: Settings, device: str | None, ready: Path | None) -> NoReturn
     threading.Thread(target=_beat, args=(jobs, own, ready, stopping), daemon=True).start()
     threading.Thread(target=_expire, args=(jobs, min(EXPIRY_SECONDS, settings.job_ttl_seconds)), daemon=True).start()
     stopping.wait()
-    if stepper:
-        stepper.close()
+    if runner:
+        runner.close()
     own.unlink(missing_ok=True)
     os._exit(0)  # as in a crash, so that no workflow records the shutdown as its own failure
 

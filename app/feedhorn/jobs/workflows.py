@@ -25,13 +25,13 @@ Stored = dict[str, Any]  # an `Outcome`
 logger = logging.getLogger(__name__)
 
 
-def launch(settings: Settings, worker_id: str, stepper: Callable[..., Outcome] | None) -> None:
-    """Creates the tables if need be. Without `stepper`, this process takes no work."""
+def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | None) -> None:
+    """Creates the tables if need be. Without `runner`, this process takes no work."""
 
     @DBOS.workflow(name=STEP, max_recovery_attempts=STEP_RECOVERIES)
     def step(job_id: str, block: list[Any] | None) -> Stored:
-        assert stepper
-        return stepper(job_id, tuple(block) if block else None).model_dump(mode="json")
+        assert runner
+        return runner(job_id, tuple(block) if block else None).model_dump(mode="json")
 
     @DBOS.workflow(name=JOB, max_recovery_attempts=JOB_RECOVERIES)
     def job(job_id: str) -> Stored:
@@ -62,7 +62,7 @@ def launch(settings: Settings, worker_id: str, stepper: Callable[..., Outcome] |
     DBOS.logger.handlers.clear()  # its lines go to our log
     DBOS.logger.propagate = True
     DBOS.logger.addFilter(_is_news)
-    DBOS.listen_queues([JOB, STEP] if stepper else [])
+    DBOS.listen_queues([JOB, STEP] if runner else [])
     DBOS.launch()
     DBOS.register_queue(JOB, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
     DBOS.register_queue(STEP, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)

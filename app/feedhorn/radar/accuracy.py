@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array
+from feedhorn.core.arrays import Array
 
 
 @dataclass(frozen=True)

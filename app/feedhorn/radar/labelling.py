@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array, Floats, Labels
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Window
 from feedhorn.radar.kernels import kernel
-from feedhorn.radar.tiles import Window
 
 
 def best_classes(scores: Floats, stride: int, window: Window, class_ids: Labels) -> Labels:

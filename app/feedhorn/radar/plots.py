@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from feedhorn.radar.arrays import Array, Floats
+from feedhorn.core.arrays import Array, Floats
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from itertools import accumulate
 
 import numpy as np
 
+from feedhorn.core.arrays import Floats
+from feedhorn.core.tiles import Shape
 from feedhorn.errors import OutOfDeviceMemory
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.tiles import Shape
 
 LOOP_CALLS = 32
 DEVICE_ROWS, DEVICE_VALUES = 64, 2**24  # in one batch

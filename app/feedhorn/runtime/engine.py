@@ -11,14 +11,14 @@ from typing import Any, Self, TypeVar
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.tiles import Tiler
+from feedhorn.core.arrays import Floats
+from feedhorn.core.scratch import Scratch
+from feedhorn.core.threads import ThreadPool, default_cores
+from feedhorn.core.tiles import Tiler
+from feedhorn.core.workspace import Workspace
 from feedhorn.runtime.batching import DeviceLane, LoopLane
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import CPU, Network
-from feedhorn.runtime.scratch import Scratch
-from feedhorn.runtime.threads import ThreadPool, default_cores
 from feedhorn.settings import Settings
 
 Derived = TypeVar("Derived")

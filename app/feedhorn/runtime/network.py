@@ -4,8 +4,8 @@ import re
 
 import onnxruntime
 
+from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadBundle, DeviceUnavailable, OutOfDeviceMemory
-from feedhorn.radar.arrays import Floats
 
 CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"

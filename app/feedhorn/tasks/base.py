@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Manifest
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File, MemoryFile
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.sources.files import File, MemoryFile
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
 from feedhorn.tasks.tensors import Signature

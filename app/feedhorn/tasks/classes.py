@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from feedhorn.bundles.manifest import Manifest
+from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadBundle
-from feedhorn.radar.arrays import Floats
 from feedhorn.tasks.base import MemoryReply, Options
 
 UNKNOWN = "unknown"

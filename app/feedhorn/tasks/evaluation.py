@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.sources.files import File
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.tasks.base import Options
 from feedhorn.tasks.classes import UNKNOWN, Result, Scoring

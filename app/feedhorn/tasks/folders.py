@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.archive import open_archive
-from feedhorn.formats.files import File, FileT, LocalFile, kind_of, local_files
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.sources.archive import open_archive
+from feedhorn.io.sources.files import File, FileT, LocalFile, kind_of, local_files
 
 NOTES = {f".{suffix}" for suffix in "csv db hdr htm html ini json md pdf prj tfw txt xlsx xml".split()}  # noqa: SIM905
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.formats.held import HeldFile
-from feedhorn.radar.arrays import Array
+from feedhorn.io.sources.memory import BufferFile
 
 MAX_ITEMS = 10_000
 CLASSES = -2  # in a shape, the number of the model's classes
@@ -28,7 +28,7 @@ class Tensor:
 class Signature:
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
-    requests: Callable[[Tensors], list[list[HeldFile]]]  # the files of each call of the task's first operation
+    requests: Callable[[Tensors], list[list[BufferFile]]]  # the files of each call of the task's first operation
     answer: Callable[[Sequence[Any]], Tensors]  # from their replies
     options: Mapping[str, str] = field(default_factory=dict)
 
@@ -38,9 +38,9 @@ def check_count(name: str, batch: Array) -> None:
         raise TooLarge(f"{name} holds {len(batch):,} items, above the limit of {MAX_ITEMS:,}. Send several requests.")
 
 
-def items(name: str, batch: Array) -> list[HeldFile]:
+def items(name: str, batch: Array) -> list[BufferFile]:
     check_count(name, batch)
-    return [HeldFile.of_array(f"{name}[{index}]", item) for index, item in enumerate(batch)]
+    return [BufferFile.of_array(f"{name}[{index}]", item) for index, item in enumerate(batch)]
 
 
 CLASS_OUTPUTS = (

@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.formats.files import local_files
-from feedhorn.radar.tiles import extent
+from feedhorn.core.tiles import extent
+from feedhorn.io.sources.files import local_files
 from feedhorn.runtime.batching import DeviceLane
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of

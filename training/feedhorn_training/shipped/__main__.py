@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from feedhorn.console import EXISTING
+from feedhorn.core.console import EXISTING
 from feedhorn_training.shipped import chips, clustering, echoes, isar, polsar
 
 BUILDERS: dict[str, Callable[[Path], None]] = {

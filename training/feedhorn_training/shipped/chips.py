@@ -20,11 +20,11 @@ from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.evaluation import compare
 from feedhorn.tasks.folders import class_folders
-from feedhorn_training.datasets.labelled_chips import ChipFolder
-from feedhorn_training.datasets.mstar import join_renderings
-from feedhorn_training.loop import choose_device
-from feedhorn_training.recipes import bvmd_svm, chips, cnn
-from feedhorn_training.run import Run
+from feedhorn_training.chips.datasets.labelled_chips import ChipFolder
+from feedhorn_training.chips.datasets.mstar import join_renderings
+from feedhorn_training.chips.recipes import bvmd_svm, chips, cnn
+from feedhorn_training.common.loop import choose_device
+from feedhorn_training.common.run import Run
 from feedhorn_training.shipped import UNSHIPPED, conditions, train
 from feedhorn_training.shipped.conditions import Condition
 

@@ -9,10 +9,10 @@ from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.classes import new_class
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination, write_bundle
-from feedhorn.formats.scene import Band, Scene
-from feedhorn.radar.speckled_scenes import field_layout, speckled_scene
-from feedhorn.radar.wishart import MECHANISMS, MOST
+from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
+from feedhorn.radar.scenes.wishart import MECHANISMS, MOST
 from feedhorn.runtime.engine import open_engine
+from feedhorn.scenes.scene import Band, Scene
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar import TASK
 from feedhorn.tasks.polsar.clustering import SAMPLE_PIXELS, Clustering, cluster

@@ -10,8 +10,8 @@ from scipy import ndimage
 from scipy.stats import rankdata
 from sklearn.datasets import load_sample_images
 
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.windows import central
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.chips.windows import central
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.folders import class_folders

@@ -13,17 +13,16 @@ from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
-from feedhorn.formats.echoes import PARTS
-from feedhorn.radar.echo import Echo
+from feedhorn.io.products.echoes.echo import PARTS
+from feedhorn.radar.echoes.echo import Echo
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.echoes.recognizer import Recognizer, recognizer_of
-from feedhorn_training.recipes import echo_fusion
-from feedhorn_training.shipped import train
-from feedhorn_training.simulators.bodies import CLASSES, Body, Cone, arc, frustum, lines, spheroid
-from feedhorn_training.simulators.diffraction import Polarisation
-from feedhorn_training.simulators.echoes import (
+from feedhorn_training.echoes import recipe
+from feedhorn_training.echoes.simulators.bodies import CLASSES, Body, Cone, arc, frustum, lines, spheroid
+from feedhorn_training.echoes.simulators.diffraction import Polarisation
+from feedhorn_training.echoes.simulators.echoes import (
     PAPER_ANGLE,
     PAPER_TEST,
     Signature,
@@ -33,10 +32,11 @@ from feedhorn_training.simulators.echoes import (
     paper_motions,
     paper_set,
 )
+from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=echo_fusion.DATA,
+    source=recipe.DATA,
     terms="No outside data was used.",
     simulated=True,
 )
@@ -47,7 +47,7 @@ Labelled = Iterable[tuple[str, Echo]]
 
 
 def build(_: Path) -> None:
-    add_figures(train(echo_fusion.command, BUNDLED / "echo-fusion", PROVENANCE, {}))
+    add_figures(train(recipe.command, BUNDLED / "echo-fusion", PROVENANCE, {}))
 
 
 def add_figures(bundle: Bundle) -> None:

@@ -12,17 +12,16 @@ from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
-from feedhorn.radar.arrays import Floats
+from feedhorn.core.arrays import Floats
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import segmenter_of
-from feedhorn_training.commands import simulate_isar
-from feedhorn_training.datasets.displays import in_decibels, in_linear
-from feedhorn_training.recipes import pix2pix
+from feedhorn_training.isar import recipe, simulate
+from feedhorn_training.isar.displays import in_decibels, in_linear
+from feedhorn_training.isar.simulators.satellites import FAMILIES, LEFT_OUT
 from feedhorn_training.shipped import UNSHIPPED, train
-from feedhorn_training.simulators.satellites import FAMILIES, LEFT_OUT
 
 PROVENANCE = Provenance(
     description="A satellite's body and solar panels in an ISAR image; trained and tested on simulated images alone",
@@ -62,7 +61,7 @@ def finish(start: Path, data: Path) -> None:
 def compare(_: Path) -> None:
     """The paper's claim: each method learns from exact and from imprecise masks, and is scored on exact ones."""
     images, test = _simulated("compared", *_flags(family=SET_LAYOUTS), count=5000, seed=3), _new_satellites()
-    for method in pix2pix.METHODS:
+    for method in recipe.METHODS:
         for masks in ("masks", "imprecise"):
             options = {"method": method, "labels": images / masks, "steps": COMPARED_STEPS, "validation": 0}
             bundle = _train(UNSHIPPED / f"isar-{method}-{masks}", images, **options)
@@ -103,12 +102,12 @@ def _flags(**choices: Sequence[str]) -> list[str]:
 def _simulated(name: str, *flags: str, **options: object) -> Path:
     if not (IMAGES / name / "sheet.png").exists():
         arguments = [f"--{key}={value}" for key, value in {"out": IMAGES / name, **options}.items()]
-        simulate_isar.command.main([*flags, *arguments], standalone_mode=False)
+        simulate.command.main([*flags, *arguments], standalone_mode=False)
     return IMAGES / name
 
 
 def _train(directory: Path, images: Path, **options: object) -> Bundle:
-    return train(pix2pix.command, directory, PROVENANCE, {"data": images, **options})
+    return train(recipe.command, directory, PROVENANCE, {"data": images, **options})
 
 
 BUILDERS = {"isar-pix2pix": build, "isar-comparison": compare}

@@ -14,7 +14,7 @@ from feedhorn.bundles.writing import write_bundle
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import polsar
-from feedhorn_training.recipes import cnn6, msr_unet, sf_cnn, t3_cnn, wishart
+from feedhorn_training.polsar.recipes import cnn6, msr_unet, sf_cnn, t3_cnn, wishart
 from feedhorn_training.shipped import UNSHIPPED, train
 
 SCENES = {

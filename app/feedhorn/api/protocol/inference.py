@@ -8,10 +8,10 @@ from typing import Any, Self
 from fastapi import Response
 
 from feedhorn.api.protocol.messages import Inference, Parameters, decode, encode
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.formats.files import MemoryFile
-from feedhorn.formats.held import HeldFile
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.sources.files import MemoryFile
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import Task
@@ -25,7 +25,7 @@ class Call:
     task: Task
     inference: Inference
     options: Any
-    requests: list[list[HeldFile]]
+    requests: list[list[BufferFile]]
 
     @classmethod
     def parse(cls, engine: Engine, model: str, body: memoryview, headers: Mapping[bytes, bytes]) -> Self:
@@ -37,7 +37,7 @@ class Call:
         return cls(engine, task, inference, options, task.signature.requests(tensors))
 
     def run(self, workspace: Workspace) -> Response:
-        def run(files: Sequence[HeldFile]) -> Any:
+        def run(files: Sequence[BufferFile]) -> Any:
             return self.task.predict.run(
                 [file.within(workspace) for file in files], self.options, self.engine, workspace
             )

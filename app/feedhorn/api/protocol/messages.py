@@ -9,8 +9,8 @@ import numpy as np
 from fastapi import Response
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
+from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, BadRequest, TooLarge, UnsupportedFormat, explain
-from feedhorn.radar.arrays import Array
 from feedhorn.tasks.tensors import Signature, Tensor, Tensors
 
 LENGTH_HEADER = "inference-header-content-length"

@@ -8,10 +8,10 @@ import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from feedhorn.api import health_routes
 from feedhorn.api.protocol.inference import Call
 from feedhorn.api.protocol.messages import VERSION, Inference
 from feedhorn.api.queries import no_options
+from feedhorn.api.routes import health
 from feedhorn.api.uploads import receive_files
 from feedhorn.api.worker import Turn, take_turn, worker_of
 from feedhorn.bundles.bundle import Bundle
@@ -70,7 +70,7 @@ async def server_live() -> dict[str, bool]:
 
 @router.get("/health/ready")
 async def server_ready(request: Request) -> dict[str, bool]:
-    await health_routes.readiness(request)
+    await health.readiness(request)
     return {"ready": True}
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.arrays import Floats
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File, MemoryFile
-from feedhorn.formats.matlab import off_loop_if_apart
-from feedhorn.formats.thumbnail import thumbnail
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.containers.matlab import read_without_blocking
+from feedhorn.io.sources.files import File, MemoryFile
+from feedhorn.io.writers.thumbnail import thumbnail
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.engine import Engine, Model
 from feedhorn.tasks.base import MemoryReply, Operation, Task
 from feedhorn.tasks.chips.classifier import Classifier, classifier_of
@@ -58,7 +58,7 @@ def classify(
 async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> Classification | MemoryReply:
     model = engine.model(options.model, TASK.name)
     classifier = classifier_of(model)
-    amplitude = await off_loop_if_apart(file, partial(options.read, file, SMALL_SIDE))
+    amplitude = await read_without_blocking(file, partial(options.read, file, SMALL_SIDE))
     scores = await model.batched(classifier.prepare(amplitude, file.name)[None])
     return _reply([_shown(classifier.scoring.result(file.name, scores[0]), amplitude, options)], options)
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadInput
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.crops import FilteredCrop, ModeStack
-from feedhorn.radar.target import RankedTarget
+from feedhorn.radar.chips.crops import FilteredCrop, ModeStack
+from feedhorn.radar.chips.target import RankedTarget
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Result, Scoring
 from feedhorn.tasks.preprocessing import load_features

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from feedhorn.formats.chips import Scale, read_chip
-from feedhorn.formats.files import File, MemoryFile, in_memory
-from feedhorn.formats.raster import MAX_CHIP_SIDE, Request
-from feedhorn.radar.arrays import Floats
+from feedhorn.core.arrays import Floats
+from feedhorn.io.containers.requests import MAX_CHIP_SIDE, ArrayRequest
+from feedhorn.io.products.chips.chip import Scale, read_chip
+from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.tasks.base import Options
 
 MAX_CHIP_BYTES = 2**27
@@ -17,4 +17,4 @@ class ChipOptions(Options):
 
     def read(self, file: File | MemoryFile, max_side: int = MAX_CHIP_SIDE) -> Floats:
         content = in_memory(file, MAX_CHIP_BYTES, "for a chip. Cut out each target as a file of its own.")
-        return read_chip(content, self.scale, Request(max_side, self.variable))
+        return read_chip(content, self.scale, ArrayRequest(max_side, self.variable))

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.arrays import Floats
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.formats.encoding import npz_bytes
-from feedhorn.formats.files import File, MemoryFile
-from feedhorn.formats.held import HeldFile
-from feedhorn.formats.matlab import off_loop_if_apart
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.containers.matlab import read_without_blocking
+from feedhorn.io.sources.files import File, MemoryFile
+from feedhorn.io.sources.memory import BufferFile
+from feedhorn.io.writers.encoding import npz_bytes
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.arrays import Floats
 from feedhorn.runtime.engine import Engine, Model
 from feedhorn.tasks.base import MemoryReply, Operation, Task
 from feedhorn.tasks.classes import TableOptions
@@ -69,7 +69,7 @@ async def classify_small(
     model = engine.model(options.model, TASK.name)
     recognizer = recognizer_of(model)
     read = partial(options.read, file, recognizer.features.radar, recognizer.features.frequencies, SMALL_SAMPLES)
-    echo, starts = recognizer.windows(await off_loop_if_apart(file, read), file.name)
+    echo, starts = recognizer.windows(await read_without_blocking(file, read), file.name)
     if len(starts) > SMALL_WINDOWS:
         raise TooLarge("The record is too long for the event loop.")
     scores = await model.batched(recognizer.features(echo, starts))
@@ -97,14 +97,14 @@ def _is_npz(members: Sequence[File]) -> bool:
     return all(member.name.endswith(".npy") for member in members)
 
 
-def _files_of(tensors: Tensors) -> list[list[HeldFile]]:
+def _files_of(tensors: Tensors) -> list[list[BufferFile]]:
     """The protocol has no complex type, so the last axis holds a real and an imaginary part."""
     if len({len(batch) for batch in tensors.values()}) > 1:
         raise BadInput("wideband and narrowband hold different numbers of echoes.")
     check_count("The request", first := next(iter(tensors.values())))
     parts = {name: batch.astype(np.float32, copy=False).view(np.complex64)[..., 0] for name, batch in tensors.items()}
     contents = (npz_bytes(**{name: batch[index] for name, batch in parts.items()}) for index in range(len(first)))
-    return [[HeldFile(f"echo {index}", [content]) for index, content in enumerate(contents)]]
+    return [[BufferFile(f"echo {index}", [content]) for index, content in enumerate(contents)]]
 
 
 TASK: Task = Task(

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from feedhorn.formats.echoes import MAX_SAMPLES, read_echo
-from feedhorn.formats.files import File, MemoryFile, in_memory
-from feedhorn.formats.radar_parameters import HERTZ
-from feedhorn.radar.echo import Echo, Radar
+from feedhorn.io.products.echoes.echo import MAX_SAMPLES, read_echo
+from feedhorn.io.products.echoes.radar_parameters import HERTZ
+from feedhorn.io.sources.files import File, MemoryFile, in_memory
+from feedhorn.radar.echoes.echo import Echo, Radar
 from feedhorn.tasks.base import Options
 
 MAX_ECHO_BYTES = 32 * MAX_SAMPLES  # twice the samples as complex128

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 from pydantic import BaseModel, Field
 
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.echo import Echo
-from feedhorn.radar.echo_features import VIEWS, EchoViews
-from feedhorn.radar.echo_resampling import conform
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.echoes.echo import Echo
+from feedhorn.radar.echoes.features import VIEWS, EchoViews
+from feedhorn.radar.echoes.resampling import conform
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Cells, Classification, Result, Scoring
 from feedhorn.tasks.preprocessing import load_features

@@ -5,13 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.charts import HEIGHT, WIDTH, chart
-from feedhorn.formats.encoding import npy_bytes, npz_bytes, png_bytes
-from feedhorn.formats.files import File, only_one
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar import echo_views
-from feedhorn.radar.echo import Radar
+from feedhorn.io.sources.files import File, only_one
+from feedhorn.io.writers.charts import HEIGHT, WIDTH, chart
+from feedhorn.io.writers.encoding import npy_bytes, npz_bytes, png_bytes
+from feedhorn.radar.echoes import views
+from feedhorn.radar.echoes.echo import Radar
 from feedhorn.radar.plots import Plot
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import MemoryReply
@@ -48,11 +48,11 @@ def view(files: Sequence[File], options: ViewOptions, engine: Engine, workspace:
         )
     cells = WIDTH if options.format == "png" and echo.pulses <= HEIGHT else 0  # for a smooth picture
     if options.kind == "hrrp":
-        plot = echo_views.hrrp(echo, cells)
+        plot = views.hrrp(echo, cells)
     elif options.kind == "jtf":
-        plot = echo_views.jtf(echo, options.window)
+        plot = views.jtf(echo, options.window)
     else:
-        plot = echo_views.rid(echo, round(instant), options.window, cells)
+        plot = views.rid(echo, round(instant), options.window, cells)
     return MemoryReply(_encoded(plot, options.format), options.format)
 
 

@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.arrays import Array
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import TooLarge
-from feedhorn.formats.encoding import npy_bytes, npz_bytes
-from feedhorn.formats.files import File, MemoryFile, only_one
-from feedhorn.formats.masks import image_png, mask_png, overlay_png
-from feedhorn.formats.matlab import off_loop_if_apart
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar.arrays import Array
+from feedhorn.io.containers.matlab import read_without_blocking
+from feedhorn.io.sources.files import File, MemoryFile, only_one
+from feedhorn.io.writers.encoding import npy_bytes, npz_bytes
+from feedhorn.io.writers.masks import image_png, mask_png, overlay_png
 from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import CPU
 from feedhorn.tasks.base import MemoryReply, Operation, Task
@@ -57,7 +57,7 @@ def segment(
 
 
 async def segment_small(file: MemoryFile, options: SegmentOptions, engine: Engine) -> MemoryReply | Parts:
-    matrix = await off_loop_if_apart(file, partial(options.matrix, file, SMALL_PIXELS))
+    matrix = await read_without_blocking(file, partial(options.matrix, file, SMALL_PIXELS))
     if options.is_echo(matrix):
         raise TooLarge("Focusing an echo would hold up the event loop.")
     work = partial(_segmented, amplitudes(matrix), options, engine)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from feedhorn.core.arrays import Array, Labels
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import LocalFile, local_files
-from feedhorn.formats.labels import read_labels
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.labels.rasters import read_labels
+from feedhorn.io.sources.files import LocalFile, local_files
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.arrays import Array, Labels
-from feedhorn.radar.masks import NAMES, PANEL
+from feedhorn.radar.isar.masks import NAMES, PANEL
 from feedhorn.runtime.engine import Model
 from feedhorn.tasks.folders import without_strays
 from feedhorn.tasks.isar.reading import InputOptions

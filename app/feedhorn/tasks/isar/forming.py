@@ -8,12 +8,12 @@ import numpy as np
 import scipy
 from pydantic import Field
 
+from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, TooLarge
-from feedhorn.radar import domains, focusing
-from feedhorn.radar.arrays import Array
-from feedhorn.radar.echo import LIGHT_SPEED, Samples
-from feedhorn.radar.imaging import Aperture, back_project, range_doppler, tapered
-from feedhorn.radar.rotation import NO_TURN, sharpest_aperture
+from feedhorn.radar.echoes.echo import LIGHT_SPEED, Samples
+from feedhorn.radar.isar import domains, focusing
+from feedhorn.radar.isar.imaging import Aperture, back_project, range_doppler, tapered
+from feedhorn.radar.isar.rotation import NO_TURN, sharpest_aperture
 from feedhorn.tasks.base import Options
 from feedhorn.tasks.echoes.reading import hertz_option
 

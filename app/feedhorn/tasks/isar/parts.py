@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
-from feedhorn.radar.arrays import Array, Labels
-from feedhorn.radar.masks import NAMES, bounds
+from feedhorn.core.arrays import Array, Labels
+from feedhorn.radar.isar.masks import NAMES, bounds
 
 DECIMALS = 2
 

@@ -5,11 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from feedhorn.formats.files import File, MemoryFile, in_memory
-from feedhorn.formats.isar import read_matrix
-from feedhorn.formats.raster import Request
-from feedhorn.radar import domains
-from feedhorn.radar.arrays import Array
+from feedhorn.core.arrays import Array
+from feedhorn.io.containers.requests import ArrayRequest
+from feedhorn.io.products.isar.matrix import read_matrix
+from feedhorn.io.sources.files import File, MemoryFile, in_memory
+from feedhorn.radar.isar import domains
 from feedhorn.tasks.isar.forming import ImagingOptions
 
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
@@ -19,7 +19,7 @@ class MatrixOptions(ImagingOptions):
     variable: str | None = Field(None, description="The matrix's name, in an .npz or .mat file that holds several.")
 
     def matrix(self, file: File | MemoryFile, max_values: int = MAX_VALUES) -> Array:
-        request = Request(MAX_SIDE, self.variable, "ISAR image", max_values)
+        request = ArrayRequest(MAX_SIDE, self.variable, "ISAR image", max_values)
         return read_matrix(in_memory(file, MAX_BYTES, "for an ISAR image or echo."), request)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Shape, Window
 from feedhorn.errors import BadBundle
-from feedhorn.radar.arrays import Array, Floats, Labels
-from feedhorn.radar.isar_features import TwoScales, resized
+from feedhorn.radar.isar.features import TwoScales, resized
+from feedhorn.radar.isar.masks import NAMES, bounds, clean
 from feedhorn.radar.labelling import best_classes
-from feedhorn.radar.masks import NAMES, bounds, clean
-from feedhorn.radar.tiles import Shape, Window
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.preprocessing import load_features
 

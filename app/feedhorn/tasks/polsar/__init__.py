@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File, LocalFile
-from feedhorn.formats.geotiff_writing import write_geotiff
-from feedhorn.formats.held import HeldFile
-from feedhorn.formats.npy import write_npy
-from feedhorn.formats.png import write_png
-from feedhorn.formats.scenes import group_paths, scene_files
-from feedhorn.formats.workspace import Workspace
+from feedhorn.io.containers.npy import write_npy
+from feedhorn.io.products.scenes.discovery import group_paths, scene_files
+from feedhorn.io.sources.files import File, LocalFile
+from feedhorn.io.sources.memory import BufferFile
+from feedhorn.io.writers.geotiff import write_geotiff
+from feedhorn.io.writers.png import write_png
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
 from feedhorn.tasks.base import ENCODINGS, FileReply, Operation, Reply, Task
@@ -79,7 +79,7 @@ CLASSIFY = Operation(
 SIGNATURE = Signature(
     (Tensor("t3", "FP32", (9, -1, -1)),),
     (Tensor("labels", "UINT8", (-1, -1)),),
-    lambda given: [[HeldFile.of_array("t3", given["t3"])]],
+    lambda given: [[BufferFile.of_array("t3", given["t3"])]],
     lambda replies: {"labels": np.load(replies[0].path, mmap_mode="r")},
     {"format": "npy"},
 )

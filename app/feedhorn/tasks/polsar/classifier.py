@@ -7,20 +7,20 @@ from typing import Self
 import numpy as np
 
 from feedhorn.bundles.manifest import Class, Tiling
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Tile
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadBundle, BadInput
-from feedhorn.formats.label_map import LabelMap
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar import familiarity
+from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.arrays import Array, Floats, Labels
-from feedhorn.radar.features import LogCoherence
 from feedhorn.radar.labelling import best_classes
-from feedhorn.radar.paper_features import ScaledBands
-from feedhorn.radar.polarimetry import span
-from feedhorn.radar.speckle import means_at
-from feedhorn.radar.tiles import Tile
+from feedhorn.radar.scenes import familiarity
+from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.paper_features import ScaledBands
+from feedhorn.radar.scenes.polarimetry import span
+from feedhorn.radar.scenes.speckle import means_at
 from feedhorn.runtime.engine import Model
+from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.preprocessing import load_features
 
 FAMILIARITY_PIXELS = 4000  # that are compared with the training data, in a scene

@@ -8,14 +8,14 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadBundle
-from feedhorn.formats.label_map import LabelMap
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar import wishart
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.polarimetry import span
-from feedhorn.radar.speckle import Filter
+from feedhorn.io.writers.label_map import LabelMap
+from feedhorn.radar.scenes import wishart
+from feedhorn.radar.scenes.polarimetry import span
+from feedhorn.radar.scenes.speckle import Filter
+from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.filtering import Filtered
 from feedhorn.tasks.preprocessing import load_features
 

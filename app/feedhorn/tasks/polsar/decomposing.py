@@ -6,15 +6,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.band_picture import colour_bands
-from feedhorn.formats.files import File
-from feedhorn.formats.geotiff_writing import write_bands
-from feedhorn.formats.png import write_colours
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar import decompositions
-from feedhorn.radar.decompositions import PRODUCTS, RANGES, bands_of
-from feedhorn.radar.speckle import MAX_WINDOW, Filter, Method
+from feedhorn.io.sources.files import File
+from feedhorn.io.writers.band_picture import colour_bands
+from feedhorn.io.writers.geotiff import write_bands
+from feedhorn.io.writers.png import write_colours
+from feedhorn.radar.scenes import decompositions
+from feedhorn.radar.scenes.decompositions import PRODUCTS, RANGES, bands_of
+from feedhorn.radar.scenes.speckle import MAX_WINDOW, Filter, Method
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import ENCODINGS, FileReply, Operation
 from feedhorn.tasks.polsar.filtering import Filtered

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.workspace import TileWork, Workspace
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.speckle import Filter
-from feedhorn.radar.tiles import Tile, plan_tiles
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.tiles import Tile, plan_tiles
+from feedhorn.core.workspace import TileWork, Workspace
+from feedhorn.radar.scenes.speckle import Filter
+from feedhorn.scenes.scene import Scene
 
 PIECE_PIXELS = 2**16  # a piece stays in the cache
 

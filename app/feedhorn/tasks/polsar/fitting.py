@@ -9,13 +9,13 @@ from pydantic import Field
 
 from feedhorn.bundles.manifest import FILE_NAME, Tiling
 from feedhorn.bundles.provenance import Provenance
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.workspace import Stages, Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import MAIN_PART, File
-from feedhorn.formats.workspace import Stages, Workspace
-from feedhorn.radar import perceptron
-from feedhorn.radar.arrays import Array, Floats
-from feedhorn.radar.features import LogCoherence
-from feedhorn.radar.sparse_labels import GAP, HELD_OUT, split_apart, spread_labels, thinned
+from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.radar.scenes import perceptron
+from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.sparse_labels import GAP, HELD_OUT, split_apart, spread_labels, thinned
 from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import Network
 from feedhorn.tasks import task_of

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from feedhorn.radar.arrays import Array
-from feedhorn.radar.features import LogCoherence
-from feedhorn.radar.perceptron import Perceptron
+from feedhorn.core.arrays import Array
+from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.perceptron import Perceptron
 from feedhorn.runtime.network import IR_VERSION, OPSET
 
 STRIDE = 2

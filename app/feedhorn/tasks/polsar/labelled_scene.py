@@ -9,15 +9,15 @@ import numpy as np
 
 from feedhorn.bundles.classes import describe_classes, read_table
 from feedhorn.bundles.manifest import Class
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Tile, blocks, plan_tiles
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File
-from feedhorn.formats.scene import Scene
-from feedhorn.formats.workspace import Workspace
-from feedhorn.radar.arrays import Array, Floats, Labels
-from feedhorn.radar.polarimetry import span
-from feedhorn.radar.sparse_labels import positions_by_class, thinned
-from feedhorn.radar.speckle import means_at
-from feedhorn.radar.tiles import Tile, blocks, plan_tiles
+from feedhorn.io.sources.files import File
+from feedhorn.radar.scenes.polarimetry import span
+from feedhorn.radar.scenes.sparse_labels import positions_by_class, thinned
+from feedhorn.radar.scenes.speckle import means_at
+from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.labelling import LabelOptions
 
 PIXELS_PER_CLASS = 3000

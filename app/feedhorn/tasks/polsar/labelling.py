@@ -7,12 +7,12 @@ from pydantic import Field
 
 from feedhorn.bundles.classes import new_class, plain_text
 from feedhorn.bundles.manifest import Class
+from feedhorn.core.arrays import Labels
 from feedhorn.errors import BadInput
-from feedhorn.formats.files import File
-from feedhorn.formats.geojson import Coordinates, Drawing, is_geojson
-from feedhorn.formats.labels import read_labels
-from feedhorn.formats.scene import Scene
-from feedhorn.radar.arrays import Labels
+from feedhorn.io.containers.geojson import Coordinates, Drawing, is_geojson
+from feedhorn.io.labels.rasters import read_labels
+from feedhorn.io.sources.files import File
+from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.reading import SceneOptions
 
 # Properties by preference, in lower case.

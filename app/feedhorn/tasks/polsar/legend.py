@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
-from feedhorn.formats.label_map import NODATA, LabelMap
-from feedhorn.radar.arrays import Array
-from feedhorn.radar.tiles import blocks
+from feedhorn.core.arrays import Array
+from feedhorn.core.tiles import blocks
+from feedhorn.io.writers.label_map import NODATA, LabelMap
 
 
 class ClassArea(BaseModel):

@@ -11,12 +11,12 @@ from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Figure, Sample, Tiling
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
-from feedhorn.formats.scene import Band, Scene
-from feedhorn.radar import familiarity
-from feedhorn.radar.arrays import Floats
-from feedhorn.radar.speckle import estimate_looks
-from feedhorn.radar.speckled_scenes import field_layout, speckled_scene
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.scenes import familiarity
+from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
+from feedhorn.radar.scenes.speckle import estimate_looks
 from feedhorn.runtime.network import Network
+from feedhorn.scenes.scene import Band, Scene
 from feedhorn.tasks.polsar.classifier import Classifier, Features
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.reading import NAME

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from feedhorn.formats.files import File
-from feedhorn.formats.scene import Matrix, Scene, SceneRequest
-from feedhorn.formats.scenes import open_scene
-from feedhorn.formats.workspace import Workspace
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.products.scenes.discovery import open_scene
+from feedhorn.io.sources.files import File
+from feedhorn.scenes.scene import Matrix, Scene, SceneRequest
 from feedhorn.tasks.base import Options
 
 NAME = "polsar"

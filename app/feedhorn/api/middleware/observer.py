@@ -1,0 +1,73 @@
+"""The outermost layer: gives each request an id, counts and logs it, and answers what no inner layer did."""
+
+import logging
+import os
+import re
+import time
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from feedhorn.api import metrics
+from feedhorn.api.problems import respond, status_of
+from feedhorn.core import logs
+
+ID_HEADER = b"x-request-id"
+PLAIN_ID = re.compile(rb"[\w.:/=+-]{1,128}")
+
+logger = logging.getLogger("feedhorn.requests")
+
+
+class Observer:
+    def __init__(self, app: ASGIApp, task_routes: Collection[str], log_all: bool) -> None:
+        self._app, self._task_routes, self._log_all = app, task_routes, log_all
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        start, status = time.perf_counter(), 0
+        headers = scope["header_map"] = dict(scope["headers"])  # for the inner layers too
+        given = headers.get(ID_HEADER)
+        request_id = given if given and PLAIN_ID.fullmatch(given) else os.urandom(8).hex().encode()
+        logs.request_id.set(request_id.decode())
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (ID_HEADER, request_id)]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        except Exception as error:
+            if status_of(error) == 500:
+                logger.exception("A request failed.")
+            if not status:
+                await (await respond(Request(scope, receive), error))(scope, receive, send_with_id)
+        finally:
+            self._record(scope, status or 499, time.perf_counter() - start)
+        return None
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        path, method = scope["path"], scope["method"]
+        count, observe = _meters(path if path in self._task_routes else _template(scope), status)
+        count()
+        observe(seconds)
+        is_routine = status < 400 and (method == "GET" or "route" not in scope)  # polls, and small requests
+        if self._log_all or not (is_routine or status == 503):
+            fields = {"method": method, "path": path, "status": status, "seconds": round(seconds, 4)}
+            logger.info("%s %s %d", method, ascii(path)[1:-1], status, extra=fields)
+
+
+def _template(scope: Scope) -> str:
+    """Never the path itself, of which a sender can make any number."""
+    return scope.get("template") or getattr(scope.get("route"), "path", "other")
+
+
+@cache
+def _meters(route: str, status: int) -> tuple[Any, Any]:
+    return metrics.REQUESTS.labels(route, status).inc, metrics.DURATION.labels(route).observe

@@ -1,0 +1,31 @@
+"""What the client needs of the place where its work runs."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import IO, Protocol
+
+from feedhorn.client.inputs import Sendable
+from feedhorn.tasks.base import ModelDescription, Task
+
+
+@dataclass(frozen=True)
+class RawReply:
+    content: IO[bytes]
+    headers: Mapping[str, str]
+
+
+class Backend(Protocol):
+    def models(self) -> list[ModelDescription]: ...
+
+    def model(self, name: str) -> ModelDescription: ...
+
+    def sample(self, name: str) -> bytes: ...
+
+    def delete_model(self, name: str) -> None: ...
+
+    def send(
+        self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]
+    ) -> AbstractContextManager[RawReply]: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,110 @@
+"""ENVI headers, as PolSARpro and SNAP write them beside each raw band."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import numpy as np
+from rasterio.errors import CRSError, RasterioError
+from rasterio.io import MemoryFile
+
+from feedhorn.core.tiles import Shape
+from feedhorn.errors import BadInput
+from feedhorn.io.sources.files import File, read_text
+from feedhorn.scenes.georeference import WGS84, Georeference
+from feedhorn.scenes.scene import Band
+
+Value = TypeVar("Value")
+
+FIELD = re.compile(r"^([^=\n]+)=[ \t]*(\{[^{}]*\}|.*)", re.MULTILINE)
+DATA_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8", "6": "c8", "9": "c16", "12": "u2", "13": "u4"}
+BYTE_ORDERS = {"0": "<", "1": ">"}
+GEOREFERENCE_FIELDS = ("map info", "projection info", "coordinate system string", "geo points")
+# What PolSARpro writes for a scene with no georeference: unit pixels at the origin of a UTM zone.
+PLACEHOLDER = re.compile(r"\{UTM(,1(\.0*)?){2}(,0(\.0*)?){2}(,1(\.0*)?){2},", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    name: str
+    fields: dict[str, str]
+
+    @classmethod
+    def read(cls, file: File) -> Self:
+        fields = FIELD.findall(read_text(file))
+        return cls(file.name, {key.strip().lower(): value.strip() for key, value in fields})
+
+    @classmethod
+    def plain(cls, source: str, shape: Shape, is_complex: bool = False, is_big_endian: bool = False) -> Self:
+        """For a band of single precision whose size `source` gives."""
+        fields = {"lines": shape[0], "samples": shape[1], "data type": 6 if is_complex else 4}
+        return cls(source, {key: str(value) for key, value in {**fields, "byte order": int(is_big_endian)}.items()})
+
+    @property
+    def shape(self) -> Shape:
+        return self._field("lines", int), self._field("samples", int)
+
+    @property
+    def dtype(self) -> np.dtype[np.generic]:
+        order = self._field("byte order", BYTE_ORDERS.__getitem__, "0")
+        return np.dtype(order + self._field("data type", DATA_TYPES.__getitem__, "4"))
+
+    @property
+    def offset(self) -> int:
+        return self._field("header offset", lambda text: int(np.uint32(int(text))), "0")
+
+    @property
+    def nodata(self) -> float:
+        return self._field("data ignore value", float, "0")
+
+    @property
+    def scaling(self) -> tuple[float, float]:
+        return self._field("data gain values", float, "1"), self._field("data offset values", float, "0")
+
+    @property
+    def location(self) -> str:
+        """The header's lines about georeference; empty where it has none."""
+        fields = {key: self.fields[key] for key in GEOREFERENCE_FIELDS if key in self.fields}
+        if PLACEHOLDER.match(fields.get("map info", "").replace(" ", "")):
+            fields = {key: value for key, value in fields.items() if key == "geo points"}
+        return "".join(f"{key} = {value}\n" for key, value in fields.items())
+
+    def check_size(self, file: File) -> None:
+        height, width = self.shape
+        expected = self.offset + height * width * self.dtype.itemsize
+        if file.size != expected:
+            raise BadInput(
+                f"{file.name} is too {'short' if file.size < expected else 'long'}: it has {file.size:,} bytes, and "
+                f"{height} x {width} {self.dtype.name} values ({self.name}) take {expected:,}. "
+                "Copy the file again, or correct the size."
+            )
+
+    def map(self, file: File) -> Band:
+        self.check_size(file)
+        values = np.memmap(file.fetch(), self.dtype, "r", self.offset, self.shape)
+        return Band(np.asarray(values), self.nodata, *self.scaling)
+
+    def georeference(self) -> Georeference:
+        """GDAL knows ENVI's projections and datums, so it is shown those lines alone, on a stand-in raster."""
+        header = f"ENVI\nsamples = 2\nlines = 2\nbands = 1\ndata type = 1\n{self.location}"
+        try:
+            with MemoryFile(bytes(4), filename="band.img") as raster:
+                folder = raster.name.split("/")[-2]
+                with (
+                    MemoryFile(header.encode(), dirname=folder, filename="band.hdr"),
+                    raster.open(driver="ENVI") as data,
+                ):
+                    found = Georeference.of(data)
+        except (RasterioError, CRSError, UnicodeDecodeError) as error:
+            raise BadInput(f"The map info of {self.name} cannot be read. Correct it or remove it.") from error
+        return replace(found, crs=found.crs or WGS84) if found.gcps else found
+
+    def _field(self, key: str, parse: Callable[[str], Value], default: str | None = None) -> Value:
+        text = self.fields.get(key, default)
+        if text is None:
+            raise BadInput(f"{self.name} has no `{key}`. Send the whole ENVI header, or config.txt in its place.")
+        try:
+            return parse(text.strip("{} \n"))
+        except (KeyError, ValueError, OverflowError):
+            raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which does not fit one band of numbers.") from None

@@ -1,0 +1,116 @@
+"""HDF5, which crashes on some damaged files, so that only a helper process opens them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.core.tiles import blocks
+from feedhorn.core.workspace import Workspace
+from feedhorn.errors import TooLarge
+from feedhorn.io.containers.damage import reporting_damage
+from feedhorn.io.containers.isolation import run_isolated
+
+MAX_CHUNK_VALUES = 2**24
+MAX_SMALL_BYTES = 2**28
+STEP_VALUES = 2**23  # decoded in one turn of the helper, between which other files get theirs
+
+
+@dataclass(frozen=True)
+class Dataset:
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    dtype: np.dtype
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.dtype.kind in "iufc" or len(self.dtype.names or ()) == 2
+
+
+@dataclass(frozen=True)
+class Hdf5:
+    """A file on disk."""
+
+    name: str
+    path: Path
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        with reporting_damage(self.name):
+            return run_isolated(_describe, self.path)
+
+    def read(self, key: str) -> Array:
+        """Of metadata."""
+        if math.prod(self.datasets[key].shape) * self.datasets[key].dtype.itemsize > MAX_SMALL_BYTES:
+            raise TooLarge(f"{key} in {self.name} is above the limit of {MAX_SMALL_BYTES:,} bytes for metadata.")
+        with reporting_damage(self.name):
+            return run_isolated(_read, self.path, key)
+
+    def decode(self, key: str, workspace: Workspace) -> Array:
+        """Into a scratch array of single precision."""
+        dataset, target = self.datasets[key], workspace.new_path()
+        dtype = np.complex64 if dataset.dtype.names or dataset.dtype.kind == "c" else np.float32
+        array = workspace.new_array(dataset.shape, dtype, target)
+        first, second = sorted(np.argsort(dataset.shape, kind="stable")[-2:].tolist())
+        plane, unit = ((sizes[first], sizes[second]) for sizes in (dataset.shape, dataset.chunks))
+        for window in blocks(plane, unit, STEP_VALUES * math.prod(plane) // array.size):
+            index = [slice(None)] * array.ndim
+            index[first], index[second] = window
+            with reporting_damage(self.name):
+                run_isolated(_copy, self.path, key, tuple(index), target, dtype)
+        return array
+
+
+def plain_datasets(root: Any) -> Iterator[tuple[str, Any]]:
+    """Links, and data kept in other files, are not followed."""
+    import h5py
+
+    names: list[str] = []
+    root.visit(names.append)  # by hard links alone
+    for name in names:
+        item = root[name]
+        is_stored_here = isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual)
+        if is_stored_here and item.shape is not None and "MATLAB_empty" not in item.attrs:  # its values are its shape
+            yield name, item
+
+
+def values_of(dataset: Any, index: tuple[slice, ...] = ()) -> Array:
+    """A pair of fields is a complex number."""
+    if math.prod(dataset.chunks or ()) > MAX_CHUNK_VALUES:
+        raise ValueError("its chunks are larger than any array that is read")
+    values = np.asarray(dataset[index])
+    if not values.dtype.names:
+        return values
+    real, imag = (values[name] for name in values.dtype.names)
+    joined = real.astype(np.result_type(np.complex64, real))
+    joined.imag = imag
+    return np.asarray(joined)
+
+
+def _open(path: Path) -> Any:
+    import h5py
+
+    return h5py.File(path, locking=False)
+
+
+def _describe(path: Path) -> dict[str, Dataset]:
+    with _open(path) as root:
+        return {
+            name: Dataset(item.shape, item.chunks or (1,) * item.ndim, item.dtype)
+            for name, item in plain_datasets(root)
+        }
+
+
+def _read(path: Path, key: str) -> Array:
+    with _open(path) as root:
+        return values_of(root[key])
+
+
+def _copy(path: Path, key: str, index: tuple[slice, ...], target: Path, dtype: type[np.generic]) -> None:
+    with _open(path) as root, np.errstate(over="ignore", invalid="ignore"):
+        np.memmap(target, dtype, "r+", shape=root[key].shape)[index] = values_of(root[key], index)

@@ -1,0 +1,18 @@
+"""Runs a decoder in a helper process, for the libraries that a damaged file can crash."""
+
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+from feedhorn.core.helper_process import Crashed, HelperProcess
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+_helper = HelperProcess(idle_seconds=120, max_seconds=60)
+
+
+def run_isolated(decode: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    try:
+        return _helper.call(decode, *arguments)
+    except Crashed:  # the file before may have left the helper's memory in disorder
+        return _helper.call(decode, *arguments)

@@ -1,0 +1,72 @@
+"""MATLAB's .mat files. Version 7.3 is HDF5, with the axes reversed."""
+
+import asyncio
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.damage import check_numeric, reporting_damage
+from feedhorn.io.containers.hdf5 import Hdf5, plain_datasets, values_of
+from feedhorn.io.containers.isolation import run_isolated
+from feedhorn.io.containers.mat5 import read_mat5
+from feedhorn.io.containers.requests import ArrayRequest, Choose
+from feedhorn.io.sources.files import File, MemoryFile
+
+HDF5_START = b"MATLAB 7.3"
+
+Content = TypeVar("Content")
+
+
+def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
+    """`choose` may run in the helper, so it must pickle."""
+    with reporting_damage(file.name):
+        if file.content.startswith(HDF5_START):
+            arrays = run_isolated(_read_hdf5, file.content, choose)
+        else:
+            arrays = (read_mat5 if file.content.startswith(b"MATLAB") else _read_level_4)(file.content, choose)
+    for values in arrays.values():
+        check_numeric(values.dtype, file.name)
+    return arrays
+
+
+def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Array]:
+    """The same for a large file, with the arrays on disk."""
+    if file.head().startswith(HDF5_START):
+        stored = Hdf5(file.name, file.fetch())
+        shapes = {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
+        return {name: stored.decode(name, workspace).T for name in choose(shapes)}
+    with reporting_damage(file.name):
+        if file.head().startswith(b"MATLAB"):
+            return read_mat5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array, workspace.threads.map)
+        return _read_level_4(file.read(), choose)
+
+
+def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
+    [values] = read_matlab(file, partial(request.choose_picture, file.name)).values()
+    return values
+
+
+async def read_without_blocking(file: MemoryFile, read: Callable[[], Content]) -> Content:
+    """An event loop can read any small file itself, but cannot wait for the helper."""
+    return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
+
+
+def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:
+    from scipy.io import loadmat, whosmat  # for this level, SciPy's reader is plain Python
+
+    names = choose({name: shape for name, shape, kind in whosmat(io.BytesIO(content)) if kind == "double"})
+    loaded = loadmat(io.BytesIO(content), variable_names=names)
+    return {name: loaded[name] for name in names}
+
+
+def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:
+    import h5py
+
+    with h5py.File(io.BytesIO(content)) as root:
+        items = {name: item for name, item in plain_datasets(root) if "/" not in name and item.dtype.itemsize <= 16}
+        return {name: values_of(items[name]).T for name in choose({key: items[key].shape[::-1] for key in items})}

@@ -1,0 +1,67 @@
+"""JPEG, PNG and TIFF pictures: grey, or bands with NaN where they are transparent or declared to have no data."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import simplejpeg
+from PIL.PngImagePlugin import PngImageFile
+from rasterio.enums import ColorInterp, MaskFlags
+
+from feedhorn.core.arrays import Array
+from feedhorn.errors import BadInput
+from feedhorn.io.containers.damage import reporting_damage
+from feedhorn.io.containers.gdal import open_content
+from feedhorn.io.containers.requests import MAX_CHIP_SIDE, ArrayRequest
+from feedhorn.io.sources.files import MemoryFile
+
+
+def read_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
+    with reporting_damage(file.name):
+        request.check_shape(simplejpeg.decode_jpeg_header(file.content)[:2], file.name)
+        grey: Array = simplejpeg.decode_jpeg(file.content, "GRAY")[:, :, 0]
+        return grey
+
+
+def read_colour_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
+    """Grey only if it is stored so."""
+    with reporting_damage(file.name):
+        *shape, colours, _ = simplejpeg.decode_jpeg_header(file.content)
+        request.check_shape(shape, file.name)
+        bands: Array = simplejpeg.decode_jpeg(file.content, "GRAY" if colours == "Gray" else "RGB")
+        return bands
+
+
+def read_png(file: MemoryFile, request: ArrayRequest) -> Array:
+    with reporting_damage(file.name):
+        picture = PngImageFile(io.BytesIO(file.content))
+        request.check_shape(picture.size[::-1], file.name)
+        if picture.mode in ("L", "I;16") and not picture.has_transparency_data:
+            return np.asarray(picture)
+    return _read_with_gdal(file, "PNG", request)  # slower, but Pillow would cut 16-bit colour to 8 bits
+
+
+def read_tiff(file: MemoryFile, request: ArrayRequest) -> Array:
+    return _read_with_gdal(file, "GTiff", request)
+
+
+def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Array:
+    with reporting_damage(file.name), open_content(file, driver) as dataset:
+        request.check_shape((*dataset.shape, dataset.count), file.name)
+        # A tile is decoded whole, however small the picture.
+        replace(request, max_side=max(request.max_side, MAX_CHIP_SIDE)).check_shape(dataset.block_shapes[0], file.name)
+        if dataset.subdatasets:
+            raise BadInput(
+                f"{file.name} has {len(dataset.subdatasets)} pages. Send each {request.noun} as a file of its own."
+            )
+        roles = dataset.colorinterp
+        bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
+        if roles[0] == ColorInterp.palette:
+            bands = np.array(list(dataset.colormap(1).values()), np.uint8).T[:3, bands[0]]
+        if (scale := dataset.scales[0], offset := dataset.offsets[0]) != (1, 0):
+            bands = bands * scale + offset
+        # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
+        may_have_gaps = MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0
+        if may_have_gaps and not (valid := dataset.read_masks(1)).all():
+            bands = np.where(valid, bands, np.nan)
+        return bands[0] if len(bands) == 1 else bands

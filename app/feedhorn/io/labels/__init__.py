@@ -1,0 +1,1 @@
+"""Reference labels, read onto a scene's grid."""

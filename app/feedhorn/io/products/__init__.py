@@ -1,0 +1,1 @@
+"""What stored arrays mean, for each task."""

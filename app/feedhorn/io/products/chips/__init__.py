@@ -1,0 +1,1 @@
+"""SAR chips, read as amplitudes."""

@@ -1,0 +1,35 @@
+"""SICD, the standard for complex SAR images in a NITF file, through GDAL."""
+
+import re
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.errors import UnsupportedFormat
+from feedhorn.io.containers.damage import reporting_damage
+from feedhorn.io.containers.gdal import open_content
+from feedhorn.io.containers.requests import ArrayRequest
+from feedhorn.io.sources.files import MemoryFile
+from feedhorn.radar.chips.target import has_shadow_above
+
+
+def read_sicd(file: MemoryFile, request: ArrayRequest) -> Array:
+    """Complex pixels, with the radar below. SICD has it above, but for chips converted without regard to that."""
+    with reporting_damage(file.name), open_content(file, "NITF") as dataset:
+        if b"urn:SICD" not in file.content:
+            raise UnsupportedFormat(f"{file.name} is a NITF file but no SICD. Convert it to TIFF.")
+        request.check_shape((*dataset.shape, dataset.count), file.name)
+        bands = dataset.read()
+        if bands.dtype == np.uint8:  # amplitude and phase
+            pixels = _amplitude_table(file.content)[bands[0]]
+        else:  # newer versions of GDAL join the two parts themselves
+            pixels = bands[0] if len(bands) == 1 else bands[0] + 1j * bands[1]
+        amplitude = np.nan_to_num(np.abs(pixels).astype(np.float32))
+    return np.asarray(pixels if has_shadow_above(amplitude) else pixels[::-1, ::-1])
+
+
+def _amplitude_table(content: bytes) -> Array:
+    table = np.arange(256, dtype=np.complex64)
+    for index, amplitude in re.findall(rb"Amplitude index=.(\d+).>([^<]+)", content):
+        table[int(index)] = float(amplitude)
+    return table

@@ -1,0 +1,1 @@
+"""Radar echoes, read with the parameters of their radar."""

@@ -1,0 +1,1 @@
+"""ISAR images and echoes, read as one matrix."""

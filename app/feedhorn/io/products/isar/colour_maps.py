@@ -1,0 +1,35 @@
+"""Undoes the colour maps whose brightness does not rise with the value, so that grey would scramble them."""
+
+from functools import cache
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+
+NAMES = ("jet", "turbo")
+MAX_DISTANCE = 16  # of the median pixel from a map's colours, in levels: JPEG and the table's steps stay within it
+
+
+def without_colour_map(bands: Array) -> Array:
+    """The levels behind a picture in one of those maps, and any other array as it is."""
+    if bands.dtype != np.uint8 or bands.ndim != 3 or min(bands.shape[0], bands.shape[2]) not in (3, 4):
+        return bands
+    red, green, blue = (bands if bands.shape[0] < bands.shape[2] else np.moveaxis(bands, 2, 0))[:3]
+    if np.array_equal(red, green) and np.array_equal(red, blue):
+        return np.asarray(red)
+    colours = (red >> 3).astype(np.uint16) << 10 | (green >> 3).astype(np.uint16) << 5 | blue >> 3
+    misfits = {name: np.quantile(_table(name)[1][colours[::4, ::4]], [0.5, 0.98]) for name in NAMES}
+    best = min(NAMES, key=lambda name: misfits[name].sum())
+    return np.asarray(_table(best)[0][colours]) if (misfits[best] < [MAX_DISTANCE, 4 * MAX_DISTANCE]).all() else bands
+
+
+@cache
+def _table(name: str) -> tuple[Array, Array]:
+    """For each colour of 5 bits a band, the nearest level of a map and its distance."""
+    from matplotlib import colormaps  # both slow to import
+    from scipy.spatial import KDTree
+
+    distances, levels = KDTree(255 * colormaps[name](np.arange(256))[:, :3]).query(
+        np.indices((32, 32, 32)).reshape(3, -1).T * 8 + 3.5
+    )
+    return levels.astype(np.uint8), distances

@@ -1,0 +1,73 @@
+"""Reads an ISAR image or echo, whatever its format, as one matrix."""
+
+from functools import partial
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.errors import BadInput
+from feedhorn.io.containers.matlab import read_matlab_picture
+from feedhorn.io.containers.npy import read_npy
+from feedhorn.io.containers.npz import read_npz
+from feedhorn.io.containers.pictures import read_colour_jpeg, read_png, read_tiff
+from feedhorn.io.containers.requests import ArrayRequest, Reader
+from feedhorn.io.products.bands import one_band
+from feedhorn.io.products.isar.colour_maps import without_colour_map
+from feedhorn.io.sources.files import MemoryFile, reader_of
+
+ACCEPTED = "Send an .npy, .npz or .mat array, or an image as PNG, JPEG or TIFF."
+MIN_SIDE = 8
+ON_WHITE = 0.9  # a picture whose median is above this share of its range shows a dark target on white
+
+
+def _read_npz(file: MemoryFile, request: ArrayRequest) -> Array:
+    [values] = read_npz(file, partial(request.choose_picture, file.name)).values()
+    return values
+
+
+READERS: dict[str | None, Reader] = {
+    "JPEG": read_colour_jpeg,
+    "PNG": read_png,
+    "TIFF": read_tiff,
+    "npy": read_npy,
+    "zip": _read_npz,
+    "MATLAB": read_matlab_picture,
+}
+
+
+def read_matrix(file: MemoryFile, request: ArrayRequest) -> Array:
+    """Complex64 with a peak of about 1, float32 amplitudes, or the uint8 levels of a picture."""
+    stored = reader_of(file, READERS, ACCEPTED)(file, request)
+    values = one_band(without_colour_map(stored), file.name, request.noun)
+    if min(values.shape) < MIN_SIDE:
+        raise BadInput(f"{file.name} has the shape {values.shape}, and must have at least {MIN_SIDE} rows and columns.")
+    if stored.dtype == np.uint8:
+        return _bright_on_dark(values.round().astype(np.uint8) if values.dtype != np.uint8 else values)
+    with np.errstate(all="ignore"):
+        return _complex(values, file.name) if values.dtype.kind == "c" else _amplitudes(values, file.name)
+
+
+def _bright_on_dark(levels: Array) -> Array:
+    darkest, brightest = int(levels.min()), int(levels.max())
+    return ~levels if np.mean(levels[::4, ::4] > darkest + ON_WHITE * (brightest - darkest)) > 0.6 else levels
+
+
+def _complex(values: Array, name: str) -> Array:
+    if not np.isfinite(peak := np.abs(values).max()):
+        raise BadInput(f"{name} is not finite throughout (NaN or infinity). Set lost samples to zero.")
+    pairs = np.ascontiguousarray(values).view(values.real.dtype)  # a complex division by a tiny peak would overflow
+    return np.asarray(pairs / (peak or 1), np.float32).view(np.complex64)
+
+
+def _amplitudes(values: Array, name: str) -> Array:
+    """What is not finite counts as darkest. Values that reach well below zero are decibels."""
+    values = values.astype(np.result_type(values, np.float32), order="C", copy=False)
+    lowest, highest = values.min(), values.max()
+    if not np.isfinite(lowest + highest):
+        if not (known := values[np.isfinite(values)]).size:
+            raise BadInput(f"{name} holds no finite value.")
+        lowest, highest = known.min(), known.max()
+        values = np.nan_to_num(values, nan=lowest, neginf=lowest, posinf=highest)
+    if lowest < -0.15 * (highest - lowest):
+        return np.asarray(np.exp((values - highest) * float(np.log(10) / 20)), np.float32)
+    return np.asarray((values - min(lowest, 0)) / (highest or 1), np.float32)

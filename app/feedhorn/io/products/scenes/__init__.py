@@ -1,0 +1,1 @@
+"""SAR scenes. Each product's module finds its own files among those of a request."""

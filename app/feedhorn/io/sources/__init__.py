@@ -1,0 +1,1 @@
+"""Where bytes come from: files on disk, buffers in memory and archives."""

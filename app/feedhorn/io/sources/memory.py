@@ -1,0 +1,58 @@
+"""Arrays and bytes in memory as input files, which are copied only for a reader that needs it."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.damage import check_numeric
+from feedhorn.io.sources.files import HEAD_BYTES, MAIN_PART
+
+
+@dataclass(frozen=True)
+class BufferFile:
+    name: str
+    pieces: Sequence[bytes | memoryview]
+    part: str = MAIN_PART
+    array: Array | None = None  # if that is what it holds
+    spill: Callable[["BufferFile"], Path] | None = None
+
+    @classmethod
+    def of_array(cls, name: str, array: Array) -> Self:
+        """As a .npy file."""
+        check_numeric(array.dtype, name)
+        by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
+        header = {"descr": array.dtype.str, "fortran_order": by_columns, "shape": array.shape}
+        np.lib.format.write_array_header_1_0(start := io.BytesIO(), header)
+        values = np.ascontiguousarray(array.T if by_columns else array).reshape(-1).view(np.uint8)
+        return cls(name, [start.getvalue(), values.data], array=array)
+
+    def within(self, workspace: Workspace) -> Self:
+        """With a place to go if it is fetched."""
+
+        def spill(file: BufferFile) -> Path:
+            workspace.check_room(file.size)
+            with (path := workspace.new_path()).open("wb") as target:
+                target.writelines(file.pieces)
+            return path
+
+        return replace(self, spill=spill)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.pieces))
+
+    def head(self) -> bytes:
+        return b"".join(piece[:HEAD_BYTES] for piece in self.pieces)[:HEAD_BYTES]
+
+    def fetch(self) -> Path:
+        assert self.spill
+        return self.spill(self)
+
+    def read(self) -> bytes:
+        return b"".join(self.pieces)

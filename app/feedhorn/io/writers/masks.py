@@ -1,0 +1,41 @@
+"""ISAR images and their masks as files, a pixel for a pixel."""
+
+import numpy as np
+from PIL import Image
+
+from feedhorn.core.arrays import Array, Labels
+from feedhorn.io.writers.encoding import png_bytes
+from feedhorn.radar.isar.masks import PALETTE
+
+DEPTH_DB = 40
+OPACITY, SHADES = 0.45, 85  # the shades of all three classes fit one palette
+
+
+def mask_png(mask: Labels) -> bytes:
+    """A palette picture whose pixel values are the mask's."""
+    return _indexed_png(mask, PALETTE)
+
+
+def image_png(image: Array) -> bytes:
+    return png_bytes(Image.fromarray(grey(image)))
+
+
+def overlay_png(image: Array, mask: Labels) -> bytes:
+    """The image with its parts tinted."""
+    shades = np.linspace(0, 255, SHADES)[:, None]
+    tints = [np.repeat(shades, 3, 1), *(shades * (1 - OPACITY) + OPACITY * colour for colour in PALETTE[1:])]
+    return _indexed_png(mask * SHADES + np.minimum(grey(image) // 3, SHADES - 1), np.vstack(tints).astype(np.uint8))
+
+
+def grey(image: Array) -> Labels:
+    """Amplitudes in decibels below their peak, or a picture's levels as they are."""
+    if image.dtype == np.uint8:
+        return image
+    levels = 1 + np.log10(image / (image.max() or 1) + 1e-9) * (20 / DEPTH_DB)
+    return np.asarray(np.rint(255 * levels.clip(0, 1)), np.uint8)
+
+
+def _indexed_png(indices: Labels, palette: Array) -> bytes:
+    picture = Image.fromarray(indices)
+    picture.putpalette(palette.tobytes())
+    return png_bytes(picture)

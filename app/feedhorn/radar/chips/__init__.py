@@ -1,0 +1,1 @@
+"""Maths for SAR chips: finding the target, and the features of each chip model."""

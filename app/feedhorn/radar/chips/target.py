@@ -1,0 +1,135 @@
+"""Finds the target of a SAR chip, and describes it in a way that no gain or grey-level stretch changes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.chips.windows import NO_DATA, search_area, window_at
+from feedhorn.radar.kernels import kernel
+
+CLEARLY_DARKER = 0.25  # by this share of dark pixels, a shadow on another side wins over the top
+
+
+@dataclass(frozen=True)
+class RankedTarget:
+    """A square around the target, its shadow upwards, in which each pixel is the logit of its rank."""
+
+    name: ClassVar[str] = "ranked-target"
+    side: int
+
+    def __call__(self, amplitude: Floats, nudge: tuple[int, int] = (0, 0)) -> Floats:
+        """(1, side, side), with 0 where there is no data. Training moves the square by `nudge`."""
+        search = search_area(amplitude, self.side)
+        row, column, turns = locate(search, self.side)
+        lead = self.side // 16  # towards the shadow
+        down, right = ((-lead, 0), (0, lead), (lead, 0), (0, -lead))[turns]
+        square = window_at(search, row + down + nudge[0], column + right + nudge[1], self.side)
+        values = (np.rot90(square, turns) if turns else square).ravel()
+        order = _by_counting(values)
+        return _rank_logits(values, order if order.size else values.argsort()).reshape(1, self.side, self.side)
+
+
+def locate(chip: Floats, side: int) -> tuple[int, int, int]:
+    """The target's row and column, and the quarter turns to the left that put its shadow above it."""
+    row, column, darkness = _survey(chip, side)
+    darkness[0] = max(darkness[0], 0) + CLEARLY_DARKER
+    return row, column, int(darkness.argmax())
+
+
+def has_shadow_above(chip: Floats, side: int = 64) -> bool:
+    """Whether it is darker above the target than below it, by more than speckle would make it."""
+    above, _, below, _ = _survey(search_area(chip, side), side)[2]
+    return bool(above > max(below, 0) + CLEARLY_DARKER / 3)
+
+
+def _survey(chip: Floats, side: int) -> tuple[int, int, Array]:
+    """The target's row and column, and the darkness around it."""
+    sample = chip[::2, ::2].ravel()
+    order = _by_counting(sample)
+    return _survey_sorted(chip, sample[order] if order.size else np.sort(sample), side)
+
+
+@kernel
+def _by_counting(levels: Floats) -> Array:
+    """The order of a picture's 8-bit levels, far sooner than by sorting. Empty for any other values."""
+    whole = 0
+    for level in levels:
+        whole += (level >= 0) & (level <= 255) & (level == np.floor(level))
+    if whole < len(levels):
+        return np.empty(0, np.intp)
+    starts, order = np.zeros(257, np.intp), np.empty(len(levels), np.intp)
+    for level in levels:
+        starts[int(level) + 1] += 1
+    for index in range(256):
+        starts[index + 1] += starts[index]
+    for index, level in enumerate(levels):
+        order[starts[int(level)]] = index
+        starts[int(level)] += 1
+    return order
+
+
+@kernel
+def _survey_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
+    """`ordered` is every fourth pixel, sorted."""
+    count = int(np.searchsorted(ordered, NO_DATA))
+    if count == 0:
+        return chip.shape[0] // 2, chip.shape[1] // 2, np.zeros(4)
+    bright = ordered[count - 1 - min(side * side // 48, count // 8)]
+    row, column = _bright_centre(chip, bright, ordered[0], side)
+    return row, column, _darkness(chip, row, column, ordered[count // 3], side)
+
+
+@kernel
+def _bright_centre(chip: Floats, bright: float, darkest: float, side: int) -> tuple[int, int]:
+    """Mean shift from the middle of the chip, with a radius that shrinks."""
+    height, width = chip.shape
+    points, count = np.empty((chip.size + 1, 2), np.float32), 0
+    for y in range(height):
+        for x in range(width):
+            if bright <= chip[y, x] < NO_DATA and chip[y, x] > darkest:
+                points[count, 0], points[count, 1] = y, x
+                count += 1
+    row, column = height / 2, width / 2
+    for radius in np.linspace(0.75 * side, 0.4 * side, 8):
+        total = down = right = 0.0
+        for index in range(count):
+            dy, dx = points[index, 0] - row, points[index, 1] - column
+            weight = max(radius * radius - dy * dy - dx * dx, 0.0)
+            total, down, right = total + weight, down + weight * dy, right + weight * dx
+        if total > 0:
+            row, column = row + down / total, column + right / total
+    return round(row), round(column)
+
+
+@kernel
+def _darkness(chip: Floats, row: int, column: int, dark: float, side: int) -> Array:
+    """Above, right of, below and left of the target: the share of `dark` pixels, less the third that a chip has."""
+    near, far, half_width = 5 * side // 16, 5 * side // 8, side // 9
+    excess = np.zeros(4)
+    for turn, (down, right) in enumerate(((-1, 0), (0, 1), (1, 0), (0, -1))):
+        for away in range(near, far):
+            for across in range(-half_width, half_width):
+                y, x = row + away * down + across * right, column + away * right + across * down
+                if 0 <= y < chip.shape[0] and 0 <= x < chip.shape[1]:
+                    excess[turn] += (chip[y, x] < dark) + (chip[y, x] == dark) / 2 - 1 / 3
+    return excess / max((far - near) * 2 * half_width, 1)
+
+
+@kernel
+def _rank_logits(values: Floats, order: Array) -> Floats:
+    """Equal values share their mean rank. The offsets keep the darkest and the brightest from standing out."""
+    logits = np.zeros(len(values), np.float32)
+    count = len(values) - np.isinf(values).sum()
+    start = 0
+    while start < count:
+        end = start + 1
+        while end < count and values[order[end]] == values[order[start]]:
+            end += 1
+        rank = (start + end) / (2 * count)
+        logit = np.log(np.float32((rank + 0.05) / (1.002 - rank))) / 2
+        for index in range(start, end):
+            logits[order[index]] = logit
+        start = end
+    return logits

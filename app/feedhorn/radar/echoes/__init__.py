@@ -1,0 +1,1 @@
+"""Maths for radar echoes: resampling, range and Doppler views, and features."""

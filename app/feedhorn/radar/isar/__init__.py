@@ -1,0 +1,1 @@
+"""Maths for ISAR: focusing, image formation, features and masks."""

@@ -1,0 +1,1 @@
+"""Maths for SAR scenes: polarimetry, speckle filters, decompositions, features and classifiers."""

@@ -1,0 +1,118 @@
+"""Tells from a sample of pixels whether nine planes can be a polarimetric matrix, and if not, why.
+
+Measured matrices are not all positive semidefinite, so each test judges a share of the sample.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.scenes.polarimetry import DIAGONAL, ELEMENTS, MAX_SPAN, MIN_SPAN, OFF_DIAGONAL
+
+ENOUGH = 64  # pixels from which a plane with no values counts as missing
+ALPHABETICAL = [0, 2, 1, 4, 3, 5, 7, 6, 8]  # a sorted file listing puts each imaginary part first
+
+
+def informative(pixels: Floats) -> Floats:
+    """Those of (9, pixels) that are not a fill value, which is the same all along the diagonal."""
+    first, second, third = pixels[list(DIAGONAL)]
+    fill = ((first == second) & (second == third)) | ~np.isfinite([first, second, third]).any(axis=0)
+    return pixels[:, ~fill]
+
+
+def diagnose(pixels: Floats, letter: str) -> str | None:
+    """What is wrong with informative (9, pixels) values of the matrix called `letter`, or None."""
+    names = [letter + element for element in ELEMENTS]
+    with np.errstate(invalid="ignore"):  # swapped bytes make signalling NaNs
+        values = pixels.astype(np.float64)
+    if problem := _absent_planes(values, names):
+        return problem
+    values = values[:, np.isfinite(values).all(axis=0)]
+    return _swapped_bytes(values, names) or _negative_powers(values, names) or _impossible_correlations(values, names)
+
+
+def _absent_planes(values: Array, names: list[str]) -> str | None:
+    if values.shape[1] < ENOUGH:
+        return None
+    if empty := [name for name, plane in zip(names, values, strict=True) if not np.isfinite(plane).any()]:
+        return f"Nodata fills {', '.join(empty)} where the other bands have data. Export the missing values again."
+    if (zero := [names[index] for index in DIAGONAL if not values[index].any()]) and not _is_ideal(values):
+        return (
+            f"Zeros fill {', '.join(zero)}: the band is blank, or this is dual-pol data padded to 3x3. "
+            "Send a quad-pol T3 or C3."
+        )
+    return None
+
+
+def _is_ideal(values: Array) -> bool:
+    """Whether these are textbook matrices, which may lack a power, with no speckle in what they do have."""
+    pairs = [pair for pair in OFF_DIAGONAL if values[pair[1]].any() and values[pair[2]].any()]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if not pairs:
+            return len(np.unique(values[list(DIAGONAL)])) < ENOUGH // 2
+        real, row, column = pairs[0]
+        coherence = (values[real] ** 2 + values[real + 1] ** 2) / (values[row] * values[column])
+    return len(np.unique(coherence.round(3))) < ENOUGH // 2
+
+
+def _swapped_bytes(values: Array, names: list[str]) -> str | None:
+    """Swapping moves low mantissa bits into the exponent, which scatters values over all of float32's range."""
+    size = np.abs(values)
+    absurd = ((size > 0) & (size < MIN_SPAN)) | (size > MAX_SPAN * 1e-10)
+    if swapped := [name for name, plane in zip(names, absurd, strict=True) if plane.sum() > 0.15 * plane.size]:
+        return (
+            f"The values of {', '.join(swapped)} lie at the extremes of float32, as they do with swapped bytes. "
+            "Correct the byte order or data type (`byte order = 1` in an ENVI header declares big-endian)."
+        )
+    return None
+
+
+def _negative_powers(values: Array, names: list[str]) -> str | None:
+    powers = values[list(DIAGONAL)]
+    negative = (powers < -0.01 * np.abs(powers).sum(axis=0)).sum(axis=1) / max(values.shape[1], 1)
+    if negative.max() <= 0.3:
+        return None
+    worst = f"{names[DIAGONAL[negative.argmax()]]} is a power, but {negative.max():.0%} of it is negative"
+    # Off-diagonal terms are never larger than the powers; dB values are far from zero where powers are small.
+    decibels = (powers < -3).mean(axis=1).max() > 0.3 and np.abs(powers).max() < 400
+    if decibels:
+        return f"{worst}, as with dB values. Send linear power, in the band order {', '.join(names)}."
+    return f"{worst}: the band order is wrong, or values are in dB. Send linear power as {', '.join(names)}."
+
+
+def _impossible_correlations(values: Array, names: list[str]) -> str | None:
+    count = values.shape[1]
+    allowed = 0.1 * count + 2 * np.sqrt(count)
+    slight = _count_impossible(values, tolerance=0.001)
+    if slight > allowed:
+        order = min(_likely_mixups(), key=lambda order: _count_impossible(values[order], tolerance=0.001))
+        if _count_impossible(values[order], tolerance=0.001) < slight / 4 and count >= 16 * ENOUGH:
+            return (
+                f"The band order is wrong: {slight / count:.0%} of the pixels are not valid matrices, and they fit "
+                f"the order {', '.join(names[index] for index in order)}. Send {', '.join(names)}, or name the bands."
+            )
+    if _count_impossible(values, tolerance=0.02) > allowed or _count_impossible(values, tolerance=0.5) > count / 2:
+        return (
+            "The off-diagonal terms are larger than the powers allow: the band order is wrong, some values are in dB "
+            f"or amplitude, or this is not polarimetric data. Send linear power as {', '.join(names)}."
+        )
+    return None
+
+
+def _likely_mixups() -> Iterator[list[int]]:
+    """Orders that are their own inverse: the alphabetical one, and each exchange of two planes."""
+    yield ALPHABETICAL
+    for first, second in combinations(range(9), 2):
+        yield [{first: second, second: first}.get(index, index) for index in range(9)]
+
+
+def _count_impossible(values: Array, tolerance: float) -> int:
+    """Matrices with an eigenvalue below `-tolerance` times their power, by Sylvester's criterion."""
+    powers = values[list(DIAGONAL)]
+    a, b, c = powers + tolerance * np.abs(powers).sum(axis=0)
+    ab, ac, bc = values[[1, 3, 6]] + 1j * values[[2, 4, 7]]
+    minor = a * b - np.abs(ab) ** 2
+    determinant = c * minor - a * np.abs(bc) ** 2 - b * np.abs(ac) ** 2 + 2 * (ab * bc * ac.conj()).real
+    return int(np.count_nonzero((a < 0) | (minor < 0) | (determinant < 0)))

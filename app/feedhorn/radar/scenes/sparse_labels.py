@@ -1,0 +1,58 @@
+"""Label maps in which few pixels have a label."""
+
+import math
+from itertools import product
+
+import numpy as np
+import scipy
+
+from feedhorn.core.arrays import Array, Labels
+
+LABEL_RADIUS = 3
+HELD_OUT, GAP = 0.3, 8  # a share of each class, and pixels between it and every training label
+
+
+def positions_by_class(labels: Labels) -> dict[int, Array]:
+    """Flat indices of each class's pixels, by ascending id."""
+    positions = np.flatnonzero(labels)
+    ids = labels.flat[positions]
+    return {int(class_id): positions[ids == class_id] for class_id in np.unique(ids)}
+
+
+def thinned(labels: Labels, per_class: int) -> Labels:
+    kept, rng = np.zeros(labels.shape, np.uint8), np.random.default_rng(0)
+    for class_id, positions in positions_by_class(labels).items():
+        kept.flat[rng.choice(positions, min(per_class, len(positions)), replace=False, shuffle=False)] = class_id
+    return kept
+
+
+def spread_labels(labels: Labels, radius: int = LABEL_RADIUS) -> Labels:
+    """Give unlabelled pixels the nearest point label within `radius`, since land cover comes in patches.
+
+    A label with three or more labelled neighbours is part of a drawn region, whose edge is meant, and stays put.
+    """
+    padded = np.pad(labels, radius)
+    width, positions = padded.shape[1], np.flatnonzero(padded)
+    neighbours = np.zeros(len(positions), np.uint8)
+    for step in _steps(1.5, width):
+        neighbours += padded.take(positions + step) > 0
+    points = positions[neighbours < 3]
+    for step in _steps(radius + 0.25, width):
+        free = points[padded.take(points + step) == 0]
+        padded.flat[free + step] = padded.flat[free]
+    return padded[radius:-radius, radius:-radius].copy()
+
+
+def split_apart(labels: Labels) -> tuple[Labels, Labels]:
+    """Labels to train on and to test on. The latter are each class's far end, less what lies near the former."""
+    training = labels.copy()
+    for positions in positions_by_class(labels).values():
+        along = max(np.divmod(positions, labels.shape[1]), key=np.std)
+        training.flat[positions[along > np.quantile(along, 1 - HELD_OUT)]] = 0
+    return training, labels * (scipy.ndimage.maximum_filter(training, 2 * GAP + 1) == 0)
+
+
+def _steps(distance: float, width: int) -> list[int]:
+    """To each pixel within `distance` in a flattened array, the nearest first."""
+    offsets = sorted(product(range(-int(distance), int(distance) + 1), repeat=2), key=lambda pair: math.hypot(*pair))
+    return [down * width + right for down, right in offsets if 0 < math.hypot(down, right) <= distance]

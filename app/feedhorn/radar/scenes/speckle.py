@@ -1,0 +1,178 @@
+"""Speckle filters on (9, H, W) planes whose nodata is zero. They average around nodata, and never widen it."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.tiles import Shape
+from feedhorn.radar.kernels import kernel
+from feedhorn.radar.scenes.polarimetry import span
+
+# The steps (down, across) that cross a vertical, a horizontal and the two diagonal edges.
+NORMALS = ((0, 1), (1, 0), (1, 1), (1, -1))
+LANES = 16  # a pixel's nine planes, its weight and its squared power, padded to one vector
+MAX_WINDOW = 31
+
+Method = Literal["boxcar", "refined-lee"]
+
+
+@dataclass(frozen=True)
+class Filter:
+    window: int
+    method: Method = "boxcar"
+    looks: float = 1.0  # the scene's equivalent number, for refined Lee
+
+    def __post_init__(self) -> None:
+        if self.window not in range(1, MAX_WINDOW + 1, 2) or self.looks <= 0:
+            raise ValueError(f"the window must be odd and at most {MAX_WINDOW}, and the looks positive")
+
+    @property
+    def halo(self) -> int:
+        return self.window // 2
+
+    def __call__(self, t3: Floats) -> Floats:
+        if self.window == 1:
+            return t3
+        return boxcar(t3, self.window) if self.method == "boxcar" else refined_lee(t3, self.window, self.looks)
+
+
+def boxcar(t3: Floats, window: int) -> Floats:
+    return _means(t3, (span(t3) > 0).astype(np.float32), window)
+
+
+def multilook(t3: Floats, looks: Shape) -> Floats:
+    """The mean of each group of so many rows and columns."""
+
+    def total(planes: Array) -> Array:
+        rows = sum(planes[..., row :: looks[0], :] for row in range(looks[0]))
+        return np.asarray(sum(np.asarray(rows)[..., column :: looks[1]] for column in range(looks[1])), np.float32)
+
+    return np.asarray(total(t3) / np.maximum(total(span(t3) > 0), 1))
+
+
+def refined_lee(t3: Floats, window: int, looks: float) -> Floats:
+    """Lee, Grunes and de Grandi (1999): a least-squares estimate in the half window on the pixel's side of an edge."""
+    radius, power = window // 2, span(t3)
+    padded = np.zeros((t3.shape[1] + 2 * radius, t3.shape[2] + 2 * radius, LANES), np.float32)
+    inside = padded[radius:-radius, radius:-radius]
+    scale = np.float32(2.0 ** -np.frexp(power.max())[1] * 2**30)  # a power of two, which keeps squares in range
+    inside[..., :9], inside[..., 9], inside[..., 10] = np.moveaxis(t3, 0, -1), power > 0, np.square(power * scale)
+    part = min(2 * ((window + 3) // 6) + 1, window - 2)  # the side of the nine windows that find the edge
+    power = np.pad(power, radius)
+    levels = _means(power[None], (power > 0).astype(np.float32), part)[0]
+    filtered = np.zeros_like(t3)
+    _filter_halves(padded, levels, (window - part) // 2, _halves(radius), scale, np.float32(1 / looks), filtered)
+    return filtered
+
+
+def estimate_looks(t3: Floats) -> int:
+    """The equivalent number of looks, from how much neighbouring values of T11 differ: var(ln I) is near 1 / looks."""
+    power = t3[0]
+    pairs = (power[:, 2:] > 0) & (power[:, :-2] > 0)
+    if not pairs.any():
+        return 1
+    spread = 1.4826 * np.median(np.abs(np.log(power[:, 2:][pairs] / power[:, :-2][pairs])))
+    return int(np.clip(round(2 / max(spread**2, 1e-6) + 0.5), 1, 100))
+
+
+@kernel
+def box_sum(plane: Floats, y: int, window: int, padded_row: Floats, out: Floats) -> None:
+    """Window sums along row `y`. They are not running sums, whose rounding would depend on far pixels."""
+    height, width = plane.shape
+    radius = window // 2
+    columns = padded_row[radius : radius + width]
+    columns[:] = 0
+    for row in range(max(y - radius, 0), min(y + radius + 1, height)):
+        values = plane[row]
+        for x in range(width):
+            columns[x] += values[x]
+    out[:] = 0
+    for shift in range(window):
+        shifted = padded_row[shift : shift + width]
+        for x in range(width):
+            out[x] += shifted[x]
+
+
+@kernel
+def means_at(t3: Floats, rows: Array, columns: Array, window: int) -> Floats:
+    """(9, pixels): the boxcar at a few pixels that have data."""
+    means, radius = np.zeros((9, len(rows)), np.float32), window // 2
+    for pixel in range(len(rows)):
+        count = 0
+        for y in range(max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, t3.shape[1])):
+            for x in range(max(columns[pixel] - radius, 0), min(columns[pixel] + radius + 1, t3.shape[2])):
+                count += t3[0, y, x] + t3[5, y, x] + t3[8, y, x] > 0
+                for element in range(9):
+                    means[element, pixel] += t3[element, y, x]
+        means[:, pixel] /= np.float32(count)
+    return means
+
+
+@kernel
+def _means(planes: Floats, valid: Floats, window: int) -> Floats:
+    count, height, width = planes.shape
+    means, weights = np.empty_like(planes), np.empty(width, np.float32)
+    padded_row = np.zeros(width + window - 1, np.float32)
+    for y in range(height):
+        box_sum(valid, y, window, padded_row, weights)
+        for x in range(width):
+            weights[x] = valid[y, x] / max(weights[x], np.float32(1))
+        for index in range(count):
+            row = means[index, y]
+            box_sum(planes[index], y, window, padded_row, row)
+            for x in range(width):
+                row[x] *= weights[x]
+    return means
+
+
+@cache
+def _halves(radius: int) -> Array:
+    """(8, pixels, 2) places in the window: for each normal, the half behind it and the half ahead, edge included."""
+    offsets = np.argwhere(np.ones((2 * radius + 1,) * 2)) - radius
+    return np.array([offsets[side * offsets @ normal >= 0] + radius for normal in NORMALS for side in (-1, 1)])
+
+
+@kernel
+def _half_at(levels: Floats, y: int, x: int, step: int) -> int:
+    """The strongest of four edges, and its side whose level is nearer to the centre's."""
+    centre, strongest, half = levels[y, x], np.float32(-1), 0
+    for index, (down, across) in enumerate(NORMALS):
+        gradient = np.float32(0)
+        for row in (-1, 0, 1):
+            for column in (-1, 0, 1):
+                level = levels[y + step * row, x + step * column]
+                gradient += np.float32(np.sign(row * down + column * across)) * (level if level > 0 else centre)
+        behind, ahead = levels[y - step * down, x - step * across], levels[y + step * down, x + step * across]
+        is_stronger = abs(gradient) > strongest
+        half = 2 * index + (abs(ahead - centre) < abs(behind - centre)) if is_stronger else half
+        strongest = max(strongest, abs(gradient))
+    return half
+
+
+@kernel
+def _filter_halves(
+    padded: Floats, levels: Floats, step: int, halves: Array, scale: np.float32, speckle: np.float32, out: Floats
+) -> None:
+    _, height, width = out.shape
+    radius, flat = (len(padded) - height) // 2, padded.ravel()
+    offsets = ((halves[..., 0] * padded.shape[1] + halves[..., 1]) * LANES).astype(np.uint64)
+    sums, one = np.empty(LANES, np.float32), np.float32(1)
+    for y in range(height):
+        for x in range(width):
+            own = padded[y + radius, x + radius]
+            if not own[9]:
+                continue
+            corner = np.uint64((y * padded.shape[1] + x) * LANES)
+            sums[:] = 0
+            for offset in offsets[_half_at(levels, y + radius, x + radius, step)]:
+                for lane in range(LANES):
+                    sums[lane] += flat[corner + offset + np.uint64(lane)]
+            share = one / sums[9]
+            mean = (sums[0] + sums[5] + sums[8]) * share * scale
+            variation = sums[10] * share / (mean * mean) - one
+            weight = (variation - speckle) / (variation * (one + speckle)) if variation > speckle else np.float32(0)
+            for element in range(9):
+                out[element, y, x] = (one - weight) * share * sums[element] + weight * own[element]

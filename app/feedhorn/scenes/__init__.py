@@ -1,0 +1,1 @@
+"""What a scene is: its description, its grid, reading by window, stacks of dates and conversions."""

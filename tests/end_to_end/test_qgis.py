@@ -1,0 +1,116 @@
+"""The plugin's zip, in a headless QGIS, against a live service."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+from rasterio import warp
+
+from harness.bodies import geotiff, npy
+from harness.products import dimap
+from tests.support import fields
+from tests.support import products as p
+from tests.support.commands import write
+from tests.support.scenes import MODEL, NAMES, T3, folder, sized
+from tests.support.service import service
+
+ROOT, PYTHON = Path(__file__).parents[2], os.environ.get("QGIS_PYTHON", "/usr/bin/python3")
+HAS_QGIS = shutil.which(PYTHON) and not subprocess.run([PYTHON, "-Ic", "import qgis"], capture_output=True).returncode
+
+pytestmark = [
+    pytest.mark.skipif(not HAS_QGIS, reason="QGIS is not installed"),
+    pytest.mark.usefixtures("in_empty_folder"),
+]
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    with service(tmp_path_factory.mktemp("qgis"), api_keys="s3cret", block_pixels=100_000) as http:
+        http.headers["authorization"] = "Bearer s3cret"
+        yield http
+
+
+@pytest.fixture(scope="module")
+def qgis(api, tmp_path_factory):
+    home = tmp_path_factory.mktemp("profile")
+    subprocess.run(["make", "-s", "qgis-plugin", f"PLUGIN={home}/plugin.zip"], cwd=ROOT, check=True)
+    shutil.unpack_archive(home / "plugin.zip", home)
+
+    def run(*runs, key="s3cret"):
+        environment = {"HOME": str(home), "QT_QPA_PLATFORM": "offscreen", "LC_ALL": "C.UTF-8", "PATH": os.defpath}
+        environment |= {"FEEDHORN_URL": api.server.url, "FEEDHORN_API_KEY": key}
+        runs = [(name, {"OUTPUT": f"{Path.cwd()}/{index}.tif", **given}) for index, (name, given) in enumerate(runs)]
+        command = [PYTHON, "-I", ROOT / "tests/support/in_qgis.py", home, json.dumps(runs)]
+        ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
+        assert len(ended.stdout.splitlines()) == len(runs), ended.stderr
+        return list(map(json.loads, ended.stdout.splitlines()))
+
+    return run
+
+
+def read(report):
+    assert "OUTPUT" in report, report
+    with rasterio.open(report["OUTPUT"]) as dataset:
+        return dataset.read()
+
+
+def test_one_band_stands_for_its_scene_and_the_map_has_class_names(qgis, classify):
+    write(folder(), "T3")
+    write({f"flight_{name}.tif": geotiff(plane[None]) for name, plane in zip(NAMES, T3, strict=True)}, "tiffs")
+    write({"scène.npy": npy(T3), "T3/entropy.bin": b"", "tiffs/other_T11.tif": b"", "whole_HH_HV.tif": geotiff(T3)})
+    scenes = [{"INPUT": "T3/T22.bin"}, {"FILE": "T3"}, {"INPUT": "tiffs/flight_T12_real.tif"}, {"FILE": "scène.npy"}]
+    for report in qgis(*[("classify", {"MODEL": MODEL, **scene}) for scene in [*scenes, {"INPUT": "whole_HH_HV.tif"}]]):
+        np.testing.assert_array_equal(read(report)[0], classify(npy(T3)))
+        assert (len(report["classes"]), report["classes"]["water"] > 0) == (15, True)
+        assert "resembles" in report["log"]
+
+
+def test_products_of_several_files_decompose(qgis):
+    write(dimap(dict(zip(NAMES, p.T3, strict=True)), p.DIMAP_GRID) | (uavsar := p.uavsar("grd")))
+    files = ["scene.dim", "scene.data/T11.img", next(name for name in uavsar if name.endswith(".grd"))]
+    for report in qgis(*[("decompose", {"FILE": file, "PRODUCTS": [3, 1], "WINDOW": 1}) for file in files]):
+        np.testing.assert_allclose(read(report)[0], p.T3[[0, 5, 8]].sum(0), rtol=1e-3)
+        assert (report["bands"], report["classes"]) == (4, {})
+
+
+def test_polygons_in_another_system_or_in_pixels_fit_a_model(qgis):
+    def in_degrees(x, y):
+        return np.ravel(warp.transform(p.UTM, "EPSG:4326", *np.transpose([p.GRID @ (x, y)]))).tolist()
+
+    scene, properties = fields.simulated(0), lambda name: {"cover": name}
+    write({"placed.tif": geotiff(scene, transform=p.GRID, crs=p.UTM), "plain.tif": geotiff(scene)})
+    write({"placed.json": fields.geojson(fields.REGIONS, in_degrees, properties)})
+    write({"plain.json": fields.geojson(fields.REGIONS, lambda x, y: (x, -y), properties)})
+    runs = [
+        {"INPUT": f"{name}.tif", "LABELS": f"{name}.json", "FIELD": "cover", "NAME": name}
+        for name in ("placed", "plain")
+    ]
+    *reports, again = qgis(*[("fit", run) for run in (*runs, runs[0])])
+    for report in reports:
+        assert read(report)[0, [20, 20, 70], [20, 70, 20]].tolist() == [
+            report["classes"][name] for name in fields.REGIONS
+        ]
+        assert report["ACCURACY"] > 0.9
+    assert "exists" in again["log"]
+
+
+def test_progress_shows_and_cancelling_dismisses_the_job(qgis, api):
+    write({"large.npy": npy(sized(1500, 1500))})
+    [report] = qgis(("classify", {"FILE": "large.npy", "MODEL": "cnn6-flevoland", "cancel above": 30}))
+    assert len(report["progress"]) > 10
+    assert report["progress"] == sorted(report["progress"])
+    assert not Path("0.tif").exists()
+    assert api.get("/v1/jobs").json()["jobs"][0].items() >= {"status": "dismissed", "model": "cnn6-flevoland"}.items()
+
+
+def test_failures_are_told_in_words(qgis):
+    write({"dual.tif": (content := geotiff(T3[:4]))})
+    bad, clash = qgis(("classify", {"INPUT": "dual.tif"}), ("classify", {"INPUT": "dual.tif", "OUTPUT": "dual.tif"}))
+    assert ("dual-pol" in bad["log"], bad["succeeded"]) == (True, False)
+    assert ("overwritten" in clash["log"], Path("dual.tif").read_bytes()) == (True, content)
+    assert "valid key" in qgis(("classify", {"INPUT": "dual.tif"}), key="wrong")[0]["log"]

@@ -1,0 +1,63 @@
+"""A training chip taken apart into target, shadow and ground."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.radar.chips.target import locate
+from feedhorn.radar.chips.windows import NO_DATA, central, window_at
+from feedhorn_training.chips.simulator import ground
+
+BESIDE = 255  # in `behind`: neither on the target nor behind it
+SPECKLE_QUARTILE_RATIO = 2.2  # of Rayleigh amplitudes
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """A square around the target, shadow upwards, in units of the clutter's median amplitude.
+
+    `behind` has a plane for each of several outlines, tight to loose: how far a pixel lies behind that outline, seen
+    from the radar, with 0 inside it.
+    """
+
+    amplitude: Floats
+    behind: Labels
+
+    @classmethod
+    def of(cls, chip: Floats, side: int, mask: Floats | None = None) -> Self:
+        """`mask`, where there is one, is above 0 on the target and its shadow, and gives one more outline."""
+        row, column, turns = locate(chip, side)
+
+        def cut(image: Floats) -> Floats:
+            return np.rot90(window_at(image, row, column, 7 * side // 4), turns).copy()
+
+        amplitude = _linear(cut(chip))
+        blobs, _ = ndimage.label(ndimage.gaussian_filter(np.minimum(amplitude, 6), 2) > 1.7)
+        sizes = np.bincount(central(blobs, side // 2).ravel(), minlength=2)
+        target = np.isin(blobs, 1 + np.flatnonzero(sizes[1:] >= 12))
+        if not target.any():  # a texture, or a dark object: there is no ground to change
+            return cls(amplitude, np.zeros((1, *amplitude.shape), np.uint8))
+        tight, loose = ndimage.binary_erosion(target, iterations=2), ndimage.binary_dilation(target, iterations=3)
+        behind = [_behind(outline) for outline in (tight, target, loose) if outline.sum() > target.sum() / 3]
+        if mask is not None:
+            inside = np.nan_to_num(cut(mask), posinf=0) > 0
+            behind.append(np.where(inside, np.minimum(behind[-1], side // 2), BESIDE))
+        return cls(amplitude, np.stack(behind).astype(np.uint8))
+
+
+def _linear(square: Floats) -> Floats:
+    """Undoes a stretch that flattened the speckle, so that simulated ground and noise fit in. Gaps become ground."""
+    missing = square == NO_DATA
+    low, median, high = np.quantile(square[~missing], (0.25, 0.5, 0.75))
+    exponent = np.log(SPECKLE_QUARTILE_RATIO) / np.log(high / low) if 0 < low < high < 1.7 * low else 1
+    relative = np.minimum(square / (median or square[~missing].mean() or 1), 1e4) ** min(exponent, 4)
+    return np.where(missing, ground(np.random.default_rng(0), len(square)), np.minimum(relative, 1e4)).astype("f4")
+
+
+def _behind(outline: Array) -> Array:
+    rows = np.arange(len(outline))[:, None]
+    next_below = np.minimum.accumulate(np.where(outline, rows, np.inf)[::-1])[::-1]
+    return np.asarray(np.minimum(next_below - rows, BESIDE))

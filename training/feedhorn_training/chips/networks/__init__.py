@@ -1,0 +1,1 @@
+"""Networks and classical heads that classify chips."""

@@ -1,0 +1,1 @@
+"""What all recipes share: their options, the training loop and the exporter."""

@@ -1,0 +1,121 @@
+"""The one training loop: schedule, precision, progress, checkpoints and resume."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm, trange
+
+from feedhorn.bundles.writing import Destination
+from feedhorn.core.arrays import Array
+from feedhorn.errors import BadInput, DeviceUnavailable
+from feedhorn_training.common.optimizers import Optimizers
+from feedhorn_training.common.run import Run, Schedule
+
+CHECKPOINTS = 20  # over a run, each with a validation
+
+BatchLoss = Callable[[np.random.Generator], Tensor]
+
+
+def choose_device(request: str) -> torch.device:
+    if request == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(request)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        reason = "it is a build without CUDA" if torch.version.cuda is None else "it finds no such GPU or no driver"
+        raise DeviceUnavailable(f"PyTorch cannot use {request}: {reason}.")
+    return device
+
+
+def fit(
+    network: nn.Module,
+    batch_loss: BatchLoss,
+    validate: Callable[[], float | None],
+    run: Run,
+    inputs: Iterable[Array],
+) -> None:
+    """Train `network`, going on from the checkpoint of a run with the same schedule and `inputs`.
+
+    Each step's generator comes from the seed and the step alone, so a resumed run ends as an unbroken one would.
+    """
+    device, schedule, checkpoint = run.device, run.schedule, run.destination.checkpoint
+    run_id = _fingerprint(schedule, inputs)
+    optimizer = Optimizers(network, schedule)
+    start = _resume(network, optimizer, run.destination, run_id)
+    with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
+        for step in progress:
+            loss = _step(network, batch_loss, optimizer, schedule, device, step)
+            if (step + 1) % -(-schedule.steps // CHECKPOINTS) == 0 or step + 1 == schedule.steps:
+                if not loss.isfinite():
+                    raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
+                _save(network, optimizer, step + 1, checkpoint, run_id)
+                network.eval()
+                accuracy = validate()
+                progress.set_postfix(loss=loss.item(), validation="none" if accuracy is None else f"{accuracy:.2%}")
+    network.eval()
+
+
+def fit_briefly(network: nn.Module, batch_loss: BatchLoss, schedule: Schedule, device: torch.device) -> None:
+    """For a stage that is too short to need checkpoints."""
+    optimizer = Optimizers(network, schedule)
+    for step in trange(schedule.steps, desc=f"Training on {device}", leave=False):
+        _step(network, batch_loss, optimizer, schedule, device, step)
+    network.eval()
+
+
+def _step(
+    network: nn.Module,
+    batch_loss: BatchLoss,
+    optimizer: Optimizers,
+    schedule: Schedule,
+    device: torch.device,
+    step: int,
+) -> Tensor:
+    network.train()
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+        loss = batch_loss(np.random.default_rng([schedule.seed, step]))
+    optimizer.descend(loss, step)
+    return loss
+
+
+def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
+    digest = hashlib.sha256(repr(schedule).encode())
+    for array in inputs:
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+@cache
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def _save(network: nn.Module, optimizer: Optimizers, step: int, checkpoint: Path, run_id: str) -> None:
+    partial = checkpoint.with_name(checkpoint.name + ".part")
+    state = {"run": run_id, "step": step, "network": network.state_dict(), "optimizer": optimizer.state_dict()}
+    torch.save(state, partial)
+    partial.replace(checkpoint)
+
+
+def _resume(network: nn.Module, optimizer: Optimizers, destination: Destination, run_id: str) -> int:
+    checkpoint = destination.checkpoint
+    if not checkpoint.exists():
+        return 0
+    state = torch.load(checkpoint, "cpu", weights_only=True)
+    if state["run"] != run_id:
+        if destination.overwrite:
+            return 0
+        raise BadInput(
+            f"{checkpoint} is from a run with other data or options. "
+            "Repeat that command to resume it, choose another --name, or start anew with --overwrite."
+        )
+    network.load_state_dict(state["network"])
+    optimizer.load_state_dict(state["optimizer"])
+    tqdm.write(f"Resuming from step {state['step']}.")
+    return int(state["step"])

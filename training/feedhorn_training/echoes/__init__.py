@@ -1,0 +1,1 @@
+"""Training on simulated radar echoes."""

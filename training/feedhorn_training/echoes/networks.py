@@ -1,0 +1,94 @@
+"""A CNN for each view of an echo, and the ways to fuse their features."""
+
+import math
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from feedhorn_training.common.layers import convolution
+
+CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # filters and their size, each layer at half the size before it
+FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
+JOINED, HIDDEN = sum(FEATURES.values()), 1024
+RHO, GAMMA = 0.05, 0.2  # a hidden unit's wanted mean activity, and the weight of the penalty for another
+
+
+class ViewFeatures(nn.Module):
+    """From rows of `EchoViews` to the joined features, which are zero for an absent view."""
+
+    def __init__(self, shapes: Mapping[str, tuple[int, int, int]]) -> None:
+        super().__init__()
+        self.shapes = list(shapes.values())
+        self.networks = nn.ModuleList(_cnn(shape, FEATURES[view]) for view, shape in shapes.items())
+
+    def forward(self, rows: Tensor) -> Tensor:
+        views = torch.split(rows, [math.prod(shape) for shape in self.shapes], 1)
+        features = [
+            network(view.reshape(-1, *shape)) * view.amax(1, keepdim=True).sign()
+            for network, view, shape in zip(self.networks, views, self.shapes, strict=True)
+        ]
+        return torch.cat(features, 1)
+
+
+class ByView(nn.Module):
+    """A linear layer on each view's features: (echoes, views, outputs)."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(size, outputs) for size in FEATURES.values())
+
+    def forward(self, joined: Tensor) -> Tensor:
+        views = torch.split(joined, list(FEATURES.values()), 1)
+        return torch.stack([layer(view) for layer, view in zip(self.layers, views, strict=True)], 1)
+
+
+class Addition(nn.Module):
+    """The paper's baseline that adds the views' features, once they are of one size."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        size = max(FEATURES.values())
+        self.project, self.output = ByView(size), nn.Linear(size, classes)
+
+    def forward(self, joined: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.project(joined).sum(1))
+        return logits
+
+
+class SparseAutoencoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        hidden = nn.Linear(JOINED, HIDDEN)
+        nn.init.constant_(hidden.bias, math.log(RHO / (1 - RHO)))
+        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, JOINED)
+
+    def forward(self, joined: Tensor) -> Tensor:
+        """The loss: half the squared error of an echo's reconstruction, and the penalty."""
+        hidden = self.encoder(joined)
+        error = (self.decoder(hidden).float() - joined).square().sum(1).mean() / 2
+        loss: Tensor = error + GAMMA * sparsity_penalty(hidden.float().mean(0))
+        return loss
+
+
+def sparsity_penalty(activities: Tensor) -> Tensor:
+    """The Kullback-Leibler divergence of each unit's mean activity from `RHO`, summed."""
+    active = activities.clamp(1e-6, 1 - 1e-6)
+    return (RHO * (RHO / active).log() + (1 - RHO) * ((1 - RHO) / (1 - active)).log()).sum()
+
+
+class Scores(nn.Module):
+    """From logits whose last is for no class: each class's probability, and then that of no class."""
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return torch.cat([logits[:, :-1].softmax(1), logits.softmax(1)[:, -1:]], 1)
+
+
+def _cnn(shape: tuple[int, int, int], features: int) -> nn.Module:
+    layers: list[nn.Module] = []
+    channels, rows, columns = shape
+    for filters, size in CONVOLUTIONS:
+        layers += [convolution(channels, filters, size, stride=2), nn.ReLU()]
+        channels, rows, columns = filters, (rows + size % 2) // 2, (columns + size % 2) // 2
+    dense = nn.Linear(channels * rows * columns, features, bias=False)
+    return nn.Sequential(*layers, nn.Flatten(), dense, nn.BatchNorm1d(features), nn.ReLU())

@@ -1,0 +1,1 @@
+"""Simulated echoes of precessing bodies."""

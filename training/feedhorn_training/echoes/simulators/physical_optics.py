@@ -1,0 +1,49 @@
+"""Backscatter of perfect conductors by physical optics."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.radar.echoes.echo import LIGHT_SPEED
+from feedhorn.radar.kernels import kernel
+
+GRID_PER_WAVELENGTH = 32
+
+Patches = tuple[Array, Array]  # of the lit surface: each one's range, and its area as seen from the radar
+
+
+def backscatter(aspects: Iterable[Patches], frequencies: Array, reach: float) -> Array:
+    """(aspects, frequencies), in metres: the square of the magnitude is the radar cross section.
+
+    No patch may be further than `reach` from range 0. The areas are first gathered on a fine grid of ranges, so
+    that one product of matrices does the sum over patches for all frequencies.
+    """
+    step = LIGHT_SPEED / frequencies.max() / GRID_PER_WAVELENGTH
+    half = 1024 * int(reach / step / 1024 + 1.01)  # few sizes, so that `_radiation` is reused
+    areas = np.stack([_gather(ranges / step + half, areas, 2 * half) for ranges, areas in aspects])
+    return np.asarray(areas @ _radiation(tuple(frequencies), step, half)).view(np.complex128)
+
+
+@kernel
+def _gather(places: Array, areas: Array, size: int) -> Array:
+    """Shares each area among the four grid points around its place, by a cubic B-spline."""
+    grid = np.zeros(size)
+    for index, place in enumerate(places):
+        below, sixth = int(place), areas[index] / 6
+        past, short = place - below, below + 1 - place
+        grid[below - 1] += sixth * short**3
+        grid[below] += sixth * (4 - 6 * past**2 + 3 * past**3)
+        grid[below + 1] += sixth * (4 - 6 * short**2 + 3 * short**3)
+        grid[below + 2] += sixth * past**3
+    return grid
+
+
+@lru_cache(8)
+def _radiation(frequencies: tuple[float, ...], step: float, half: int) -> Array:
+    """The field from a unit area at each grid point, with real and imaginary parts side by side."""
+    wavenumbers = 2 * np.pi * np.array(frequencies) / LIGHT_SPEED
+    smoothing = np.sinc(wavenumbers * step / np.pi) ** 4  # what `_gather` takes away
+    phases = np.exp(-2j * np.outer(np.arange(-half, half) * step, wavenumbers))
+    return np.asarray(-1j * wavenumbers / np.sqrt(np.pi) / smoothing * phases).view(np.float64)

@@ -1,0 +1,66 @@
+"""A folder of ISAR images and masks, read into memory at the network's size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.radar.isar.features import TwoScales, resized
+from feedhorn.radar.isar.masks import NAMES
+from feedhorn.tasks.isar.evaluation import Pair, read_pair
+from feedhorn.tasks.isar.reading import InputOptions
+from feedhorn_training.common.reading import read_all
+from feedhorn_training.isar.displays import displayed, noise_image
+
+NOISE_SHARE, MAX_SHIFT = 0.03, 8
+PEAK = 1e4  # of amplitudes kept as float16
+
+
+@dataclass(frozen=True)
+class MaskedImages:
+    images: Sequence[Array]  # float16 amplitudes, or the uint8 levels of a picture
+    masks: Sequence[Labels]
+
+    @classmethod
+    def read(cls, pairs: Sequence[Pair], options: InputOptions, side: int) -> Self:
+        read = read_all(lambda pair: _compact(*read_pair(pair, options), side), pairs)
+        return cls([image for image, _ in read], [mask for _, mask in read])
+
+    def batch(self, features: TwoScales, size: int, rng: Generator) -> tuple[Floats, Floats]:
+        """Inputs, and each class's share of each 2 x 2 pixels."""
+        images, masks = zip(
+            *(self._view(index, rng) for index in rng.integers(len(self.images), size=size)), strict=True
+        )
+        classes = (np.stack(masks)[:, None] == np.arange(len(NAMES), dtype=np.uint8)[:, None, None]).view(np.uint8)
+        rows = classes[:, :, ::2] + classes[:, :, 1::2]
+        return np.stack([features(image) for image in images]), (rows[..., ::2] + rows[..., 1::2]) * np.float32(0.25)
+
+    def _view(self, index: int, rng: Generator) -> tuple[Floats, Labels]:
+        """With the radar on any side."""
+        image, mask = self.images[index], self.masks[index]
+        if rng.random() < NOISE_SHARE:
+            return noise_image(len(mask), rng), np.zeros_like(mask)
+        shift, (down, across), transposed = (
+            rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2),
+            rng.choice([1, -1], 2),
+            rng.integers(2),
+        )
+        image, mask = (
+            np.roll((array.T if transposed else array)[::down, ::across], shift, (0, 1)) for array in (image, mask)
+        )
+        values = image.astype(np.float32, order="C")
+        return values ** rng.uniform(0.7, 1.4) if image.dtype == np.uint8 else displayed(values, rng), mask
+
+
+def _compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
+    values, mask = (
+        resized(image, side),
+        np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST)),
+    )
+    if image.dtype == np.uint8:
+        return values.round().astype(np.uint8), mask
+    return (values * PEAK / (values.max() or 1)).astype(np.float16), mask

@@ -1,0 +1,91 @@
+"""Pix2pix's generator and discriminator, and a fully convolutional baseline. All score at half the image's size."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from feedhorn.radar.isar.masks import PALETTE
+from feedhorn_training.common.layers import Residual, convolution
+
+CLASSES, INPUTS = len(PALETTE), 2
+# For each of the eight levels, from 128 x 128 to 1 x 1: channels, and residual layers on the way down and up.
+LEVELS = ((16, 0, 0), (32, 0, 1), (48, 1, 1), (96, 2, 2), (128, 2, 2), (128, 0, 0), (96, 0, 0), (96, 0, 0))
+
+
+class Encoder(nn.ModuleList):
+    def __init__(self, depth: int) -> None:
+        widths = [INPUTS, *(width for width, _, _ in LEVELS)]
+        super().__init__(
+            _stage(convolution(widths[level], width, 4 if level == 0 or level > 4 else 3, 2), width, layers)
+            for level, (width, layers, _) in enumerate(LEVELS[:depth])
+        )
+
+    def forward(self, maps: Tensor) -> list[Tensor]:
+        return [maps := level(maps) for level in self]
+
+
+class UNet(nn.Module):
+    """Eight strided levels down, and as many up with skip links. The last enlargement is the caller's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = Encoder(len(LEVELS))
+        pairs = list(pairwise(LEVELS[1:]))
+        self.narrow = nn.ModuleList(convolution(below, width, 1) for (width, _, _), (below, _, _) in pairs)
+        self.refine = nn.ModuleList(_stage(nn.Identity(), width, layers) for (width, _, layers), _ in pairs)
+        # At half size, where each channel costs most, there are only the scores.
+        self.output = nn.Sequential(nn.Conv2d(LEVELS[1][0], 4 * CLASSES, 1), nn.PixelShuffle(2))
+        self.detail = nn.Conv2d(LEVELS[0][0], CLASSES, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        finest, *skips, maps = self.encoder(images)
+        for narrow, refine, skip in reversed(list(zip(self.narrow, self.refine, skips, strict=True))):
+            maps = refine(skip + functional.interpolate(narrow(maps), scale_factor=2.0))
+        logits: Tensor = self.output(maps) + self.detail(finest)
+        return logits
+
+
+class Fcn(nn.Module):
+    """FCN-8s (Long et al. 2015): scores at 1/32, 1/16 and 1/8 of the size, enlarged and added."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = Encoder(5)
+        width = LEVELS[4][0]
+        self.context = nn.Sequential(convolution(width, width, 7), nn.ReLU(), convolution(width, width, 1), nn.ReLU())
+        self.scores = nn.ModuleList(nn.Conv2d(width, CLASSES, 1) for width, _, _ in LEVELS[2:5])
+
+    def forward(self, images: Tensor) -> Tensor:
+        *_, eighth, sixteenth, deepest = self.encoder(images)
+        logits = self.scores[2](self.context(deepest))
+        logits = self.scores[0](eighth) + _enlarge(self.scores[1](sixteenth) + _enlarge(logits, 2), 2)
+        return _enlarge(logits, 4)
+
+
+class Discriminator(nn.Module):
+    """Four layers, which judge each patch of a mask beside its image: a logit for being a true one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(nn.Conv2d(INPUTS + CLASSES - 1, 16, 4, 2, 1), nn.LeakyReLU(0.2)),
+            *(nn.Conv2d(16, 32, 4, 2, 1), nn.LeakyReLU(0.2)),
+            *(nn.Conv2d(32, 64, 4, 2, 1), nn.LeakyReLU(0.2)),
+            nn.Conv2d(64, 1, 4, 1, 1),
+        )
+
+    def forward(self, images: Tensor, masks: Tensor) -> Tensor:
+        """`masks` are each class's share of each pixel, at the size of `images`."""
+        logits: Tensor = self.layers(torch.cat([images, masks[:, 1:]], 1).contiguous(memory_format=torch.channels_last))
+        return logits.float()
+
+
+def _stage(entry: nn.Module, width: int, layers: int) -> nn.Module:
+    return nn.Sequential(entry, nn.ReLU(inplace=True), *(Residual(width) for _ in range(layers)))
+
+
+def _enlarge(maps: Tensor, factor: float) -> Tensor:
+    enlarged: Tensor = functional.interpolate(maps, scale_factor=float(factor), mode="bilinear")
+    return enlarged

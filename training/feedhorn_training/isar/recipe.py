@@ -1,0 +1,144 @@
+"""The ISAR segmenter, and its two baselines, on any folder of images and masks."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from numpy.random import Generator
+from pydantic import JsonValue
+from torch import Tensor, nn
+
+from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.manifest import Class, Sample
+from feedhorn.bundles.writing import write_bundle
+from feedhorn.core.console import EXISTING, task_options
+from feedhorn.errors import BadInput
+from feedhorn.io.writers.masks import grey, image_png
+from feedhorn.radar.accuracy import Confusion
+from feedhorn.radar.isar.features import TwoScales
+from feedhorn.radar.isar.masks import BODY, NAMES, PALETTE, PANEL
+from feedhorn.runtime.network import Network
+from feedhorn.tasks.isar import TASK
+from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs
+from feedhorn.tasks.isar.reading import InputOptions
+from feedhorn.tasks.isar.segmenter import Segmenter
+from feedhorn_training.common.export import check_onnx, export_onnx, halved, restored, run_torch
+from feedhorn_training.common.loop import fit
+from feedhorn_training.common.options import recipe_command
+from feedhorn_training.common.run import Run, Schedule
+from feedhorn_training.isar.losses import Adversarial, CrossEntropy
+from feedhorn_training.isar.masked_images import MaskedImages
+from feedhorn_training.isar.networks import Fcn, UNet
+from feedhorn_training.isar.simulators.images import simulate
+from feedhorn_training.isar.simulators.satellites import twin_wing
+
+SCHEDULE = Schedule(steps=3000, batch_size=16, learning_rate=0.003, seed=0, weight_decay=0.02, muon_factor=4)
+FEATURES = TwoScales()
+SAMPLE, SAMPLE_SEED = Sample(input="sample.png", output="sample-mask.npy"), 13
+INPUT = "One ISAR image of one satellite, on a linear or decibel scale, with the radar on any side. The gain is free."
+PIX2PIX = (
+    "Pix2pix: a U-Net generator of eight levels, trained against a four-layer patch discriminator and on an L1 loss. "
+    "Unlike the paper's, it is narrow, has residual layers, adds its skip links and takes no noise, and each part's "
+    "L1 error is divided by its area."
+)
+METHODS: dict[str, tuple[Callable[[], nn.Module], Callable[[nn.Module], nn.Module], str]] = {
+    "pix2pix": (
+        UNet,
+        partial(Adversarial, l1_weight=400, cross_entropy_weight=1200),
+        f"{PIX2PIX} The loss also has a cross-entropy term, and the adversarial one has the least weight.",
+    ),
+    "paper": (UNet, partial(Adversarial, l1_weight=100, cross_entropy_weight=0), PIX2PIX),
+    "unet": (UNet, CrossEntropy, "A U-Net of eight levels, trained on cross-entropy."),
+    "fcn": (Fcn, CrossEntropy, "An FCN-8s, trained on cross-entropy."),
+}
+NOTE = (
+    "A mask is each part's whole outline, so the model infers what lies in shadow. It takes any target for a satellite."
+)
+
+
+@recipe_command("pix2pix", SCHEDULE)
+@click.option("--data", type=EXISTING, required=True, help="A folder with the folders images and masks.")
+@click.option("--labels", type=EXISTING, help="A folder of masks, in place of that one.")
+@click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the images to hold out.")
+@click.option("--method", type=click.Choice(list(METHODS)), default="pix2pix", help="The others are baselines.")
+@click.option("--start", type=EXISTING, help="A bundle to go on from, best at a fifth of the learning rate.")
+@task_options
+def command(
+    run: Run,
+    data: Path,
+    labels: Path | None,
+    validation: float,
+    method: str,
+    start: Path | None,
+    options: dict[str, str],
+) -> None:
+    """Train a segmenter of ISAR images. After an interruption, the same command resumes."""
+    found = pairs(data, labels)
+    order, held_out = np.random.default_rng(run.schedule.seed).permutation(len(found)), int(validation * len(found))
+    checked, training = (
+        MaskedImages.read([found[index] for index in part], InputOptions.parse(options), FEATURES.side)
+        for part in np.split(order, [held_out])
+    )
+    if not any(mask.any() for mask in training.masks):
+        raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
+    network = halved(_train(run, method, start, training, checked).cpu().to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    examples, _ = training.batch(FEATURES, 2, np.random.default_rng(run.schedule.seed))
+    weights = export_onnx(network, examples, {0: torch.export.Dim("images")})
+    parameters: dict[str, JsonValue] = {
+        "method": method,
+        "images": len(training.images),
+        "onnx_difference": check_onnx(weights, network, [examples]),
+    }
+    segmenter = Segmenter(FEATURES, Network(weights))
+    split = "validation, from the training folder"
+    manifest = run.manifest(
+        weights,
+        FEATURES,
+        [Class(id=part, name=NAMES[part], color=f"#{PALETTE[part].tobytes().hex()}") for part in (BODY, PANEL)],
+        {**parameters, **run.schedule.parameters},
+        task=TASK.name,
+        notes=[METHODS[method][2], NOTE],
+        input=INPUT,
+        figures=[run.provenance.figure(split, measure(segmenter, checked))] if held_out else [],
+        sample=SAMPLE,
+    )
+    rng = np.random.default_rng(SAMPLE_SEED)
+    sample = grey(np.abs(simulate(twin_wing(rng), "rough", rng).image))
+    with run.destination.staging() as directory:
+        (directory / SAMPLE.input).write_bytes(image_png(sample))
+        np.save(directory / SAMPLE.output, segmenter.segment(sample))
+        write_bundle(Bundle(directory, manifest), weights)
+
+
+def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
+    found = (segmenter.segment(image) for image in data.images)
+    return overlaps(map(count_pixels, data.masks, found))
+
+
+def _train(run: Run, method: str, start: Path | None, training: MaskedImages, checked: MaskedImages) -> nn.Module:
+    torch.manual_seed(run.schedule.seed)
+    network, objective, _ = METHODS[method]
+    segmenter = restored(network(), Bundle.open(start).weights()) if start else network()
+    loss_of = objective(segmenter)
+    loss_of.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def batch_loss(rng: Generator) -> Tensor:
+        images, shares = map(torch.from_numpy, training.batch(FEATURES, max(run.schedule.batch_size, 2), rng))
+        loss: Tensor = loss_of(images.to(run.device, memory_format=torch.channels_last), shares.to(run.device))
+        return loss
+
+    def validate() -> float | None:
+        in_training = Segmenter(FEATURES, partial(run_torch, segmenter))
+        return measure(in_training, checked).overlaps.get("mean_iou") if checked.images else None
+
+    fit(
+        loss_of,
+        batch_loss,
+        validate,
+        run,
+        [np.array([method, str(start)]), *training.masks, *(image[::8] for image in training.images)],
+    )
+    return segmenter

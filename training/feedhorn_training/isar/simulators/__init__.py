@@ -1,0 +1,1 @@
+"""Simulated ISAR images of satellites."""

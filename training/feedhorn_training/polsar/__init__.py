@@ -1,0 +1,1 @@
+"""Training on SAR scenes."""

@@ -1,0 +1,127 @@
+"""Training crops from one scene and its labels, however sparse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Window, clip, extent, relative
+from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.polarimetry import plane_views, span, to_matrices
+from feedhorn.radar.scenes.sparse_labels import positions_by_class, spread_labels
+from feedhorn.scenes.scene import Scene
+
+CROP = 96
+GAIN_DB = 1.0
+POINT_BALANCE, REGION_BALANCE = 0.25, 0.6  # 0 draws labelled pixels evenly, 1 draws classes evenly
+PASTE_CHANCE, PASTES = 0.5, 2
+MOSAIC_FIELDS = 4
+DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # of the six coherence features, between fields of one class
+TILT_RADIANS, TILT_LOSS_DB = 0.25, 12  # the latter for each radian
+UNIT_MATRICES = to_matrices(np.eye(9))
+WARP_CHANCE, WARP_RADIANS, WARP_LOG_ZOOM = 0.5, 0.4, 0.25
+NODATA_CHANCE = 0.25
+
+
+@dataclass
+class Crop:
+    t3: Floats
+    labels: Labels
+
+    def paste(self, other: "Crop", where: Array) -> None:
+        np.copyto(self.t3, other.t3, where=where)
+        np.copyto(self.labels, other.labels, where=where)
+
+
+class CropSampler:
+    """Draws crops around labelled pixels, altered so that a network learns the cover and not the layout."""
+
+    def __init__(self, scene: Scene, labels: Labels) -> None:
+        self._scene = scene
+        self._targets = spread_labels(labels)
+        self.has_regions = np.count_nonzero(self._targets) < 1.1 * np.count_nonzero(labels)
+        self._positions = list(positions_by_class(labels).values())
+        balance = REGION_BALANCE if self.has_regions else POINT_BALANCE
+        weights = np.array([len(positions) for positions in self._positions]) ** (1 - balance)
+        self._class_shares = weights / weights.sum()
+
+    def batch(self, features: LogCoherence, size: int, rng: np.random.Generator) -> tuple[Floats, Labels]:
+        crops = [self._draw(rng) for _ in range(size)]
+        inputs = np.stack([features(crop.t3) for crop in crops])
+        if self.has_regions:  # scattered points show this variety by themselves
+            inputs[:, 3:9] += (DRIFTS * rng.standard_normal((size, 6), np.float32))[..., None, None] * inputs[:, 9:]
+        return inputs, np.stack([crop.labels for crop in crops])
+
+    def _draw(self, rng: np.random.Generator) -> Crop:
+        crop = self._around_label(rng, rng.integers(CROP, size=2))
+        if self.has_regions:
+            self._lay_fields(crop, rng)
+        elif rng.random() < PASTE_CHANCE:  # new borders between classes, at known places
+            for anchor in rng.integers(CROP, size=(PASTES, 2)):
+                crop.paste(self._around_label(rng, anchor), _rectangle(rng, anchor))
+        if rng.random() < WARP_CHANCE:  # else the network learns the speckle around each label by heart
+            crop = _warped(crop, rng)
+        if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
+            crop.t3 *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
+        crop.labels *= span(crop.t3) > 0
+        return _mirrored(crop, rng)
+
+    def _lay_fields(self, crop: Crop, rng: np.random.Generator) -> None:
+        """Regions are few, so a network would know each by its neighbours. These lie on any ground."""
+        crop.labels[:] = 0
+        for anchor in rng.integers(CROP, size=(MOSAIC_FIELDS, 2)):
+            other = self._around_label(rng, anchor)
+            other.labels *= other.labels == other.labels[*anchor]
+            other = _mirrored(_tilted(other, rng), rng)
+            crop.paste(other, other.labels > 0)
+
+    def _around_label(self, rng: np.random.Generator, anchor: Array) -> Crop:
+        """A crop that has a labelled pixel at `anchor`."""
+        positions = self._positions[rng.choice(len(self._positions), p=self._class_shares)]
+        top, left = (np.unravel_index(positions[rng.integers(len(positions))], self._scene.shape) - anchor).tolist()
+        window: Window = slice(top, top + CROP), slice(left, left + CROP)
+        inside = clip(window, self._scene.shape)
+        labels = np.zeros(extent(window), np.uint8)
+        labels[relative(inside, window)] = self._targets[inside]
+        return Crop(self._scene.read(window) * np.float32(10 ** (rng.uniform(-GAIN_DB, GAIN_DB) / 10)), labels)
+
+
+def _tilted(crop: Crop, rng: np.random.Generator) -> Crop:
+    """Built-up ground as if its streets ran another way, which turns a double bounce and weakens it."""
+    surface, double, volume = crop.t3[[0, 5, 8]][:, crop.labels > 0].mean(axis=1)
+    if double < max(0.6 * surface, 2 * volume):
+        return crop
+    tilt = rng.normal(0, TILT_RADIANS)
+    cos, sin, gain = np.cos(2 * tilt), np.sin(2 * tilt), 10 ** (-TILT_LOSS_DB * abs(tilt) / 10)
+    turn = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
+    on_planes = np.array(plane_views(gain * turn @ UNIT_MATRICES @ turn.T), np.float32)
+    return Crop(np.tensordot(on_planes, crop.t3, 1), crop.labels)
+
+
+def _turned_axes(origin: Array, angle: float) -> Array:
+    """Each pixel's two coordinates from `origin`, in a frame turned by `angle`."""
+    rows, columns = np.arange(CROP)[:, None] - origin[0], np.arange(CROP) - origin[1]
+    return np.stack([rows * np.cos(angle) + columns * np.sin(angle), columns * np.cos(angle) - rows * np.sin(angle)])
+
+
+def _warped(crop: Crop, rng: np.random.Generator) -> Crop:
+    """Turned and stretched a little, by nearest neighbours so that each pixel stays a measured matrix."""
+    axes = _turned_axes(np.full(2, CROP // 2), angle=rng.uniform(-WARP_RADIANS, WARP_RADIANS))
+    zoom = np.exp(rng.uniform(-WARP_LOG_ZOOM, WARP_LOG_ZOOM, (2, 1, 1)))
+    rows, columns = np.rint(CROP // 2 + zoom * axes).clip(0, CROP - 1).astype(np.intp)
+    sources = rows * CROP + columns
+    return Crop(crop.t3.reshape(9, -1).take(sources, axis=1), crop.labels.take(sources))
+
+
+def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
+    """A mask of a rectangle that holds `anchor`, upright half of the time."""
+    along, across = _turned_axes(anchor, angle=rng.uniform(0, np.pi) * (rng.random() < 0.5))
+    half_sides, shifts = rng.uniform(0.5, CROP / 2.5, 2), rng.uniform(-1, 1, 2)
+    mask: Array = (abs(along / half_sides[0] - shifts[0]) <= 1) & (abs(across / half_sides[1] - shifts[1]) <= 1)
+    return mask
+
+
+def _mirrored(crop: Crop, rng: np.random.Generator) -> Crop:
+    """One of the eight symmetries of a square."""
+    turns, flip = int(rng.integers(4)), rng.choice([1, -1])
+    return Crop(np.rot90(crop.t3, turns, (1, 2))[..., ::flip].copy(), np.rot90(crop.labels, turns)[..., ::flip])

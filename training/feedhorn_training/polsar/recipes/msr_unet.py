@@ -1,0 +1,75 @@
+"""MSR-Unet, or a network that it is compared with, on one PolSAR scene and its labels."""
+
+from dataclasses import replace
+
+import click
+import numpy as np
+import torch
+from pydantic import JsonValue
+from torch import Tensor
+from torch.nn import functional
+
+from feedhorn.bundles.manifest import Tiling
+from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.tasks.polsar.labelled_scene import LabelledScene
+from feedhorn.tasks.polsar.publishing import Trained
+from feedhorn_training.common.layers import Ensemble
+from feedhorn_training.common.options import recipe_command
+from feedhorn_training.common.run import Run, Schedule
+from feedhorn_training.polsar.crops import CropSampler
+from feedhorn_training.polsar.networks.msr_unet import BLOCKS, MsrUnet, upsample
+from feedhorn_training.polsar.networks.scene_fcn import SceneFcn
+from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_tiles, fit_on_scene, scene_recipe
+
+SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
+LABEL_SMOOTHING, REGION_MUON_FACTOR = 0.02, 3
+METHOD = (
+    "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
+    "convolutions have several kernel sizes and dense links. The sizes (3 and 5), the two strided dense layers before "
+    "the blocks, the scores at half resolution, the input features and the training are this project's choices."
+)
+
+
+@recipe_command("msr-unet", SCHEDULE)
+@click.option("--width", type=click.IntRange(2), default=16, help="First layer's channels; multiples of 16 run best.")
+@click.option("--levels", type=click.IntRange(1, 4), default=2, help="Scales that have blocks.")
+@click.option("--design", type=click.Choice([*BLOCKS, "fcn"]), default="msr", help="The others are for comparison.")
+@click.option("--members", type=click.IntRange(1, 8), default=1, help="Networks to average; each adds its own time.")
+@scene_recipe
+def command(run: Run, data: LabelledScene, width: int, levels: int, design: str, members: int) -> Trained:
+    """Train MSR-Unet on a PolSAR scene. After an interruption, the same command resumes."""
+    features, classes = LogCoherence.fit(np.hstack(data.means(1))), len(data.classes)
+    torch.manual_seed(run.schedule.seed)
+    networks = [
+        SceneFcn(features.channels, classes, width)
+        if design == "fcn"
+        else MsrUnet(features.channels, classes, width, levels, design)
+        for _ in range(members)
+    ]
+    first = networks[0]
+    network = Ensemble(networks) if members > 1 else first
+    tiling = Tiling(halo=first.halo + features.halo, alignment=first.alignment, stride=first.stride)
+    sampler, class_ids = CropSampler(data.scene, data.training), [entry.id for entry in data.classes]
+    if sampler.has_regions:  # their crops are harder, and AdamW alone leaves much of them unlearnt
+        run = replace(run, schedule=replace(run.schedule, muon_factor=REGION_MUON_FACTOR))
+
+    def batch_loss(rng: np.random.Generator) -> Tensor:
+        inputs, labels = sampler.batch(features, run.schedule.batch_size, rng)
+        crops = torch.from_numpy(inputs).to(run.device, memory_format=torch.channels_last)
+        scores, labels = upsample(torch.cat([each(crops) for each in networks]).float()), np.vstack([labels] * members)
+        labelled = scores.permute(0, 2, 3, 1)[torch.from_numpy(labels > 0)]
+        targets = torch.from_numpy(np.searchsorted(class_ids, labels[labels > 0])).to(run.device)
+        total = functional.cross_entropy(labelled, targets, reduction="sum", label_smoothing=LABEL_SMOOTHING)
+        return total / max(len(targets), 1)
+
+    fit_on_scene(run, data, network, features, tiling, batch_loss)
+    stated: dict[str, JsonValue] = {
+        "width": width,
+        "levels": levels,
+        "members": members,
+        "parameters": count_parameters(network),
+    }
+    note = METHOD if design == "msr" else f"The design `{design}`, which MSR-Unet is compared with."
+    return Trained(
+        export_for_tiles(network, data, features, tiling), features, tiling, [note], stated | run.schedule.parameters
+    )

@@ -1,0 +1,92 @@
+"""What the PolSAR recipes share: their options, their data, and the way from a network to a bundle."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import torch
+from torch import nn
+
+from feedhorn.bundles.manifest import Tiling
+from feedhorn.core.console import EXISTING, task_options
+from feedhorn.io.containers.geojson import is_geojson
+from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.sources.files import LocalFile
+from feedhorn.runtime.engine import open_engine
+from feedhorn.settings import Settings
+from feedhorn.tasks.polsar.classifier import Classifier, Features
+from feedhorn.tasks.polsar.labelled_scene import LabelledScene
+from feedhorn.tasks.polsar.labelling import LabelOptions
+from feedhorn.tasks.polsar.publishing import Trained
+from feedhorn_training.common.export import check_onnx, export_onnx, run_torch
+from feedhorn_training.common.loop import BatchLoss, fit
+from feedhorn_training.common.run import Run
+
+
+def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
+    """Make a recipe of a function that takes a `Run`, a `LabelledScene` and then its own options."""
+
+    @click.option("--data", type=EXISTING, required=True, help="The scene, in any format that the service takes.")
+    @click.option("--labels", type=EXISTING, required=True, help="A raster or .mat of class ids, or GeoJSON.")
+    @click.option(
+        "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
+    )
+    @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the labels to hold out.")
+    @task_options
+    @wraps(train)
+    def recipe(
+        run: Run, data: Path, labels: Path, classes: Path | None, validation: float, options: dict[str, str], **own: Any
+    ) -> None:
+        with open_labelled(data, labels, classes, options) as whole:
+            labelled = whole.holding_out(validation, run.schedule.seed)
+            trained, figures = train(run, labelled, **own), []
+            if labelled.validation.any():
+                confusion = trained.classifier(labelled).compare(whole.scene, labelled.validation, whole.workspace)
+                figures.append(run.provenance.figure("validation, from the training labels", confusion))
+            with run.destination.staging() as directory:
+                trained.publish(directory, run.recipe, labelled, run.provenance, figures)
+
+    return recipe
+
+
+@contextmanager
+def open_labelled(data: Path, labels: Path, classes: Path | None, options: dict[str, str]) -> Iterator[LabelledScene]:
+    parsed, file, beside = LabelOptions.parse(options), LocalFile(labels.name, labels), labels.with_name("classes.csv")
+    table = classes or (beside if beside.exists() and not is_geojson(file) else None)
+    with open_engine(Settings.load(device="cpu")) as engine, engine.workspace() as workspace:
+        scene = parsed.open(scene_files(data), workspace)
+        yield LabelledScene.load(scene, file, LocalFile(table.name, table) if table else None, parsed, workspace)
+
+
+def fit_on_scene(
+    run: Run, data: LabelledScene, network: nn.Module, features: Features, tiling: Tiling, batch_loss: BatchLoss
+) -> None:
+    """`network` takes a whole tile's features. It ends on the CPU."""
+    network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    in_training = Classifier(features, partial(run_torch, network), tiling, data.classes)
+
+    def validate() -> float | None:
+        if not data.validation.any():
+            return None
+        return in_training.compare(data.scene, data.validation, data.workspace).overall_accuracy
+
+    fit(network, batch_loss, validate, run, inputs=[np.array(repr((network, features))), data.training, *data.means(1)])
+    network.cpu()
+
+
+def export_for_tiles(network: nn.Module, data: LabelledScene, features: Features, tiling: Tiling) -> bytes:
+    examples = [features(patch)[None] for patch in (*data.patches(64), data.patches(160)[0][:, :96].copy())]
+    examples.append(np.concatenate(examples[:2]))
+    tiles, rows, columns = (torch.export.Dim(name) for name in ("tiles", "rows", "columns"))
+    sizes = (rows, columns) if tiling.alignment == 1 else (tiling.alignment * rows, tiling.alignment * columns)
+    weights = export_onnx(network, examples[-1], {0: tiles, 2: sizes[0], 3: sizes[1]})
+    click.echo(f"ONNX Runtime agrees with PyTorch to {check_onnx(weights, network, examples):.1e}.")
+    return weights
+
+
+def count_parameters(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
