@@ -10,7 +10,7 @@ import click
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
 from feedhorn.errors import BadInput, ServerError
-from feedhorn.io.sources.files import local_files
+from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
 from feedhorn.tasks.polsar import FAMILIAR_HEADER
@@ -38,11 +38,11 @@ def _predict_files(
     if clash := _sources(inputs) & {path.resolve() for path in outputs}:
         raise BadInput(f"{clash.pop()} is an input, and would be overwritten. Choose another -o.")
     succeeded = True
-    for paths, destination in zip(requests, outputs, strict=True):
+    for request, destination in zip(requests, outputs, strict=True):
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
             with (
-                client.send(task.name, task.predict.verb, local_files(paths), options) as answer,
+                client.send(task.name, task.predict.verb, request.files, options) as answer,
                 destination.open("wb") as file,
             ):
                 shutil.copyfileobj(answer.content, file)
@@ -50,7 +50,8 @@ def _predict_files(
                 click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)
             click.echo(destination)
         except (BadInput, ServerError) as error:
-            click.echo(f"Error: {paths[0]}: {error}", err=True)
+            source = request.files[0].path if len(request.files) == 1 else request.name
+            click.echo(f"Error: {source}: {error}", err=True)
             succeeded = False
     return succeeded
 
@@ -70,12 +71,17 @@ def _format(task: Task, options: Mapping[str, str], target: Path, to_folder: boo
     raise BadInput(f"End {target} in one of {', '.join(by_suffix)}, or in / for a folder.")
 
 
-def _stems(requests: list[list[Path]]) -> list[str]:
+def _stems(requests: Sequence[InputGroup]) -> list[str]:
     """A name for each request. Names that would clash, like those of a/T3 and b/T3, take in their folders."""
-    paths = [Path(os.path.abspath(paths[0] if len(paths) == 1 else paths[0].parent)) for paths in requests]  # noqa: PTH100
-    stems = [path.name if path.is_dir() else path.stem for path in paths]
+    paths = [Path(os.path.normpath(request.name)) for request in requests]
+    stems = [path.name for path in paths]
     if len(set(stems)) < len(stems):
         stems = ["-".join(path.relative_to(os.path.commonpath(paths)).parts) for path in paths]
+    if len(set(stems)) < len(stems):  # such as a.png and a.npy
+        stems = [
+            f"{stem or path.name}{Path(request.files[0].name).suffix}"
+            for stem, path, request in zip(stems, paths, requests, strict=True)
+        ]
     if len(set(stems)) < len(stems):
         raise BadInput("Two inputs would give results of the same name. Run them separately.")
     return stems

@@ -11,12 +11,13 @@ from feedhorn.client.inputs import named_file
 from feedhorn.errors import BadInput
 from feedhorn.tasks.base import Task
 from feedhorn.tasks.classes import Classification
+from feedhorn.tasks.folders import inputs_under
 
 
 def predict_table(
     client: Client, task: Task, inputs: Sequence[Path], output: str | None, options: dict[str, str]
 ) -> bool:
-    [paths] = task.group_inputs(inputs)
+    paths = inputs_under(inputs)
     if not paths:
         raise BadInput(f"There is nothing to classify in {', '.join(map(str, inputs))}.")
     task.predict.options.parse(options)

@@ -18,7 +18,7 @@ from feedhorn.io.products.scenes.discovery import scene_files
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
-from feedhorn.tasks.folders import in_one_request
+from feedhorn.tasks.folders import inputs_under
 
 Input = str | os.PathLike[str] | bytes | ArrayLike | Mapping[Any, Any]
 Sendable = LocalFile | BufferFile
@@ -70,7 +70,7 @@ def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> l
     files: list[Sendable] = []
     for index, item in enumerate(items):
         if isinstance(item, str | os.PathLike):
-            files += map(named_file, in_one_request([_existing(item)])[0])
+            files += map(named_file, inputs_under([_existing(item)]))
         else:
             file = read(item)
             files.append(replace(file, name=f"{index}{Path(file.name).suffix}"))

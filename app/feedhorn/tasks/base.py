@@ -11,9 +11,10 @@ from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import File, MemoryFile
+from feedhorn.io.sources.files import File, InputGroup, MemoryFile
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
+from feedhorn.tasks.folders import each_alone
 from feedhorn.tasks.tensors import Signature
 
 
@@ -112,8 +113,8 @@ class Task:
     name: str
     operations: tuple[Operation[Any], ...]
     evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
-    group_inputs: Callable[[Sequence[Path]], list[list[Path]]]  # a command line's paths, by request
-    signature: Signature
+    signature: Callable[[Manifest], Signature]  # a model's tensors in the Open Inference Protocol
+    group_inputs: Callable[[Sequence[Path]], list[InputGroup]] = each_alone  # a command's paths, by result file
     takes_scenes: bool = False  # then a request may name its input by path, and may become a job
 
     @property

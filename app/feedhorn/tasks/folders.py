@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.archive import open_archive
-from feedhorn.io.sources.files import File, FileT, LocalFile, kind_of, local_files
+from feedhorn.io.sources.files import File, FileT, InputGroup, LocalFile, kind_of, local_files
 
 NOTES = {f".{suffix}" for suffix in "csv db hdr htm html ini json md pdf prj tfw txt xlsx xml".split()}  # noqa: SIM905
 
@@ -39,10 +39,15 @@ def batch_of(
         yield None if is_one(inputs) else inputs
 
 
-def in_one_request(paths: Sequence[Path]) -> list[list[Path]]:
+def inputs_under(paths: Sequence[Path]) -> list[Path]:
     """Each file, and the inputs anywhere under each folder."""
     found = ([file.path for file in without_strays(local_files([path]))] if path.is_dir() else [path] for path in paths)
-    return [list(chain.from_iterable(found))]
+    return list(chain.from_iterable(found))
+
+
+def each_alone(paths: Sequence[Path]) -> list[InputGroup]:
+    """A request for each input."""
+    return [InputGroup(path.absolute().with_suffix(""), local_files([path])) for path in inputs_under(paths)]
 
 
 def class_folders(data: Path) -> dict[str, list[LocalFile]]:

@@ -30,7 +30,8 @@ class Signature:
     outputs: tuple[Tensor, ...]
     requests: Callable[[Tensors], list[list[BufferFile]]]  # the files of each call of the task's first operation
     answer: Callable[[Sequence[Any]], Tensors]  # from their replies
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, str] = field(default_factory=dict)  # that `answer` relies on
+    defaults: Mapping[str, str] = field(default_factory=dict)  # options that describe the tensors, and the sample
 
 
 def check_count(name: str, batch: Array) -> None:

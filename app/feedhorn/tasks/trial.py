@@ -14,11 +14,11 @@ LARGE_SCENE = (4096, 4096)
 
 
 def try_out(engine: Engine, bundle: Bundle) -> None:
-    predict = task_of(bundle).predict
-    options = predict.options.parse({"model": bundle.name})
+    task = task_of(bundle)
+    options = task.predict.options.parse({**task.signature(bundle.manifest).defaults, "model": bundle.name})
     with engine.workspace() as workspace:
         unlimited = replace(workspace, max_pixels=sys.maxsize, min_free_bytes=0)  # the limits are for uploads
-        predict.run(local_files([bundle.sample]), options, engine.pinned(bundle), unlimited)
+        task.predict.run(local_files([bundle.sample]), options, engine.pinned(bundle), unlimited)
     if bundle.manifest.sha256 and isinstance(lane := engine.load(bundle).network, DeviceLane):
         tiling = bundle.manifest.tiling
         tiles = engine.tiler.plan(LARGE_SCENE, tiling.halo, tiling.alignment, tiling.pixels) if tiling else []

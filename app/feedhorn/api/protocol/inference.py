@@ -15,6 +15,7 @@ from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import Task
+from feedhorn.tasks.tensors import Signature
 
 SMALL_ITEMS = 4  # more would hold up the event loop
 
@@ -23,18 +24,23 @@ SMALL_ITEMS = 4  # more would hold up the event loop
 class Call:
     engine: Engine
     task: Task
+    signature: Signature
     inference: Inference
     options: Any
     requests: list[list[BufferFile]]
 
     @classmethod
     def parse(cls, engine: Engine, model: str, body: memoryview, headers: Mapping[bytes, bytes]) -> Self:
-        task = task_of(engine.catalog.get(model))
-        inference, tensors = decode(body, headers, task.signature)
+        bundle = engine.catalog.get(model)
+        task = task_of(bundle)
+        signature = task.signature(bundle.manifest)
+        inference, tensors = decode(body, headers, signature)
         if taken := {"model", "format", "thumbnails"} & inference.options.keys():
             raise BadInput(f"There is no parameter {taken.pop()!r} here.")
-        options = task.predict.options.parse({**inference.options, **task.signature.options, "model": model})
-        return cls(engine, task, inference, options, task.signature.requests(tensors))
+        options = task.predict.options.parse(
+            {**signature.defaults, **inference.options, **signature.options, "model": model}
+        )
+        return cls(engine, task, signature, inference, options, signature.requests(tensors))
 
     def run(self, workspace: Workspace) -> Response:
         def run(files: Sequence[BufferFile]) -> Any:
@@ -58,5 +64,4 @@ class Call:
         remarks: Parameters = {
             name.lower().removeprefix("feedhorn-").replace("-", "_"): float(value) for name, value in headers.items()
         }
-        signature = self.task.signature
-        return encode(self.options.model, self.inference, signature, signature.answer(replies), remarks)
+        return encode(self.options.model, self.inference, self.signature, self.signature.answer(replies), remarks)

@@ -78,7 +78,7 @@ async def server_ready(request: Request) -> dict[str, bool]:
 @router.get("/models/{name}/versions/{version}", include_in_schema=False)
 async def model_metadata(request: Request, name: str) -> ModelMetadata:
     bundle = _bundle(request, name)
-    signature, classes = task_of(bundle).signature, bundle.manifest.classes
+    signature, classes = task_of(bundle).signature(bundle.manifest), bundle.manifest.classes
     outputs = [
         Tensor(tensor.name, tensor.datatype, tuple(len(classes) if size == CLASSES else size for size in tensor.shape))
         for tensor in signature.outputs

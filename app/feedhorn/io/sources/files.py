@@ -91,6 +91,14 @@ class MemoryFile:
         return self.content[:HEAD_BYTES]
 
 
+@dataclass(frozen=True)
+class InputGroup:
+    """The files of one request, among those that a command was given. Its result is named after `name`."""
+
+    name: Path  # absolute, and without a suffix
+    files: Sequence[LocalFile]
+
+
 def local_files(paths: Iterable[Path]) -> list[LocalFile]:
     """The files named, and those anywhere under the folders named."""
     files = []

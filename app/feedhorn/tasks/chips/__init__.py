@@ -21,7 +21,7 @@ from feedhorn.tasks.chips.classifier import Classifier, classifier_of
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import Classification, Result, TableOptions
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
-from feedhorn.tasks.folders import batch_of, in_one_request
+from feedhorn.tasks.folders import batch_of
 from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, class_tensors, items
 
 CHIPS_AT_ONCE = 16
@@ -107,8 +107,7 @@ TASK: Task = Task(
         ),
     ),
     evaluate=evaluate,
-    group_inputs=in_one_request,
-    signature=Signature(
+    signature=lambda _: Signature(
         (Tensor("chips", "FP32", (-1, -1, -1)),),
         CLASS_OUTPUTS,
         lambda given: [items("chips", given["chips"])],

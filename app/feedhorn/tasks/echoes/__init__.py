@@ -22,7 +22,7 @@ from feedhorn.tasks.echoes.reading import EchoOptions
 from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
 from feedhorn.tasks.echoes.viewing import ViewOptions, view
 from feedhorn.tasks.evaluation import AmongOptions, evaluate_folders
-from feedhorn.tasks.folders import batch_of, in_one_request
+from feedhorn.tasks.folders import batch_of
 from feedhorn.tasks.tensors import CLASS_OUTPUTS, Signature, Tensor, Tensors, check_count, class_tensors
 
 SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
@@ -122,8 +122,7 @@ TASK: Task = Task(
         Operation("view", "Show a view of an echo", ViewOptions, view, ("png", "npy", "npz")),
     ),
     evaluate=evaluate,
-    group_inputs=in_one_request,
-    signature=Signature(
+    signature=lambda _: Signature(
         (Tensor("wideband", "FP32", (-1, -1, -1, 2)), Tensor("narrowband", "FP32", (-1, -1, 2))),
         CLASS_OUTPUTS,
         _files_of,

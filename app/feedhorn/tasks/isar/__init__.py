@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -19,7 +18,6 @@ from feedhorn.io.writers.masks import image_png, mask_png, overlay_png
 from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import CPU
 from feedhorn.tasks.base import MemoryReply, Operation, Task
-from feedhorn.tasks.folders import in_one_request
 from feedhorn.tasks.isar.evaluation import evaluate
 from feedhorn.tasks.isar.parts import Parts, describe
 from feedhorn.tasks.isar.reading import InputOptions, MatrixOptions, amplitudes
@@ -85,10 +83,6 @@ def _segmented(image: Array, options: SegmentOptions, engine: Engine) -> MemoryR
     return MemoryReply((mask_png if options.format == "png" else npy_bytes)(mask), options.format)
 
 
-def each_alone(paths: Sequence[Path]) -> list[list[Path]]:
-    return [[path] for path in in_one_request(paths)[0]]
-
-
 TASK: Task = Task(
     name="isar",
     operations=(
@@ -104,8 +98,7 @@ TASK: Task = Task(
         Operation("image", "Form an ISAR image from an echo", ImageOptions, image, ("png", "npy", "npz")),
     ),
     evaluate=evaluate,
-    group_inputs=each_alone,
-    signature=Signature(
+    signature=lambda _: Signature(
         (Tensor("images", "FP32", (-1, -1, -1)),),
         (Tensor("masks", "UINT8", (-1, -1, -1)),),
         lambda given: [[file] for file in items("images", given["images"])],

@@ -83,4 +83,4 @@ SIGNATURE = Signature(
     lambda replies: {"labels": np.load(replies[0].path, mmap_mode="r")},
     {"format": "npy"},
 )
-TASK = Task(NAME, (CLASSIFY, DECOMPOSE, FIT), evaluate, group_paths, SIGNATURE, takes_scenes=True)
+TASK = Task(NAME, (CLASSIFY, DECOMPOSE, FIT), evaluate, lambda _: SIGNATURE, group_paths, takes_scenes=True)

@@ -14,7 +14,7 @@ from feedhorn.io.products.scenes.nisar import open_nisar
 from feedhorn.io.products.scenes.polsarpro import open_polsarpro, raw_layer_of
 from feedhorn.io.products.scenes.uavsar import open_uavsar, product_of
 from feedhorn.io.sources.archive import open_archive
-from feedhorn.io.sources.files import File, FileT, LocalFile, kind_of, local_files
+from feedhorn.io.sources.files import File, FileT, InputGroup, LocalFile, kind_of, local_files
 from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.scene import Band, Scene, SceneRequest
 
@@ -39,7 +39,15 @@ def open_scene(files: Sequence[File], workspace: Workspace, request: SceneReques
     return scene if request.looks == (1, 1) else scene.multilooked(request.looks, workspace)
 
 
-def group_paths(paths: Sequence[Path]) -> list[list[Path]]:
+def group_paths(paths: Sequence[Path]) -> list[InputGroup]:
+    names = (group[0] if len(group) == 1 else group[0].parent for group in _grouped(paths))
+    return [
+        InputGroup(name.absolute() if name.is_dir() else name.absolute().with_suffix(""), local_files(group))
+        for name, group in zip(names, _grouped(paths), strict=True)
+    ]
+
+
+def _grouped(paths: Sequence[Path]) -> list[list[Path]]:
     """Each path is a scene, unless they are the loose layers of one. A .dim or an .ann brings its bands."""
     if _are_layers([LocalFile(path.name, path) for path in paths if path.is_file()]):
         return [list(paths)]
