@@ -43,7 +43,7 @@ def test_a_bad_input_is_named_and_the_others_keep_their_own_results(server, remo
     result = feedhorn(
         "predict", MODEL, "a/scene.npy", "bad.tif", "b/scene.npy", "-o", "out", "-Oformat=npy", *place, status=1
     )
-    assert "bad.tif: The TIFF has 4 band" in result.stderr
+    assert "bad.tif has 4 band" in result.stderr
     assert [np.load(path).shape[0] for path in sorted(Path("out").iterdir())] == [T3.shape[1], 50]
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 from rasterio.io import MemoryFile
 
 from feedhorn.bundles.catalog import Catalog
-from feedhorn.io.products.scenes.discovery import open_scene
+from feedhorn.io.products.scenes.opening import open_scene
 from feedhorn.io.sources.files import local_files
 from harness.bodies import npy, zipped
 from tests.support.scenes import covariance, files_of, in_memory

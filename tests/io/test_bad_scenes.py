@@ -102,7 +102,7 @@ BAD = {
     "not Hermitian": (npy(to_matrices(T3)[..., ::-1]), 422, "not Hermitian"),
     "two scenes": (zipped(under("a/", folder()) | under("b/", folder())), 422, r"several scenes \(a, b\)"),
     "T3 and C3": (folder() | folder(letter="C"), 422, "both a T3 and a C3"),
-    "two files": ({"a.npy": npy(T3), "b.tif": geotiff(T3)}, 422, "Several files"),
+    "two files": ({"a.npy": npy(T3), "b.tif": geotiff(T3)}, 422, r"several scenes \(a, b\)"),
     "empty body": (b"", 422, "empty"),
     "empty zip": (zipped({}), 422, "empty"),
     "empty array": (npy(T3[:, :0]), 422, "empty"),

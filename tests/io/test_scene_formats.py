@@ -69,15 +69,13 @@ OTHERS = {
 BOTH = p.uavsar("mlc") | p.uavsar("grd")
 REFUSED = {
     "Missing band: VV": without(p.polsarpro_s2(), "s22", "s21") | {"s21.bin": bytes(8)},
-    "dual-pol": gcov(products({name: CHANNELS[name] for name in ("HH", "HV")})),
-    "only the powers": gcov({name * 2: abs(values) ** 2 for name, values in SYMMETRIC.items()}),
-    "no phase": tiffs({name: abs(values) for name, values in CHANNELS.items()}, "Sigma0_{}.tif"),
+    "no phase": tiffs({name: abs(values) for name, values in TERMS.items()}),
     "Missing band: HVVV": without(p.uavsar("grd"), "site_L090HVVV"),
     r"\.ann": without(p.uavsar("grd"), "site_L090_"),
     "too short": p.uavsar("grd") | {"site_L090HVVV_CX_01.grd": bytes(8)},
     "grd, mlc.*variable=": BOTH,
     "a, b.*variable=": mat(a=MATRICES, b=MATRICES),
-    "no quad-pol scene.*labels": mat(labels=np.ones(p.SHAPE)),
+    "no scene.*labels": mat(labels=np.ones(p.SHAPE)),
     "different places": tiffs(PLANES, **ON_GRID)
     | tiffs({"T22": T3[5]}, transform=GRID @ GRID.translation(1, 0), crs=UTM),
     "differ in size": tiffs(PLANES) | tiffs({"T22": T3[5, 1:]}),

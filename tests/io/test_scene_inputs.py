@@ -15,7 +15,6 @@ from tests.support.scenes import (
     WIDTH,
     covariance,
     folder,
-    in_memory,
     load,
     sized,
     snap_geotiff,
@@ -40,7 +39,7 @@ SAME = {
     "zip, beside other products": zipped(
         under("T3/", folder())
         | under("C2/", without(folder(letter="C"), "C13", "C23", "C33"))
-        | {"rgb.tif": geotiff(T3)}
+        | {"rgb.tif": geotiff(np.ones((3, 9, 9), np.uint8)), "dem.tif": geotiff(T3[:1])}
     ),
     "zip of a GeoTIFF": zipped({"scene.tif": geotiff(T3), "__MACOSX/._scene.tif": b"\0\5\26\7"}),
     "zip as a part, misnamed": {"T11.bin": zipped(folder())},
@@ -168,7 +167,7 @@ def test_a_scene_of_nodata_alone_gives_an_empty_map(classify):
     assert not classify(npy(np.full((9, 20, 30), np.nan))).any()
 
 
-def test_bad_values_are_found_in_a_scene_that_is_mostly_nodata():
+def test_bad_values_are_found_in_a_scene_that_is_mostly_nodata(post):
     t3 = np.zeros((9, 2000, 300), np.float32)
     t3[:, 3:13, :WIDTH] = T3[::-1, :10]
-    assert "order" in in_memory(t3).problem()
+    assert "order" in post(npy(t3)).json()["detail"]

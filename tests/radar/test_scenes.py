@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from feedhorn.core.tiles import MAX_TILE_PIXELS, blocks, extent, plan_tiles
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.labelling import best_classes
+from feedhorn.radar.scenes.bases import covariance_to_coherency
 from feedhorn.radar.scenes.features import COHERENCE_GAIN, LogCoherence
-from feedhorn.radar.scenes.polarimetry import covariance_to_coherency, plane_views, to_matrices, zero_nodata
+from feedhorn.radar.scenes.polarimetry import plane_views, to_matrices, zero_nodata
 from tests.support.scenes import T3, covariance
 
 sizes = st.integers(1, 40)

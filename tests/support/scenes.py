@@ -7,7 +7,7 @@ import tifffile
 
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.radar.scenes.polarimetry import ELEMENTS, plane_views, to_matrices
-from feedhorn.scenes.scene import Band, Scene
+from feedhorn.scenes.scene import array_scene
 
 MODEL = "msr-unet-flevoland"
 BUNDLE = Catalog().get(MODEL)
@@ -24,7 +24,7 @@ def sized(height, width):
 
 
 def in_memory(t3):
-    return Scene([Band(plane) for plane in t3], "t3")
+    return array_scene(t3)
 
 
 def covariance(t3):

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from feedhorn.errors import Forbidden, NotFound, TooLarge
-from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.settings import Settings
 

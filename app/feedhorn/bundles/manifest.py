@@ -15,6 +15,7 @@ class Class(Strict):
     id: int = Field(ge=1, le=255)
     name: str = Field(min_length=1)
     color: str = Field(pattern="^#[0-9a-fA-F]{6}$")
+    code: int | None = Field(None, description="The value that the class has in the labels that it was trained on.")
 
 
 class Preprocessing(Strict):
@@ -62,14 +63,18 @@ class Manifest(Strict):
     notes: list[str] = Field(description="The method, and the model's limits.")
     sha256: str | None = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx; null where there is no network.")
     input: str = Field(description="What the input's values must mean.")
+    channels: list[str] | None = Field(None, description="Those that a scene model was trained on.")
+    dates: list[str] | None = Field(
+        None, min_length=2, description="Those of the stack that a scene model was trained on. It takes as many."
+    )
     preprocessing: Preprocessing
     tiling: Tiling | None = None
     classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
     unknown_above: float | None = Field(
         None, description="The network's last score is novelty, and above this the label is `unknown`."
     )
-    familiar: list[Annotated[list[float], Field(min_length=10, max_length=10)]] | None = Field(
-        None, description="Balls around a PolSAR model's training data: three log powers, six coherences and a radius."
+    familiar: list[Annotated[list[float], Field(min_length=2)]] | None = Field(
+        None, description="Balls around a scene model's training data: log powers, coherences and a radius."
     )
     training: Training
     figures: list[Figure]

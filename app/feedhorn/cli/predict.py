@@ -10,6 +10,7 @@ import click
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
 from feedhorn.errors import BadInput, ServerError
+from feedhorn.io.products.scenes.paths import one_stack
 from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
@@ -18,15 +19,22 @@ from feedhorn.tasks.polsar import FAMILIAR_HEADER
 
 def predict(client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
     """A bad input is named and the rest still run."""
-    task = all_tasks()[client.model(model).task]
-    write = predict_table if "csv" in task.predict.formats else _predict_files
-    return write(client, task, inputs, output, {**options, "model": model})
+    description = client.model(model)
+    task, options = all_tasks()[description.task], {**options, "model": model}
+    if "csv" in task.predict.formats:
+        return predict_table(client, task, inputs, output, options)
+    requests = [one_stack(inputs)] if description.dates else task.group_inputs(inputs)
+    return _predict_files(client, task, inputs, requests, output, options)
 
 
 def _predict_files(
-    client: Client, task: Task, inputs: Sequence[Path], output: str | None, options: dict[str, str]
+    client: Client,
+    task: Task,
+    inputs: Sequence[Path],
+    requests: Sequence[InputGroup],
+    output: str | None,
+    options: dict[str, str],
 ) -> bool:
-    requests = task.group_inputs(inputs)
     if not requests:
         raise BadInput(f"There is no input in {', '.join(map(str, inputs))}.")
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
-from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
@@ -42,13 +42,13 @@ def named_file(path: Path) -> LocalFile:
 
 
 def scene(given: Input | Sequence[Input]) -> list[Sendable]:
-    """A list is the scene's files. A dict is its layers by name, such as `T11` or `HH`."""
+    """A list is the scene's files or dates. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
     if isinstance(given, str | os.PathLike):
         return [*scene_files(_existing(given))]
     if isinstance(given, Mapping):
         return [BufferFile.of_array(f"{name}.npy", _array(values)) for name, values in given.items()]
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
-        return [file for item in given for file in scene(item)]
+        return [*scene_files(*map(_existing, given))] if given else []
     return [one(given)]  # type: ignore[arg-type]
 
 

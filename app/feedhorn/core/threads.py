@@ -1,6 +1,7 @@
 """The threads among which a worker shares out tiles and files."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Self, TypeVar
@@ -12,6 +13,7 @@ from feedhorn.errors import Stopped
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+THREAD_NAME = "feedhorn-tile"
 MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger machines opt in to more
 
 
@@ -23,7 +25,7 @@ def default_cores() -> int:
 class ThreadPool:
     def __init__(self, size: int) -> None:
         self.size = size
-        self._executor = ThreadPoolExecutor(size, "feedhorn-tile")
+        self._executor = ThreadPoolExecutor(size, THREAD_NAME)
         self._is_stopped: Callable[[], bool] = bool
 
     def until(self, is_stopped: Callable[[], bool]) -> Self:
@@ -39,13 +41,17 @@ class ThreadPool:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Results in order. Few items are queued at a time, so a small scene passes a large one.
 
-        After a failure no further item starts, and none is still running when the error is raised.
+        After a failure no further item starts, and none is still running when the error is raised. A single item
+        runs on the caller's thread, and so does a `map` inside another, which would wait for its own threads.
         """
 
         def run(item: Item) -> Result:
             self.check()
             return function(item)
 
+        items = list(items)
+        if len(items) == 1 or threading.current_thread().name.startswith(THREAD_NAME):
+            return [run(item) for item in items]
         futures: list[Future[Result]] = []
         pending: set[Future[Result]] = set()
         for item in items:

@@ -1,29 +1,27 @@
 """The disk space, threads and limits that one piece of work may use."""
 
+import hashlib
 import os
 import shutil
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar
+from typing import BinaryIO, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
-from feedhorn.core.tiles import Shape, Tile, Tiler
+from feedhorn.core.tiles import Shape, Tiler
 from feedhorn.errors import BadInput, DiskFull, TooLarge
 
-if TYPE_CHECKING:
-    from feedhorn.scenes.scene import Scene
-
 SLIGHT_BYTES = 2**20  # may be written however little is free
+DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-TileWork = Callable[[Tile], Sequence[Array]]
 
 
 class Threads(Protocol):
@@ -35,17 +33,6 @@ class Threads(Protocol):
         """Raises `Stopped` once nobody waits for the work."""
 
 
-class Stages:
-    """The long stages of an operation on a scene. A request runs through them; a job stores and shares them out."""
-
-    def scene(self, open_: Callable[[], "Scene"]) -> "Scene":
-        return open_()
-
-    def sweep(self, work: TileWork, tiles: Sequence[Tile], progress: int = 90) -> TileWork:
-        """A function that gives what `work` gives for these tiles. After it, `progress` percent of all is done."""
-        return work
-
-
 @dataclass(frozen=True)
 class Workspace:
     directory: Path
@@ -54,7 +41,7 @@ class Workspace:
     max_pixels: int
     max_unpacked_bytes: int
     min_free_bytes: int
-    stages: Stages = field(default_factory=Stages)
+    shared: Path | None = None  # a job's folder, in which its first step leaves `DECODED` for the later ones
     _unpacked: dict[int, int] = field(default_factory=dict)
 
     def new_path(self, suffix: str = "") -> Path:
@@ -73,6 +60,24 @@ class Workspace:
         with path.open("r+b") as file:
             self._reserve(file, path.stat().st_size)
         return np.asarray(array)
+
+    def unpacked(self, source: Path, member: object, write: Callable[[Path], object]) -> Path:
+        """The file that `write` makes of a part of `source`. It is written once for a request or a job."""
+        path = self._decoded_path(source, member)
+        if not path.exists():
+            write(staged := self.new_path())
+            staged.rename(path)
+        return path
+
+    def decoded(self, source: Path | None, part: object, write: Callable[[Path], object]) -> Array:
+        """The array that `write` saves as a .npy file, mapped. A job's later steps get the one that its first made."""
+        path = self._decoded_path(source, part)
+        if not path.is_relative_to(self.directory):
+            return np.asarray(np.load(path, mmap_mode="r"))
+        write(staged := self.new_path(".npy"))
+        array = np.asarray(np.load(staged, mmap_mode="r"))
+        staged.replace(path)
+        return array
 
     def check_shape(self, shape: Shape) -> None:
         height, width = shape
@@ -94,9 +99,20 @@ class Workspace:
         counts[thread] = counts.get(thread, 0) + size
         if sum(counts.copy().values()) > self.max_unpacked_bytes:
             raise TooLarge(
-                f"The zip unpacks to more than the limit of {self.max_unpacked_bytes:,} bytes. "
+                f"The input unpacks to more than the limit of {self.max_unpacked_bytes:,} bytes. "
                 "Cut it up, or raise FEEDHORN_MAX_UNPACKED_BYTES."
             )
+
+    def _decoded_path(self, source: Path | None, part: object) -> Path:
+        """Named alike in each step of a job, wherever its machine mounts the job's folder."""
+        for folder in (self.directory, self.shared):
+            if source and folder and source.is_relative_to(folder):
+                source = source.relative_to(folder)
+        name = hashlib.sha256(repr((source, part)).encode()).hexdigest()[:32]
+        if self.shared and (self.shared / DECODED / name).exists():
+            return self.shared / DECODED / name
+        (self.directory / DECODED).mkdir(exist_ok=True)
+        return self.directory / DECODED / name
 
     def _reserve(self, file: BinaryIO, size: int) -> None:
         """So that a full disk is an error now, rather than a crash on a later write."""

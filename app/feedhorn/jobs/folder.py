@@ -77,7 +77,7 @@ class JobFolder:
 
     @property
     def work(self) -> Path:
-        """The input, the model, the opened scene and the blocks. It goes when the job ends."""
+        """The input, the model, what was decoded and the blocks. It goes when the job ends."""
         return self.directory / "work"
 
     @property

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,15 +10,18 @@ from pydantic import BaseModel
 from feedhorn.bundles.bundle import MANIFEST, Snapshot
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core import logs
-from feedhorn.core.workspace import Workspace
+from feedhorn.core.workspace import DECODED, Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
 from feedhorn.io.sources.files import LocalFile
-from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, publish
-from feedhorn.jobs.replay import Pause, Replay
+from feedhorn.jobs.blocks import Blocks
+from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, Sweep, publish
+from feedhorn.pipeline.plan import Outputs, Plan, Staged
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import FileReply, Reply
+
+OPENED, SWEPT = 5, 90  # a job's progress in percent before its first stage and after its last
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +29,10 @@ _engine = cache(Engine)
 
 
 def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int] | None) -> Outcome:
-    """What it raises, another attempt may mend. A fault of the job itself is its outcome."""
+    """Compute `block`, or without one take the job as far as its next blocks or its result.
+
+    Another attempt may mend what this raises. A fault of the job itself is its outcome.
+    """
     folder, engine = JobFolder.of(settings, job_id), _engine(settings, device)
     if not folder.order_file.exists():
         raise Unavailable(f"{folder.directory} is missing. All workers must share one data folder.")
@@ -34,13 +40,11 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
     logs.request_id.set(order.request_id)
     with engine.workspace(lambda: not folder.work.exists()) as scratch:
         try:
-            stages = Replay(folder, order.block_pixels, block, scratch)
-            reply = _run(folder, order, engine, replace(scratch, stages=stages, tiler=order.tiler))
-            return _keep(reply, folder, scratch)
-        except Pause as pause:
-            if pause.sweep and folder.work.exists():
-                folder.announce(pause.sweep, scratch.new_path())
-            return Outcome(sweep=pause.sweep)
+            workspace = replace(scratch, shared=folder.work, tiler=order.tiler)
+            reached = _advance(_plan(folder, order, engine, workspace), block, folder, order.block_pixels, workspace)
+            for entry in order.inputs:
+                _unchanged(entry, folder)
+            return _keep(reached, folder, workspace)
         except Exception as error:
             if not folder.work.exists():
                 return Outcome.of(Stopped("The job has ended."))
@@ -54,16 +58,37 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
             return Outcome.of(JobFailed("The job failed; the service's log has the reason."))
 
 
-def _run(folder: JobFolder, order: JobSpec, engine: Engine, workspace: Workspace) -> Reply:
+def _plan(folder: JobFolder, order: JobSpec, engine: Engine, workspace: Workspace) -> Plan[Reply]:
     operation = all_tasks()[order.task].operation(order.verb)
     for manifest in folder.work.glob(f"model/*/{MANIFEST}"):
         bundle = Snapshot.open(manifest.parent)
         engine = engine.pinned(_loaded_once(bundle.name, manifest.read_bytes(), bundle.content))
     files = [_unchanged(entry, folder) for entry in order.inputs]
-    reply = operation.run(files, operation.options.model_validate(order.options), engine, workspace)
-    for entry in order.inputs:
-        _unchanged(entry, folder)
-    return reply
+    request = files, operation.options.model_validate(order.options), engine, workspace
+    if isinstance(operation.run, Staged):
+        return operation.run.plan(*request)
+    return Plan([], lambda _: operation.run(*request))
+
+
+def _advance(
+    plan: Plan[Reply], block: tuple[str, int] | None, folder: JobFolder, block_pixels: int, workspace: Workspace
+) -> Reply | Sweep | None:
+    """Go through the stages that are stored or small, up to the given block or the first stage that needs blocks."""
+    stages = [Blocks(stage, folder, block_pixels) for stage in plan.stages]
+    if block and block[0] not in (blocks.name for blocks in stages):  # an earlier release cut the job otherwise
+        return None
+    outputs: Outputs = {}
+    for number, blocks in enumerate(stages):
+        stage = blocks.stage
+        if block and block[0] == blocks.name:
+            blocks.store(block[1], outputs, workspace)
+            return None
+        if blocks.count > 1 and not blocks.are_stored:
+            start, end = (OPENED + (SWEPT - OPENED) * done // len(stages) for done in (number, number + 1))
+            return None if block else Sweep(name=blocks.name, blocks=blocks.count, progress=(start, end))
+        outputs_of = blocks.reader() if blocks.count > 1 else partial(stage.work, outputs)
+        outputs |= stage.collect(outputs_of, workspace.threads)
+    return plan.finish(outputs)
 
 
 @lru_cache(4)
@@ -81,7 +106,13 @@ def _unchanged(entry: Input, folder: JobFolder) -> LocalFile:
     return LocalFile(entry.name, path, entry.part)
 
 
-def _keep(reply: Reply, folder: JobFolder, scratch: Workspace) -> Outcome:
+def _keep(reply: Reply | Sweep | None, folder: JobFolder, scratch: Workspace) -> Outcome:
+    if reply is None:
+        return Outcome()
+    if isinstance(reply, Sweep):
+        _share_decoded(folder, scratch)
+        folder.announce(reply, scratch.new_path())
+        return Outcome(sweep=reply)
     if isinstance(reply, FileReply):
         path, outcome = reply.path, Outcome(format=reply.format, headers=dict(reply.headers))
     else:
@@ -91,3 +122,14 @@ def _keep(reply: Reply, folder: JobFolder, scratch: Workspace) -> Outcome:
     scratch.threads.check()
     publish(path, folder.result)
     return outcome
+
+
+def _share_decoded(folder: JobFolder, scratch: Workspace) -> None:
+    """Spare the later steps the unpacking and decoding of the input."""
+    own, shared = scratch.directory / DECODED, folder.work / DECODED
+    if own.exists() and not shared.exists():
+        try:
+            publish(own, shared)
+        except OSError:
+            if not shared.exists():  # else a worker that was given up for dead came first
+                raise

@@ -8,9 +8,10 @@ from PIL import Image
 from rasterio.io import MemoryFile
 from scipy.ndimage import uniform_filter
 
-from feedhorn.radar.scenes.decompositions import RANGES, freeman_durden, null_angles, zhou
+from feedhorn.radar.scenes.decompositions import bands_of, products_of
 from feedhorn.radar.scenes.eigen import h_a_alpha
-from feedhorn.radar.scenes.polarimetry import plane_views, span, to_matrices
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, plane_views, span, to_matrices
+from feedhorn.radar.scenes.quad_pol import freeman_durden, null_angles, zhou
 from feedhorn.radar.scenes.simulation import speckled_scene
 from feedhorn.radar.scenes.speckle import Filter, refined_lee
 from harness.bodies import npy, zipped
@@ -152,7 +153,7 @@ def test_bands_come_in_the_order_asked(decompose):
     assert bands.dtype == np.float32
     np.testing.assert_array_equal(bands[0], load(decompose(body).content)[2])
     np.testing.assert_allclose(bands[1], bands[2:].sum(0), rtol=1e-6)
-    assert np.isfinite(load(decompose(body, products=",".join(RANGES)).content)).all()
+    assert np.isfinite(load(decompose(body, products=",".join(bands_of(list(products_of(QUAD_POL))))).content)).all()
 
 
 def test_pictures(decompose):

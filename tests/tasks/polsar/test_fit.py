@@ -3,6 +3,7 @@
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -16,7 +17,6 @@ from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.radar.scenes.sparse_labels import GAP, split_apart
 from feedhorn.scenes.georeference import WGS84, Georeference
-from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.labelling import LabelOptions
 from harness.bodies import geotiff, mat, npy, zipped
 from harness.servers import FEEDHORN, running
@@ -47,7 +47,7 @@ def fit(http):
 def read(tmp_path):
     def read(content, place=ON_GRID, **options):
         (tmp_path / "labels").write_bytes(content)
-        scene = Scene(in_memory(simulated(seed=1)).bands, "t3", place)
+        scene = replace(in_memory(simulated(seed=1)), georeference=place)
         return LabelOptions(**options).labels(LocalFile("labels", tmp_path / "labels"), scene, {})
 
     return read

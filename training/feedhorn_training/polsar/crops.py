@@ -7,7 +7,7 @@ import numpy as np
 from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.core.tiles import Window, clip, extent, relative
 from feedhorn.radar.scenes.features import LogCoherence
-from feedhorn.radar.scenes.polarimetry import plane_views, span, to_matrices
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, has_data, plane_views, to_matrices
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, spread_labels
 from feedhorn.scenes.scene import Scene
 
@@ -16,7 +16,7 @@ GAIN_DB = 1.0
 POINT_BALANCE, REGION_BALANCE = 0.25, 0.6  # 0 draws labelled pixels evenly, 1 draws classes evenly
 PASTE_CHANCE, PASTES = 0.5, 2
 MOSAIC_FIELDS = 4
-DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # of the six coherence features, between fields of one class
+DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # of a T3's six coherence features, between fields of one class
 TILT_RADIANS, TILT_LOSS_DB = 0.25, 12  # the latter for each radian
 UNIT_MATRICES = to_matrices(np.eye(9))
 WARP_CHANCE, WARP_RADIANS, WARP_LOG_ZOOM = 0.5, 0.4, 0.25
@@ -25,11 +25,11 @@ NODATA_CHANCE = 0.25
 
 @dataclass
 class Crop:
-    t3: Floats
+    planes: Floats
     labels: Labels
 
     def paste(self, other: "Crop", where: Array) -> None:
-        np.copyto(self.t3, other.t3, where=where)
+        np.copyto(self.planes, other.planes, where=where)
         np.copyto(self.labels, other.labels, where=where)
 
 
@@ -47,9 +47,11 @@ class CropSampler:
 
     def batch(self, features: LogCoherence, size: int, rng: np.random.Generator) -> tuple[Floats, Labels]:
         crops = [self._draw(rng) for _ in range(size)]
-        inputs = np.stack([features(crop.t3) for crop in crops])
+        inputs = np.stack([features(crop.planes) for crop in crops])
         if self.has_regions:  # scattered points show this variety by themselves
-            inputs[:, 3:9] += (DRIFTS * rng.standard_normal((size, 6), np.float32))[..., None, None] * inputs[:, 9:]
+            coherences = inputs[:, len(features.reference_powers) : -1]
+            drifts = np.resize(DRIFTS, coherences.shape[1]) * rng.standard_normal(coherences.shape[:2], np.float32)
+            coherences += drifts[..., None, None] * inputs[:, -1:]
         return inputs, np.stack([crop.labels for crop in crops])
 
     def _draw(self, rng: np.random.Generator) -> Crop:
@@ -62,8 +64,8 @@ class CropSampler:
         if rng.random() < WARP_CHANCE:  # else the network learns the speckle around each label by heart
             crop = _warped(crop, rng)
         if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
-            crop.t3 *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
-        crop.labels *= span(crop.t3) > 0
+            crop.planes *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
+        crop.labels *= has_data(crop.planes)
         return _mirrored(crop, rng)
 
     def _lay_fields(self, crop: Crop, rng: np.random.Generator) -> None:
@@ -72,7 +74,9 @@ class CropSampler:
         for anchor in rng.integers(CROP, size=(MOSAIC_FIELDS, 2)):
             other = self._around_label(rng, anchor)
             other.labels *= other.labels == other.labels[*anchor]
-            other = _mirrored(_tilted(other, rng), rng)
+            if self._scene.polarimetry == QUAD_POL:
+                other = _tilted(other, rng)
+            other = _mirrored(other, rng)
             crop.paste(other, other.labels > 0)
 
     def _around_label(self, rng: np.random.Generator, anchor: Array) -> Crop:
@@ -88,14 +92,14 @@ class CropSampler:
 
 def _tilted(crop: Crop, rng: np.random.Generator) -> Crop:
     """Built-up ground as if its streets ran another way, which turns a double bounce and weakens it."""
-    surface, double, volume = crop.t3[[0, 5, 8]][:, crop.labels > 0].mean(axis=1)
+    surface, double, volume = crop.planes[[0, 5, 8]][:, crop.labels > 0].mean(axis=1)
     if double < max(0.6 * surface, 2 * volume):
         return crop
     tilt = rng.normal(0, TILT_RADIANS)
     cos, sin, gain = np.cos(2 * tilt), np.sin(2 * tilt), 10 ** (-TILT_LOSS_DB * abs(tilt) / 10)
     turn = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
     on_planes = np.array(plane_views(gain * turn @ UNIT_MATRICES @ turn.T), np.float32)
-    return Crop(np.tensordot(on_planes, crop.t3, 1), crop.labels)
+    return Crop(np.tensordot(on_planes, crop.planes, 1), crop.labels)
 
 
 def _turned_axes(origin: Array, angle: float) -> Array:
@@ -110,7 +114,7 @@ def _warped(crop: Crop, rng: np.random.Generator) -> Crop:
     zoom = np.exp(rng.uniform(-WARP_LOG_ZOOM, WARP_LOG_ZOOM, (2, 1, 1)))
     rows, columns = np.rint(CROP // 2 + zoom * axes).clip(0, CROP - 1).astype(np.intp)
     sources = rows * CROP + columns
-    return Crop(crop.t3.reshape(9, -1).take(sources, axis=1), crop.labels.take(sources))
+    return Crop(crop.planes.reshape(len(crop.planes), -1).take(sources, axis=1), crop.labels.take(sources))
 
 
 def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
@@ -124,4 +128,4 @@ def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
 def _mirrored(crop: Crop, rng: np.random.Generator) -> Crop:
     """One of the eight symmetries of a square."""
     turns, flip = int(rng.integers(4)), rng.choice([1, -1])
-    return Crop(np.rot90(crop.t3, turns, (1, 2))[..., ::flip].copy(), np.rot90(crop.labels, turns)[..., ::flip])
+    return Crop(np.rot90(crop.planes, turns, (1, 2))[..., ::flip].copy(), np.rot90(crop.labels, turns)[..., ::flip])

@@ -20,7 +20,7 @@ from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.export import halved
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.polsar.networks.patch_cnn import PatchCnn, chen_tao, zhou
-from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_tiles, fit_on_scene
+from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_tiles, fit_on_scene, require_quad_pol
 
 SCHEDULE = Schedule(steps=2000, batch_size=96, learning_rate=0.005, seed=0)
 MAX_PATCHES, LIMIT, TILE_PIXELS = 60_000, 6.0, 2**14
@@ -39,6 +39,7 @@ class PatchMethod:
     note: str
 
     def train(self, run: Run, data: LabelledScene) -> Trained:
+        require_quad_pol(data)
         unscaled = ScaledBands.unscaled(self.speckle, bands_of(self.products))
         labels = thinned(data.training, MAX_PATCHES // len(data.classes))
         rows, _ = data.gather(labels, unscaled.halo, lambda t3, rows, columns: unscaled(t3)[:, rows, columns].T)

@@ -1,6 +1,6 @@
-"""What the PolSAR recipes share: their options, their data, and the way from a network to a bundle."""
+"""What the scene recipes share: their options, their data, and the way from a network to a bundle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
@@ -14,9 +14,11 @@ from torch import nn
 from feedhorn.bundles.manifest import Tiling
 from feedhorn.core.console import EXISTING, task_options
 from feedhorn.io.containers.geojson import is_geojson
-from feedhorn.io.products.scenes.discovery import scene_files
+from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile
+from feedhorn.radar.scenes.polarimetry import QUAD_POL
 from feedhorn.runtime.engine import open_engine
+from feedhorn.scenes.conversion import adapted
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar.classifier import Classifier, Features
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
@@ -30,7 +32,13 @@ from feedhorn_training.common.run import Run
 def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
     """Make a recipe of a function that takes a `Run`, a `LabelledScene` and then its own options."""
 
-    @click.option("--data", type=EXISTING, required=True, help="The scene, in any format that the service takes.")
+    @click.option(
+        "--data",
+        type=EXISTING,
+        required=True,
+        multiple=True,
+        help="The scene, in any format that the service takes. Repeat it for a scene's channels or dates.",
+    )
     @click.option("--labels", type=EXISTING, required=True, help="A raster or .mat of class ids, or GeoJSON.")
     @click.option(
         "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
@@ -39,7 +47,13 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
     @task_options
     @wraps(train)
     def recipe(
-        run: Run, data: Path, labels: Path, classes: Path | None, validation: float, options: dict[str, str], **own: Any
+        run: Run,
+        data: Sequence[Path],
+        labels: Path,
+        classes: Path | None,
+        validation: float,
+        options: dict[str, str],
+        **own: Any,
     ) -> None:
         with open_labelled(data, labels, classes, options) as whole:
             labelled = whole.holding_out(validation, run.schedule.seed)
@@ -54,12 +68,18 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
 
 
 @contextmanager
-def open_labelled(data: Path, labels: Path, classes: Path | None, options: dict[str, str]) -> Iterator[LabelledScene]:
+def open_labelled(
+    data: Sequence[Path], labels: Path, classes: Path | None, options: dict[str, str]
+) -> Iterator[LabelledScene]:
     parsed, file, beside = LabelOptions.parse(options), LocalFile(labels.name, labels), labels.with_name("classes.csv")
     table = classes or (beside if beside.exists() and not is_geojson(file) else None)
     with open_engine(Settings.load(device="cpu")) as engine, engine.workspace() as workspace:
-        scene = parsed.open(scene_files(data), workspace)
+        scene = parsed.open(scene_files(*data), workspace)
         yield LabelledScene.load(scene, file, LocalFile(table.name, table) if table else None, parsed, workspace)
+
+
+def require_quad_pol(data: LabelledScene) -> None:
+    adapted(data.scene, QUAD_POL, 1, "This recipe, unlike msr-unet,")
 
 
 def fit_on_scene(
@@ -67,7 +87,7 @@ def fit_on_scene(
 ) -> None:
     """`network` takes a whole tile's features. It ends on the CPU."""
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    in_training = Classifier(features, partial(run_torch, network), tiling, data.classes)
+    in_training = Classifier(features, partial(run_torch, network), tiling, data.classes, dates=len(data.scene.by_date))
 
     def validate() -> float | None:
         if not data.validation.any():

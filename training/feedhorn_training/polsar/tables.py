@@ -104,7 +104,7 @@ def _splits(folder: Path, out: Path) -> Iterator[tuple[str, Split]]:
     pairs = {name: [everything * (draws < share), everything * (draws >= share)] for name, share in SHARES.items()}
     for name, (training, test) in {**pairs, "spatial": spatial}.items():
         Image.fromarray(training).save(labels := out / f"{name.rstrip('%')}.png")
-        with open_labelled(folder / "T3", labels, None, {}) as data:
+        with open_labelled([folder / "T3"], labels, None, {}) as data:
             yield name, Split(folder, labels, data, test * np.isin(test, training[training > 0]))
 
 
@@ -136,7 +136,7 @@ def _result(classifier: Classifier, split: Split, parameters: object, weights: b
 def _svm(window: int, _: str, split: Split) -> Result:
     """With a Gaussian kernel, on each pixel's log powers and coherences after a boxcar."""
     data = split.data
-    features = LogCoherence.fit(np.hstack(data.means(1)), window)
+    features = LogCoherence.fit(np.hstack(data.means(1)), window=window)
 
     def at(t3: Floats, rows: Array, columns: Array) -> Floats:
         return features(t3)[:9, rows, columns].T

@@ -12,7 +12,7 @@ from feedhorn.bundles.writing import Destination, write_bundle
 from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
 from feedhorn.radar.scenes.wishart import MECHANISMS, MOST
 from feedhorn.runtime.engine import open_engine
-from feedhorn.scenes.scene import Band, Scene
+from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar import TASK
 from feedhorn.tasks.polsar.clustering import SAMPLE_PIXELS, Clustering, cluster
@@ -66,9 +66,9 @@ def build(_: Path) -> None:
         engine.workspace() as workspace,
         Destination(BUNDLED, Clustering.name, overwrite=True).staging() as directory,
     ):
-        bundle, scene = Bundle(directory, manifest), Scene([Band(plane) for plane in sample], "t3")
+        bundle, scene = Bundle(directory, manifest), array_scene(sample)
         np.save(directory / SAMPLE.input, sample)
-        np.save(directory / SAMPLE.output, cluster(bundle, scene, workspace).labels)
+        np.save(directory / SAMPLE.output, cluster(bundle, scene, workspace).run(workspace).labels)
         write_bundle(bundle, None)
 
 

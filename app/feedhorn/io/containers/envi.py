@@ -1,7 +1,7 @@
-"""ENVI headers, as PolSARpro and SNAP write them beside each raw band."""
+"""Raw rasters with ENVI headers, as ENVI, PolSARpro and SNAP write them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
@@ -9,17 +9,22 @@ import numpy as np
 from rasterio.errors import CRSError, RasterioError
 from rasterio.io import MemoryFile
 
+from feedhorn.core.arrays import Array
 from feedhorn.core.tiles import Shape
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.raster import Raster
 from feedhorn.io.sources.files import File, read_text
 from feedhorn.scenes.georeference import WGS84, Georeference
-from feedhorn.scenes.scene import Band
+from feedhorn.scenes.stored import Band
 
 Value = TypeVar("Value")
 
 FIELD = re.compile(r"^([^=\n]+)=[ \t]*(\{[^{}]*\}|.*)", re.MULTILINE)
 DATA_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8", "6": "c8", "9": "c16", "12": "u2", "13": "u4"}
 BYTE_ORDERS = {"0": "<", "1": ">"}
+INTERLEAVES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}  # the stored order of bands, rows and columns
+MAX_BANDS = 4096
 GEOREFERENCE_FIELDS = ("map info", "projection info", "coordinate system string", "geo points")
 # What PolSARpro writes for a scene with no georeference: unit pixels at the origin of a UTM zone.
 PLACEHOLDER = re.compile(r"\{UTM(,1(\.0*)?){2}(,0(\.0*)?){2}(,1(\.0*)?){2},", re.IGNORECASE)
@@ -59,8 +64,9 @@ class Header:
         return self._field("data ignore value", float, "0")
 
     @property
-    def scaling(self) -> tuple[float, float]:
-        return self._field("data gain values", float, "1"), self._field("data offset values", float, "0")
+    def count(self) -> int:
+        """Of bands."""
+        return self._field("bands", lambda text: range(1, MAX_BANDS + 1).index(int(text)) + 1, "1")
 
     @property
     def location(self) -> str:
@@ -72,18 +78,35 @@ class Header:
 
     def check_size(self, file: File) -> None:
         height, width = self.shape
-        expected = self.offset + height * width * self.dtype.itemsize
+        expected = self.offset + self.count * height * width * self.dtype.itemsize
         if file.size != expected:
             raise BadInput(
                 f"{file.name} is too {'short' if file.size < expected else 'long'}: it has {file.size:,} bytes, and "
-                f"{height} x {width} {self.dtype.name} values ({self.name}) take {expected:,}. "
+                f"{self.count} band(s) of {height} x {width} {self.dtype.name} values ({self.name}) take {expected:,}. "
                 "Copy the file again, or correct the size."
             )
 
-    def map(self, file: File) -> Band:
+    def map(self, file: File) -> Array:
+        """The (bands, rows, columns) values."""
         self.check_size(file)
-        values = np.memmap(file.fetch(), self.dtype, "r", self.offset, self.shape)
-        return Band(np.asarray(values), self.nodata, *self.scaling)
+        axes = self._field("interleave", lambda text: INTERLEAVES[text.lower()], "bsq")
+        stored_shape = tuple((self.count, *self.shape)[axis] for axis in axes)
+        values = np.memmap(file.fetch(), self.dtype, "r", self.offset, stored_shape)
+        return np.asarray(values).transpose(np.argsort(axes))
+
+    def raster(self, file: File, georeference: Georeference | None = None) -> Raster:
+        def load(indexes: Sequence[int], _: Workspace) -> list[Band]:
+            values = self.map(file)
+            gains = self._for_each_band("data gain values", float, "1")
+            offsets = self._for_each_band("data offset values", float, "0")
+            return [Band(values[index], self.nodata, gains[index], offsets[index]) for index in indexes]
+
+        if georeference is None:
+            georeference = self.georeference() if self.location else Georeference()
+        names = self._for_each_band("band names", str.strip, "")
+        return Raster(
+            file.name, self.shape, self.dtype, names, load, georeference, self.fields.get("acquisition time", "")
+        )
 
     def georeference(self) -> Georeference:
         """GDAL knows ENVI's projections and datums, so it is shown those lines alone, on a stand-in raster."""
@@ -100,6 +123,10 @@ class Header:
             raise BadInput(f"The map info of {self.name} cannot be read. Correct it or remove it.") from error
         return replace(found, crs=found.crs or WGS84) if found.gcps else found
 
+    def _for_each_band(self, key: str, parse: Callable[[str], Value], default: str) -> list[Value]:
+        values = self._field(key, lambda text: [parse(item) for item in text.split(",")], default)
+        return values if len(values) == self.count else [parse(default)] * self.count
+
     def _field(self, key: str, parse: Callable[[str], Value], default: str | None = None) -> Value:
         text = self.fields.get(key, default)
         if text is None:
@@ -107,4 +134,9 @@ class Header:
         try:
             return parse(text.strip("{} \n"))
         except (KeyError, ValueError, OverflowError):
-            raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which does not fit one band of numbers.") from None
+            raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which does not fit a raster of numbers.") from None
+
+
+def header_names(name: str) -> list[str]:
+    """Where the header of the raster called `name` may be."""
+    return [f"{name}.hdr", re.sub(r"\.\w*$", "", name) + ".hdr"]

@@ -31,6 +31,10 @@ class Dataset:
     def is_numeric(self) -> bool:
         return self.dtype.kind in "iufc" or len(self.dtype.names or ()) == 2
 
+    @property
+    def decoded_type(self) -> np.dtype:
+        return np.dtype(np.complex64 if self.dtype.names or self.dtype.kind == "c" else np.float32)
+
 
 @dataclass(frozen=True)
 class Hdf5:
@@ -53,17 +57,19 @@ class Hdf5:
 
     def decode(self, key: str, workspace: Workspace) -> Array:
         """Into a scratch array of single precision."""
-        dataset, target = self.datasets[key], workspace.new_path()
-        dtype = np.complex64 if dataset.dtype.names or dataset.dtype.kind == "c" else np.float32
-        array = workspace.new_array(dataset.shape, dtype, target)
-        first, second = sorted(np.argsort(dataset.shape, kind="stable")[-2:].tolist())
-        plane, unit = ((sizes[first], sizes[second]) for sizes in (dataset.shape, dataset.chunks))
-        for window in blocks(plane, unit, STEP_VALUES * math.prod(plane) // array.size):
-            index = [slice(None)] * array.ndim
-            index[first], index[second] = window
-            with reporting_damage(self.name):
-                run_isolated(_copy, self.path, key, tuple(index), target, dtype)
-        return array
+        dataset = self.datasets[key]
+
+        def write(target: Path) -> None:
+            size = workspace.new_npy(target, dataset.shape, dataset.decoded_type).size
+            first, second = sorted(np.argsort(dataset.shape, kind="stable")[-2:].tolist())
+            plane, unit = ((sizes[first], sizes[second]) for sizes in (dataset.shape, dataset.chunks))
+            for window in blocks(plane, unit, STEP_VALUES * math.prod(plane) // size):
+                index = [slice(None)] * len(dataset.shape)
+                index[first], index[second] = window
+                with reporting_damage(self.name):
+                    run_isolated(_copy, self.path, key, tuple(index), target)
+
+        return workspace.decoded(self.path, key, write)
 
 
 def plain_datasets(root: Any) -> Iterator[tuple[str, Any]]:
@@ -111,6 +117,6 @@ def _read(path: Path, key: str) -> Array:
         return values_of(root[key])
 
 
-def _copy(path: Path, key: str, index: tuple[slice, ...], target: Path, dtype: type[np.generic]) -> None:
+def _copy(path: Path, key: str, index: tuple[slice, ...], target: Path) -> None:
     with _open(path) as root, np.errstate(over="ignore", invalid="ignore"):
-        np.memmap(target, dtype, "r+", shape=root[key].shape)[index] = values_of(root[key], index)
+        np.load(target, mmap_mode="r+")[index] = values_of(root[key], index)

@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from feedhorn.io.containers.damage import check_numeric, reporting_damage
 from feedhorn.io.containers.hdf5 import Hdf5, plain_datasets, values_of
 from feedhorn.io.containers.isolation import run_isolated
 from feedhorn.io.containers.mat5 import read_mat5
-from feedhorn.io.containers.requests import ArrayRequest, Choose
+from feedhorn.io.containers.requests import ArrayRequest, Choose, Shapes
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
@@ -38,12 +38,29 @@ def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Ar
     """The same for a large file, with the arrays on disk."""
     if file.head().startswith(HDF5_START):
         stored = Hdf5(file.name, file.fetch())
-        shapes = {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
-        return {name: stored.decode(name, workspace).T for name in choose(shapes)}
+        return {name: stored.decode(name, workspace).T for name in choose(_hdf5_shapes(stored))}
     with reporting_damage(file.name):
         if file.head().startswith(b"MATLAB"):
             return read_mat5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array, workspace.threads.map)
         return _read_level_4(file.read(), choose)
+
+
+def matlab_shapes(file: File) -> Shapes:
+    """Those of a large file's numeric variables."""
+    if file.head().startswith(HDF5_START):
+        return _hdf5_shapes(Hdf5(file.name, file.fetch()))
+    found: dict[str, Sequence[int]] = {}
+
+    def choose_none(shapes: Shapes) -> list[str]:
+        found.update(shapes)
+        return []
+
+    with reporting_damage(file.name):
+        if file.head().startswith(b"MATLAB"):
+            read_mat5(np.memmap(file.fetch(), mode="r").data, choose_none)
+        else:
+            _read_level_4(file.read(), choose_none)
+    return found
 
 
 def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
@@ -54,6 +71,10 @@ def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
 async def read_without_blocking(file: MemoryFile, read: Callable[[], Content]) -> Content:
     """An event loop can read any small file itself, but cannot wait for the helper."""
     return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
+
+
+def _hdf5_shapes(stored: Hdf5) -> Shapes:
+    return {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
 
 
 def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:

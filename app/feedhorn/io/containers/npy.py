@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 from functools import lru_cache
-from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Literal
 
@@ -16,7 +15,6 @@ from feedhorn.io.containers.damage import check_numeric, reporting_damage
 from feedhorn.io.containers.requests import ArrayRequest
 from feedhorn.io.sources.files import File, MemoryFile
 from feedhorn.io.sources.memory import BufferFile
-from feedhorn.io.writers.label_map import LabelMap
 
 MAX_NPY_HEADER_BYTES = 2**16
 
@@ -35,10 +33,6 @@ def map_array(file: File) -> Array:
         raise BadInput(f"{file.name} is cut short, damaged or not a plain numeric array ({error}).") from error
     check_numeric(array.dtype, file.name)
     return array
-
-
-def write_npy(label_map: LabelMap, path: Path) -> None:
-    np.save(path, label_map.labels)
 
 
 def read_npy(file: MemoryFile, request: ArrayRequest) -> Array:

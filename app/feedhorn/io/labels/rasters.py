@@ -15,7 +15,7 @@ from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.matlab import read_matlab
 from feedhorn.io.containers.npy import map_array
 from feedhorn.io.containers.requests import Shapes
-from feedhorn.io.products.scenes.geotiff import MAX_BLOCK_VALUES
+from feedhorn.io.containers.tiff import MAX_BLOCK_VALUES
 from feedhorn.io.sources.files import File, in_memory, kind_of
 from feedhorn.scenes.georeference import Georeference
 

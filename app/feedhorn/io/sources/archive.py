@@ -25,8 +25,8 @@ DAMAGE: tuple[Any, ...] = (BadZipFile, EOFError, OSError, ValueError, lzma.LZMAE
 
 
 @contextmanager
-def open_archive(file: File, workspace: Workspace) -> Iterator[list[File]]:
-    """The members, which can be fetched until the context ends."""
+def open_archive(file: File, workspace: Workspace, folder: str = "") -> Iterator[list[File]]:
+    """The members, which can be fetched until the context ends. `folder` goes before each name."""
     path = file.fetch()
     with _reporting_damage(file.name):
         archive = ZipFile(path)
@@ -34,7 +34,7 @@ def open_archive(file: File, workspace: Workspace) -> Iterator[list[File]]:
         entries = archive.infolist()
         if len(entries) > MAX_MEMBERS:
             raise TooLarge(f"The zip has {len(entries):,} members, above the limit of {MAX_MEMBERS:,}.")
-        members = (_Member(archive, path, entry, workspace) for entry in entries)
+        members = (_Member(archive, path, entry, workspace, folder) for entry in entries)
         yield [member for member in members if member.name and not member.name.endswith("/")]
 
 
@@ -44,11 +44,12 @@ class _Member:
     archive_path: Path
     entry: ZipInfo
     workspace: Workspace
+    folder: str
     part: str = MAIN_PART
 
     @property
     def name(self) -> str:
-        return self.entry.filename.replace("\\", "/")
+        return self.folder + self.entry.filename.replace("\\", "/")
 
     @property
     def size(self) -> int:
@@ -61,18 +62,19 @@ class _Member:
     def fetch(self) -> Path:
         if self.size > self.workspace.max_pixels * MAX_BYTES_PER_PIXEL + 2**20:
             raise TooLarge(f"{self.name} unpacks to {self.size:,} bytes, more than FEEDHORN_MAX_PIXELS allows for.")
-        self.workspace.count_unpacked(self.size)
-        self.workspace.check_room(self.size)
-        path = self.workspace.new_path()
-        with path.open("wb") as unpacked:
-            for chunk in self._chunks():
-                self.workspace.threads.check()
-                unpacked.write(chunk)
-        return path
+        return self.workspace.unpacked(self.archive_path, self.entry.header_offset, self._unpack)
 
     def read(self) -> bytes:
         self.workspace.count_unpacked(self.size)
         return b"".join(self._chunks())
+
+    def _unpack(self, path: Path) -> None:
+        self.workspace.count_unpacked(self.size)
+        self.workspace.check_room(self.size)
+        with path.open("wb") as unpacked:
+            for chunk in self._chunks():
+                self.workspace.threads.check()
+                unpacked.write(chunk)
 
     def _chunks(self) -> Iterator[bytes]:
         with _reporting_damage(self.name), self.archive.open(self.entry) as member:

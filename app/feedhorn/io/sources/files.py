@@ -112,9 +112,11 @@ def local_files(paths: Iterable[Path]) -> list[LocalFile]:
 
 
 def kind_of(file: File | MemoryFile) -> str | None:
-    """A key of `SIGNATURES`, by content."""
+    """By content: a key of `SIGNATURES`, or "tar"."""
     head = file.head()
     kind = next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
+    if not kind and head[257:262] == b"ustar":
+        return "tar"
     return kind or ("MATLAB" if MATLAB_4.match(head) else None)
 
 

@@ -7,15 +7,15 @@ import numpy as np
 from feedhorn.core.arrays import Floats, Labels
 from feedhorn.core.tiles import Window, blocks
 from feedhorn.core.workspace import Workspace
-from feedhorn.radar.scenes.decompositions import Range
+from feedhorn.radar.scenes.decompositions import stretch_of
 
 STRETCH = (0.02, 0.99)  # quantiles
 MOST_DB, LEAST_DB = 35, 10  # between black and white
 
 
-def colour_bands(bands: Floats, ranges: Sequence[Range], workspace: Workspace) -> Labels:
+def colour_bands(bands: Floats, names: Sequence[str], workspace: Workspace) -> Labels:
     shape = bands.shape[1], bands.shape[2]
-    colours_of, rgba = band_colours(bands, ranges), workspace.new_array((*shape, 4), np.uint8)
+    colours_of, rgba = band_colours(bands, names), workspace.new_array((*shape, 4), np.uint8)
 
     def fill(window: Window) -> None:
         rgba[window] = colours_of(window)
@@ -24,14 +24,19 @@ def colour_bands(bands: Floats, ranges: Sequence[Range], workspace: Workspace) -
     return rgba
 
 
-def band_colours(bands: Floats, ranges: Sequence[Range]) -> Callable[[Window], Labels]:
-    """Gives a window in RGBA, transparent at NaN. Bands with no range are powers, and share one scale of decibels."""
-    shared = _decibel_range([band for band, limits in zip(bands, ranges, strict=True) if not limits])
+def band_colours(bands: Floats, names: Sequence[str]) -> Callable[[Window], Labels]:
+    """A function that gives a window in RGBA, transparent at NaN."""
+    stretches = [stretch_of(name) for name in names]
+    shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
+    ranges = [
+        shared if stretch == "shared" else _decibel_range([band]) if stretch == "own" else stretch
+        for band, stretch in zip(bands, stretches, strict=True)
+    ]
 
     def colours_of(window: Window) -> Labels:
         rgba = np.empty((*bands[0][window].shape, 4), np.uint8)
-        for index, (band, limits) in enumerate(zip(bands, ranges, strict=True)):
-            (low, high), values = limits or shared, band[window] if limits else _decibels(band[window])
+        for index, (band, (low, high)) in enumerate(zip(bands, ranges, strict=True)):
+            values = _decibels(band[window]) if isinstance(stretches[index], str) else band[window]
             levels = np.fmin(np.fmax((values - low) * np.float32(255 / (high - low)) + 0.5, 0), 255)
             rgba[..., index : index + 4 - len(bands)] = levels[..., None]
         rgba[..., 3] = 255 * ~np.isnan(bands[0][window])

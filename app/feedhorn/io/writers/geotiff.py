@@ -47,5 +47,5 @@ def _writing(
     with gdal.environment(), rasterio.open(path, "w", "GTiff", **profile) as dataset:
         dataset.descriptions = names
         yield dataset
-        for window in blocks((height, width), (strip, width), 2**20):
+        for window in blocks((height, width), (strip, width), min(2**20, 2**24 // count)):
             dataset.write(bands[:, *window], window=RasterioWindow.from_slices(*window))

@@ -1,4 +1,4 @@
-"""Tells from a sample of pixels whether nine planes can be a polarimetric matrix, and if not, why.
+"""Tells from a sample of pixels whether planes can be a polarimetric matrix, and if not, why.
 
 Measured matrices are not all positive semidefinite, so each test judges a share of the sample.
 """
@@ -9,40 +9,56 @@ from itertools import combinations
 import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
-from feedhorn.radar.scenes.polarimetry import DIAGONAL, ELEMENTS, MAX_SPAN, MIN_SPAN, OFF_DIAGONAL
+from feedhorn.radar.scenes.polarimetry import DIAGONAL, MAX_SPAN, MIN_SPAN, OFF_DIAGONAL, Polarimetry, elements
 
 ENOUGH = 64  # pixels from which a plane with no values counts as missing
+FILL_VALUES = (0, -99, -999, -9999, -32767, -32768)
 ALPHABETICAL = [0, 2, 1, 4, 3, 5, 7, 6, 8]  # a sorted file listing puts each imaginary part first
 
 
-def informative(pixels: Floats) -> Floats:
-    """Those of (9, pixels) that are not a fill value, which is the same all along the diagonal."""
-    first, second, third = pixels[list(DIAGONAL)]
-    fill = ((first == second) & (second == third)) | ~np.isfinite([first, second, third]).any(axis=0)
-    return pixels[:, ~fill]
+def is_informative(pixels: Floats, polarimetry: Polarimetry) -> Array:
+    """Which of (planes, ...) stored values are no fill value. In a matrix, that is the same all along the diagonal."""
+    powers = pixels[list(polarimetry.diagonal)]
+    if polarimetry.kind == "intensities":
+        is_fill = np.isin(powers, FILL_VALUES) | ~(np.abs(powers) < np.finfo(np.float32).max / 2)
+        return np.asarray(~is_fill.all(axis=0))
+    return np.asarray((powers != powers[0]).any(axis=0) & np.isfinite(powers).any(axis=0))
 
 
-def diagnose(pixels: Floats, letter: str) -> str | None:
-    """What is wrong with informative (9, pixels) values of the matrix called `letter`, or None."""
-    names = [letter + element for element in ELEMENTS]
+def diagnose(pixels: Floats, polarimetry: Polarimetry, letter: str) -> str | None:
+    """What is wrong with informative (planes, pixels) values, or None. `letter` is the matrix's, T or C."""
     with np.errstate(invalid="ignore"):  # swapped bytes make signalling NaNs
         values = pixels.astype(np.float64)
-    if problem := _absent_planes(values, names):
+    is_matrix = polarimetry.kind != "intensities"
+    names = [letter + name for name in elements(len(polarimetry.channels))] if is_matrix else list(polarimetry.names)
+    if problem := _absent_planes(values, names, polarimetry):
         return problem
     values = values[:, np.isfinite(values).all(axis=0)]
-    return _swapped_bytes(values, names) or _negative_powers(values, names) or _impossible_correlations(values, names)
+    if (problem := _swapped_bytes(values, names)) or not is_matrix:
+        return problem
+    correlations = _impossible_correlations if polarimetry.kind == "t3" else _impossible_correlation
+    return _negative_powers(values, names, polarimetry.diagonal) or correlations(values, names)
 
 
-def _absent_planes(values: Array, names: list[str]) -> str | None:
+def is_covariance(second: Array, third: Array) -> bool:
+    """Whether 7 x 7 means of the second and third diagonal terms are plainly those of a C3, and not of a T3.
+
+    A C3's second term is the weak cross-polar power. In four measured scenes it lay below the third in 95 to 100% of
+    the pixels, and a T3's in 3 to 23%. A few textbook matrices tell nothing.
+    """
+    return len(np.unique(second)) >= ENOUGH and bool(np.mean(second < third) >= 0.85)
+
+
+def _absent_planes(values: Array, names: list[str], polarimetry: Polarimetry) -> str | None:
     if values.shape[1] < ENOUGH:
         return None
     if empty := [name for name, plane in zip(names, values, strict=True) if not np.isfinite(plane).any()]:
         return f"Nodata fills {', '.join(empty)} where the other bands have data. Export the missing values again."
-    if (zero := [names[index] for index in DIAGONAL if not values[index].any()]) and not _is_ideal(values):
-        return (
-            f"Zeros fill {', '.join(zero)}: the band is blank, or this is dual-pol data padded to 3x3. "
-            "Send a quad-pol T3 or C3."
-        )
+    zero = ", ".join(names[index] for index in polarimetry.diagonal if not values[index].any())
+    if zero and polarimetry.kind != "t3":
+        return f"Zeros fill {zero} where the other bands have data. Export it again, or leave it out."
+    if zero and not _is_ideal(values):
+        return f"Zeros fill {zero}: the band is blank, or this is dual-pol data padded to 3x3. Send its C2 alone."
     return None
 
 
@@ -69,17 +85,24 @@ def _swapped_bytes(values: Array, names: list[str]) -> str | None:
     return None
 
 
-def _negative_powers(values: Array, names: list[str]) -> str | None:
-    powers = values[list(DIAGONAL)]
+def _negative_powers(values: Array, names: list[str], diagonal: tuple[int, ...]) -> str | None:
+    powers = values[list(diagonal)]
     negative = (powers < -0.01 * np.abs(powers).sum(axis=0)).sum(axis=1) / max(values.shape[1], 1)
     if negative.max() <= 0.3:
         return None
-    worst = f"{names[DIAGONAL[negative.argmax()]]} is a power, but {negative.max():.0%} of it is negative"
+    worst = f"{names[diagonal[negative.argmax()]]} is a power, but {negative.max():.0%} of it is negative"
     # Off-diagonal terms are never larger than the powers; dB values are far from zero where powers are small.
     decibels = (powers < -3).mean(axis=1).max() > 0.3 and np.abs(powers).max() < 400
     if decibels:
         return f"{worst}, as with dB values. Send linear power, in the band order {', '.join(names)}."
     return f"{worst}: the band order is wrong, or values are in dB. Send linear power as {', '.join(names)}."
+
+
+def _impossible_correlation(c2: Array, names: list[str]) -> str | None:
+    impossible = np.count_nonzero(c2[1] ** 2 + c2[2] ** 2 > 1.1 * c2[0] * c2[3])
+    if impossible <= 0.1 * c2.shape[1] + 2 * np.sqrt(c2.shape[1]):
+        return None
+    return f"C12 is larger than the powers allow, so the band order is wrong. Send linear power as {', '.join(names)}."
 
 
 def _impossible_correlations(values: Array, names: list[str]) -> str | None:

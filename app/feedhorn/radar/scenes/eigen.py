@@ -60,3 +60,13 @@ def _eigensystem(t3: Floats, shares: Floats, cosines: Floats) -> None:
         cosines[0, i] = np.sqrt(np.float32(of_lone if is_largest else of_upper))
         cosines[1, i] = np.sqrt(np.float32(of_upper if is_largest else of_lower))
         cosines[2, i] = np.sqrt(np.float32(of_lower if is_largest else of_lone))
+
+
+def dual_pol_h_alpha(c2: Floats) -> Floats:
+    """Entropy, anisotropy, and alpha in degrees, of a C2 whose first channel is the co-polar one (Cloude 2007)."""
+    difference, cross = (c2[0] - c2[3]) / (c2[0] + c2[3]), 2 * np.hypot(c2[1], c2[2]) / (c2[0] + c2[3])
+    anisotropy = np.minimum(np.hypot(difference, cross), 1)  # the gap between the eigenvalues, as a share of their sum
+    shares = np.stack([1 + anisotropy, 1 - anisotropy]) / 2
+    entropy = -(shares * np.log2(np.maximum(shares, np.float32(1e-30)))).sum(axis=0)
+    first_alpha = np.arctan2(cross, difference) * np.float32(90 / np.pi)
+    return np.stack([entropy.clip(0, 1), anisotropy, shares[0] * first_alpha + shares[1] * (90 - first_alpha)])

@@ -6,7 +6,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from feedhorn.core.arrays import Floats
-from feedhorn.radar.scenes.decompositions import RANGES, decompose
+from feedhorn.radar.scenes.decompositions import bands_of, decompose, products_of
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry
 from feedhorn.radar.scenes.speckle import Filter
 
 
@@ -15,6 +16,7 @@ class ScaledBands:
     """Bands of the filtered matrix, each as (value - centre) / scale within `limit`, and zero at nodata."""
 
     name: ClassVar[str] = "scaled-bands"
+    polarimetry: ClassVar[Polarimetry] = QUAD_POL
 
     speckle: Filter
     bands: tuple[str, ...]
@@ -23,7 +25,8 @@ class ScaledBands:
     limit: float
 
     def __post_init__(self) -> None:
-        if not (set(self.bands) <= RANGES.keys() and len(self.bands) == len(self.centres) == len(self.scales)):
+        known = bands_of(list(products_of(QUAD_POL)))
+        if not (set(self.bands) <= set(known) and len(self.bands) == len(self.centres) == len(self.scales)):
             raise ValueError("each band must be a known one, with a centre and a scale")
 
     @classmethod

@@ -1,94 +1,153 @@
-"""3x3 Hermitian matrices held as nine real planes, first axis, in the order of `ELEMENTS`."""
+"""What a scene's planes hold: a quad-pol T3, a dual-pol C2 or intensities, for one period or several.
+
+Planes are real, lie along the first axis, and are in linear power. A Hermitian matrix is held as its upper triangle,
+row by row, with the real part of a term before its imaginary part. Nodata is zero in every plane.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isqrt
+from typing import Literal
 
 import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.kernels import kernel
 
-ELEMENTS = ("11", "12_real", "12_imag", "13_real", "13_imag", "22", "23_real", "23_imag", "33")
-DIAGONAL = (0, 5, 8)
-# Each off-diagonal term: the plane of its real part, then the planes of its row's and its column's diagonal terms.
-OFF_DIAGONAL = ((1, 0, 5), (3, 0, 8), (6, 5, 8))
+CHANNELS = ("HH", "VV", "HV", "VH", "RH", "RV", "LH", "LV")  # in the order that a scene holds them
+UNKNOWN_CHANNELS = ("C11", "C22")  # of a C2 whose files do not say which they are
+CROSS_POLAR = {"HV": "VH", "VH": "HV"}  # which are equal for a radar that transmits and receives in one place
 
 # Total powers outside this range are fill values, such as PolSARpro's 1e-30 and netCDF's 1e37.
 MIN_SPAN, MAX_SPAN = 1e-25, 1e30
 
+Kind = Literal["t3", "c2", "intensities"]
+
+
+def elements(size: int) -> tuple[str, ...]:
+    """The planes of a Hermitian matrix with so many rows: `11`, `12_real`, `12_imag` and so on."""
+    names = []
+    for row in range(1, size + 1):
+        names.append(f"{row}{row}")
+        for column in range(row + 1, size + 1):
+            names += [f"{row}{column}_real", f"{row}{column}_imag"]
+    return tuple(names)
+
+
+@dataclass(frozen=True)
+class Polarimetry:
+    """A time series has the planes of its first period, then those of its second, and so on."""
+
+    kind: Kind
+    channels: tuple[str, ...]
+    periods: int = 1
+
+    def __post_init__(self) -> None:
+        counts = {"t3": (3,), "c2": (2,), "intensities": (1, 2, 3, 4)}[self.kind]
+        if len(self.channels) not in counts or self.periods < 1:
+            raise ValueError(f"{self.kind} cannot have {len(self.channels)} channels and {self.periods} periods")
+
+    def __str__(self) -> str:
+        if self.kind == "t3":
+            return "a quad-pol T3 or C3"
+        if self.channels == UNKNOWN_CHANNELS:
+            return "a dual-pol C2 of unknown channels"
+        if self.kind == "c2":
+            return f"a dual-pol C2 of {' and '.join(self.channels)}"
+        return f"the {'dual-pol ' if len(self.channels) == 2 else ''}intensities {', '.join(self.channels)}"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The names of one period's planes."""
+        if self.kind == "intensities":
+            return self.channels
+        return tuple(self.kind[0].upper() + element for element in elements(len(self.channels)))
+
+    @property
+    def planes(self) -> int:
+        return len(self.names) * self.periods
+
+    @property
+    def one_period(self) -> "Polarimetry":
+        return replace(self, periods=1)
+
+    @cached_property
+    def diagonal(self) -> tuple[int, ...]:
+        """The planes that are powers."""
+        return tuple(index for index, name in enumerate(self.names * self.periods) if "_" not in name)
+
+    @cached_property
+    def off_diagonal(self) -> tuple[tuple[int, int, int], ...]:
+        """For each complex term: the plane of its real part, and those of the powers in its row and its column."""
+        terms = []
+        for start in range(0, self.planes, len(self.names)):
+            for index, name in enumerate(self.names):
+                if name.endswith("_real"):
+                    row, column = (self.names.index(name[0] + 2 * digit) for digit in name[1:3])
+                    terms.append((start + index, start + row, start + column))
+        return tuple(terms)
+
+    def span(self, planes: Array) -> Array:
+        """Total power, which is positive exactly where there is data."""
+        first, *others = (planes[index] for index in self.diagonal)
+        return np.asarray(sum(others, first))
+
+    def matrices(self, planes: Array) -> Array:
+        """The complex (..., n, n) matrices of one period's planes. Those of intensities are diagonal."""
+        if self.kind == "intensities":
+            return np.asarray(np.moveaxis(planes, 0, -1)[..., None] * np.eye(len(planes), dtype=complex))
+        return to_matrices(planes)
+
+    def planes_of(self, matrices: Array) -> list[Array]:
+        """The inverse of `matrices`."""
+        if self.kind == "intensities":
+            return [matrices[..., index, index].real for index in range(len(self.channels))]
+        return plane_views(matrices)
+
+
+QUAD_POL = Polarimetry("t3", ("HH", "VV", "HV"))
+ELEMENTS, DIAGONAL, OFF_DIAGONAL = elements(3), QUAD_POL.diagonal, QUAD_POL.off_diagonal
+span = QUAD_POL.span
+
 
 def plane_views(matrices: Array) -> list[Array]:
-    """The nine planes of complex (..., 3, 3) matrices, without a copy."""
-    terms = ((matrices[..., int(name[0]) - 1, int(name[1]) - 1], name) for name in ELEMENTS)
+    """The planes of complex (..., n, n) matrices, without a copy."""
+    terms = ((matrices[..., int(name[0]) - 1, int(name[1]) - 1], name) for name in elements(matrices.shape[-1]))
     return [term.imag if name.endswith("imag") else term.real for term, name in terms]
 
 
 def to_matrices(planes: Array) -> Array:
-    """Complex (..., 3, 3) matrices from nine planes."""
-    upper = np.zeros((*planes.shape[1:], 3, 3), np.complex128)
+    """Complex (..., n, n) matrices from their n x n planes."""
+    size = isqrt(len(planes))
+    upper = np.zeros((*planes.shape[1:], size, size), np.complex128)
     for view, plane in zip(plane_views(upper), planes, strict=True):
         view[...] = plane
     matrices: Array = upper + np.triu(upper, 1).conj().swapaxes(-1, -2)
     return matrices
 
 
-@kernel
-def covariance_to_coherency(planes: Floats) -> None:
-    """Turn (9, pixels) C3 into T3 in place: T = U C U^H, with U the change to the Pauli basis."""
-    half, root_half = np.float32(0.5), np.float32(np.sqrt(0.5))
-    for i in range(planes.shape[1]):
-        c11, c12_real, c12_imag = planes[0, i], planes[1, i], planes[2, i]
-        c13_real, c13_imag, c22 = planes[3, i], planes[4, i], planes[5, i]
-        c23_real, c23_imag, c33 = planes[6, i], planes[7, i], planes[8, i]
-        planes[0, i] = half * (c11 + c33) + c13_real
-        planes[1, i] = half * (c11 - c33)
-        planes[2, i] = -c13_imag
-        planes[3, i] = root_half * (c12_real + c23_real)
-        planes[4, i] = root_half * (c12_imag - c23_imag)
-        planes[5, i] = half * (c11 + c33) - c13_real
-        planes[6, i] = root_half * (c12_real - c23_real)
-        planes[7, i] = root_half * (c12_imag + c23_imag)
-        planes[8, i] = c22
+def has_data(planes: Array) -> Array:
+    found: Array = planes[0] != 0
+    return found if found.all() else np.asarray((planes != 0).any(axis=0))
 
 
-def scattering_to_coherency(channels: Floats) -> Floats:
-    """The single-look T3 of HH, HV, VH and VV, each as a real and an imaginary plane."""
-    hh, hv, vh, vv = channels.reshape(4, 2, *channels.shape[1:])
-    pauli = np.stack([hh + vv, hh - vv, hv + vh]) * np.float32(np.sqrt(0.5))
-    planes = np.empty((9, *channels.shape[1:]), np.float32)
-    for plane, name in zip(planes, ELEMENTS, strict=True):
-        (a, b), (c, d) = pauli[int(name[0]) - 1], pauli[int(name[1]) - 1]
-        plane[...] = b * c - a * d if name.endswith("imag") else a * c + b * d
-    return planes
-
-
-def products_to_covariance(products: Floats) -> Floats:
-    """The C3 of the plain products HHHH, HHHV, HHVV, HVHV, HVVV and VVVV, which are changed in place.
-
-    Where HHVH, VHVH, VHVV and HVVH follow them, the cross-polar channel is the mean of HV and VH.
-    """
-    if len(products) > 9:
-        products[1:3] = (products[1:3] + products[9:11]) / 2
-        products[5] = (products[5] + products[11] + 2 * products[14]) / 4
-        products[6:8] = (products[6:8] + products[12:14]) / 2
-    products[[1, 2, 6, 7]] *= np.float32(np.sqrt(2))
-    products[5] *= 2
-    return products[:9]
+def zero_nodata(planes: Floats, polarimetry: Polarimetry = QUAD_POL) -> None:
+    """Zero, in place, each of (planes, pixels) that is not finite, has no power, or is a matrix of one fill value."""
+    _zero_nodata(planes, np.array(polarimetry.diagonal), polarimetry.kind == "intensities")
 
 
 @kernel
-def zero_nodata(planes: Floats) -> None:
-    """Zero, in place, each of (9, pixels) matrices that is non-finite, has no power or is one value nine times."""
-    nodata = np.empty(planes.shape[1], np.bool_)
-    for i in range(planes.shape[1]):
-        finite, varied = True, False
-        for element in range(9):
-            finite &= np.abs(planes[element, i]) < np.float32(MAX_SPAN)
-            varied |= planes[element, i] != planes[0, i]
-        nodata[i] = not (finite & varied & (planes[0, i] + planes[5, i] + planes[8, i] > np.float32(MIN_SPAN)))
-    for pixel in np.flatnonzero(nodata):
-        for element in range(9):
-            planes[element, pixel] = 0
-
-
-def span(planes: Array) -> Array:
-    """Total power. After `zero_nodata` it is positive exactly where there is data."""
-    total: Array = planes[0] + planes[5] + planes[8]
-    return total
+def _zero_nodata(planes: Floats, diagonal: Array, may_be_equal: bool) -> None:
+    for start in range(0, planes.shape[1], 2048):  # a stretch that stays in the cache for all planes
+        first = planes[0, start : start + 2048]
+        finite, varied = np.ones(len(first), np.bool_), np.full(len(first), may_be_equal)
+        power = np.zeros(len(first), np.float32)
+        for index in range(len(planes)):
+            values = planes[index, start : start + 2048]
+            for i in range(len(first)):
+                finite[i] &= np.abs(values[i]) < np.float32(MAX_SPAN)
+                varied[i] |= values[i] != first[i]
+        for index in diagonal:
+            power += planes[index, start : start + 2048]
+        for pixel in np.flatnonzero(~(finite & varied & (power > np.float32(MIN_SPAN)))):
+            planes[:, start + pixel] = 0

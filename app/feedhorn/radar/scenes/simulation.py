@@ -1,11 +1,11 @@
-"""Simulated PolSAR scenes: uniform fields under Wishart speckle."""
+"""Simulated scenes: uniform fields under Wishart speckle."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from feedhorn.core.arrays import Array, Floats, Labels
-from feedhorn.radar.scenes.polarimetry import plane_views, to_matrices
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry
 
 
 def field_layout(class_ids: list[int], width: int) -> Labels:
@@ -15,13 +15,19 @@ def field_layout(class_ids: list[int], width: int) -> Labels:
     return grid.repeat(width // columns, axis=0).repeat(width // columns, axis=1)
 
 
-def speckled_scene(layout: Labels, means: Mapping[int, Array], looks: int, rng: np.random.Generator) -> Floats:
-    """(9, H, W) T3 planes. A pixel averages `looks` Gaussian scattering vectors with its class's mean matrix."""
-    planes = np.zeros((9, *layout.shape), np.float32)
+def speckled_scene(
+    layout: Labels,
+    means: Mapping[int, Array],
+    looks: int,
+    rng: np.random.Generator,
+    polarimetry: Polarimetry = QUAD_POL,
+) -> Floats:
+    """The planes of one date. A pixel averages `looks` Gaussian scattering vectors with its class's mean matrix."""
+    planes = np.zeros((len(polarimetry.names), *layout.shape), np.float32)
     for class_id, mean in means.items():
         inside = layout == class_id
-        powers, axes = np.linalg.eigh(to_matrices(mean))
-        white = rng.standard_normal((np.count_nonzero(inside), 3, 2 * looks)).view(np.complex128) / np.sqrt(2)
+        powers, axes = np.linalg.eigh(polarimetry.matrices(mean))
+        white = rng.standard_normal((np.count_nonzero(inside), len(powers), 2 * looks)).view(np.complex128) / np.sqrt(2)
         vectors = (axes * np.sqrt(powers.clip(0))) @ white
-        planes[:, inside] = plane_views(vectors @ vectors.conj().swapaxes(1, 2) / looks)
+        planes[:, inside] = polarimetry.planes_of(vectors @ vectors.conj().swapaxes(1, 2) / looks)
     return planes

@@ -1,4 +1,4 @@
-"""Speckle filters on (9, H, W) planes whose nodata is zero. They average around nodata, and never widen it."""
+"""Speckle filters on (planes, H, W) arrays whose nodata is zero. They average around nodata, and never widen it."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,11 +9,12 @@ import numpy as np
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.core.tiles import Shape
 from feedhorn.radar.kernels import kernel
-from feedhorn.radar.scenes.polarimetry import span
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry, has_data
 
 # The steps (down, across) that cross a vertical, a horizontal and the two diagonal edges.
 NORMALS = ((0, 1), (1, 0), (1, 1), (1, -1))
-LANES = 16  # a pixel's nine planes, its weight and its squared power, padded to one vector
+LANES = 16  # a pixel's planes, at most nine, and then these three, padded to one vector
+WEIGHT, POWER, SQUARED_POWER = 9, 10, 11
 MAX_WINDOW = 31
 
 Method = Literal["boxcar", "refined-lee"]
@@ -33,44 +34,48 @@ class Filter:
     def halo(self) -> int:
         return self.window // 2
 
-    def __call__(self, t3: Floats) -> Floats:
+    def __call__(self, planes: Floats, polarimetry: Polarimetry = QUAD_POL) -> Floats:
+        """Refined Lee takes one period at a time."""
         if self.window == 1:
-            return t3
-        return boxcar(t3, self.window) if self.method == "boxcar" else refined_lee(t3, self.window, self.looks)
+            return planes
+        if self.method == "boxcar":
+            return boxcar(planes, self.window)
+        return refined_lee(planes, self.window, self.looks, polarimetry)
 
 
-def boxcar(t3: Floats, window: int) -> Floats:
-    return _means(t3, (span(t3) > 0).astype(np.float32), window)
+def boxcar(planes: Floats, window: int) -> Floats:
+    return _means(planes, has_data(planes).astype(np.float32), window)
 
 
-def multilook(t3: Floats, looks: Shape) -> Floats:
+def multilook(planes: Floats, looks: Shape) -> Floats:
     """The mean of each group of so many rows and columns."""
 
-    def total(planes: Array) -> Array:
-        rows = sum(planes[..., row :: looks[0], :] for row in range(looks[0]))
+    def total(values: Array) -> Array:
+        rows = sum(values[..., row :: looks[0], :] for row in range(looks[0]))
         return np.asarray(sum(np.asarray(rows)[..., column :: looks[1]] for column in range(looks[1])), np.float32)
 
-    return np.asarray(total(t3) / np.maximum(total(span(t3) > 0), 1))
+    return np.asarray(total(planes) / np.maximum(total(has_data(planes)), 1))
 
 
-def refined_lee(t3: Floats, window: int, looks: float) -> Floats:
+def refined_lee(planes: Floats, window: int, looks: float, polarimetry: Polarimetry = QUAD_POL) -> Floats:
     """Lee, Grunes and de Grandi (1999): a least-squares estimate in the half window on the pixel's side of an edge."""
-    radius, power = window // 2, span(t3)
-    padded = np.zeros((t3.shape[1] + 2 * radius, t3.shape[2] + 2 * radius, LANES), np.float32)
+    radius, power = window // 2, polarimetry.span(planes)
+    padded = np.zeros((planes.shape[1] + 2 * radius, planes.shape[2] + 2 * radius, LANES), np.float32)
     inside = padded[radius:-radius, radius:-radius]
     scale = np.float32(2.0 ** -np.frexp(power.max())[1] * 2**30)  # a power of two, which keeps squares in range
-    inside[..., :9], inside[..., 9], inside[..., 10] = np.moveaxis(t3, 0, -1), power > 0, np.square(power * scale)
+    inside[..., : len(planes)] = np.moveaxis(planes, 0, -1)
+    inside[..., WEIGHT], inside[..., POWER], inside[..., SQUARED_POWER] = power > 0, power, np.square(power * scale)
     part = min(2 * ((window + 3) // 6) + 1, window - 2)  # the side of the nine windows that find the edge
     power = np.pad(power, radius)
     levels = _means(power[None], (power > 0).astype(np.float32), part)[0]
-    filtered = np.zeros_like(t3)
+    filtered = np.zeros_like(planes)
     _filter_halves(padded, levels, (window - part) // 2, _halves(radius), scale, np.float32(1 / looks), filtered)
     return filtered
 
 
-def estimate_looks(t3: Floats) -> int:
-    """The equivalent number of looks, from how much neighbouring values of T11 differ: var(ln I) is near 1 / looks."""
-    power = t3[0]
+def estimate_looks(planes: Floats) -> int:
+    """The equivalent number of looks, from how much nearby powers differ: var(ln I) is near 1 / looks."""
+    power = planes[0]
     pairs = (power[:, 2:] > 0) & (power[:, :-2] > 0)
     if not pairs.any():
         return 1
@@ -97,16 +102,18 @@ def box_sum(plane: Floats, y: int, window: int, padded_row: Floats, out: Floats)
 
 
 @kernel
-def means_at(t3: Floats, rows: Array, columns: Array, window: int) -> Floats:
-    """(9, pixels): the boxcar at a few pixels that have data."""
-    means, radius = np.zeros((9, len(rows)), np.float32), window // 2
+def means_at(planes: Floats, rows: Array, columns: Array, window: int) -> Floats:
+    """The (planes, pixels) boxcar means at a few pixels that have data."""
+    means, radius = np.zeros((len(planes), len(rows)), np.float32), window // 2
     for pixel in range(len(rows)):
         count = 0
-        for y in range(max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, t3.shape[1])):
-            for x in range(max(columns[pixel] - radius, 0), min(columns[pixel] + radius + 1, t3.shape[2])):
-                count += t3[0, y, x] + t3[5, y, x] + t3[8, y, x] > 0
-                for element in range(9):
-                    means[element, pixel] += t3[element, y, x]
+        for y in range(max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, planes.shape[1])):
+            for x in range(max(columns[pixel] - radius, 0), min(columns[pixel] + radius + 1, planes.shape[2])):
+                is_data = False
+                for index in range(len(planes)):
+                    means[index, pixel] += planes[index, y, x]
+                    is_data |= planes[index, y, x] != 0
+                count += is_data
         means[:, pixel] /= np.float32(count)
     return means
 
@@ -154,25 +161,31 @@ def _half_at(levels: Floats, y: int, x: int, step: int) -> int:
 
 @kernel
 def _filter_halves(
-    padded: Floats, levels: Floats, step: int, halves: Array, scale: np.float32, speckle: np.float32, out: Floats
+    padded: Floats,
+    levels: Floats,
+    step: int,
+    halves: Array,
+    scale: np.float32,
+    speckle: np.float32,
+    out: Floats,
 ) -> None:
-    _, height, width = out.shape
+    count, height, width = out.shape
     radius, flat = (len(padded) - height) // 2, padded.ravel()
     offsets = ((halves[..., 0] * padded.shape[1] + halves[..., 1]) * LANES).astype(np.uint64)
     sums, one = np.empty(LANES, np.float32), np.float32(1)
     for y in range(height):
         for x in range(width):
             own = padded[y + radius, x + radius]
-            if not own[9]:
+            if not own[WEIGHT]:
                 continue
             corner = np.uint64((y * padded.shape[1] + x) * LANES)
             sums[:] = 0
             for offset in offsets[_half_at(levels, y + radius, x + radius, step)]:
                 for lane in range(LANES):
                     sums[lane] += flat[corner + offset + np.uint64(lane)]
-            share = one / sums[9]
-            mean = (sums[0] + sums[5] + sums[8]) * share * scale
-            variation = sums[10] * share / (mean * mean) - one
+            share = one / sums[WEIGHT]
+            mean = sums[POWER] * share * scale
+            variation = sums[SQUARED_POWER] * share / (mean * mean) - one
             weight = (variation - speckle) / (variation * (one + speckle)) if variation > speckle else np.float32(0)
-            for element in range(9):
+            for element in range(count):
                 out[element, y, x] = (one - weight) * share * sums[element] + weight * own[element]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +11,7 @@ from pydantic import Field
 from feedhorn.bundles.manifest import FILE_NAME, Tiling
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.core.arrays import Array, Floats
-from feedhorn.core.workspace import Stages, Workspace
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import MAIN_PART, File
 from feedhorn.radar.scenes import perceptron
@@ -59,7 +60,6 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
         raise BadInput(
             "Send a form with the scene in parts named 'file', one part 'labels', and at most one 'classes'."
         )
-    workspace = replace(workspace, stages=Stages())  # in a job too, a fit is one step
     data = LabelledScene.load(options.open(scenes, workspace), labels[0], next(iter(tables), None), options, workspace)
     provenance = Provenance(
         options.description, "A scene and labels sent to the service.", "not stated", options.simulated
@@ -79,7 +79,8 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
 
 
 def train(data: LabelledScene) -> Trained:
-    features, means_of = LogCoherence.fit(np.hstack(data.means(1))), Network(graphs.perceptron_graph(None))
+    features = LogCoherence.fit(np.hstack(data.means(1)), data.scene.polarimetry)
+    means_of = Network(graphs.perceptron_graph(None, features.channels))
     tiling = Tiling(halo=graphs.HALO + features.halo, alignment=graphs.STRIDE, stride=graphs.STRIDE)
 
     def means_at(t3: Floats, rows: Array, columns: Array) -> Floats:
@@ -87,13 +88,15 @@ def train(data: LabelledScene) -> Trained:
 
     labels = thinned(spread_labels(data.training), MAX_ROWS // len(data.classes))
     rows, targets = data.gather(labels, tiling.halo, means_at, tiling.alignment)
-    fitted = perceptron.Perceptron.fit(rows, targets, len(data.classes), _as_another_field)
-    return Trained(graphs.perceptron_graph(fitted), features, tiling, [METHOD], {"parameters": fitted.size})
+    fitted = perceptron.Perceptron.fit(rows, targets, len(data.classes), partial(_as_another_field, features))
+    return Trained(
+        graphs.perceptron_graph(fitted, features.channels), features, tiling, [METHOD], {"parameters": fitted.size}
+    )
 
 
-def _as_another_field(rows: Floats, rng: Generator) -> Floats:
-    shifts = DRIFT * rng.standard_normal((len(rows), LogCoherence.channels - 1), np.float32)
-    shifts[:, :3] += GAIN * rng.standard_normal((len(rows), 1), np.float32)
+def _as_another_field(features: LogCoherence, rows: Floats, rng: Generator) -> Floats:
+    shifts = DRIFT * rng.standard_normal((len(rows), features.channels - 1), np.float32)
+    shifts[:, : len(features.reference_powers)] += GAIN * rng.standard_normal((len(rows), 1), np.float32)
     varied: Floats = rows + np.tile(shifts, len(graphs.WINDOWS))
     return varied
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from feedhorn.core.arrays import Array
-from feedhorn.radar.scenes.features import LogCoherence
 from feedhorn.radar.scenes.perceptron import Perceptron
 from feedhorn.runtime.network import IR_VERSION, OPSET
 
@@ -68,15 +67,15 @@ def linear_graph(weights: Array, biases: Array) -> bytes:
     return graph.serialised(graph.dense(INPUT, weights, biases))
 
 
-def perceptron_graph(perceptron: Perceptron | None) -> bytes:
+def perceptron_graph(perceptron: Perceptron | None, channels: int) -> bytes:
     """Of `LogCoherence` features. Without a perceptron, it ends at the means that one would take."""
-    graph, data = _Graph(LogCoherence.channels), LogCoherence.channels - 1
+    graph, data = _Graph(channels), channels - 1
     coarse = graph.add("AveragePool", INPUT, kernel_shape=[STRIDE] * 2, strides=[STRIDE] * 2)
     means = [
         graph.add(
             "Div", graph.channels(sums, 0, data), graph.add("Max", graph.channels(sums, data, data + 1), LEAST_WEIGHT)
         )
-        for sums in (graph.box(coarse, LogCoherence.channels, window) for window in WINDOWS)
+        for sums in (graph.box(coarse, channels, window) for window in WINDOWS)
     ]
     rows = graph.add("Concat", *means, axis=1)
     if perceptron is None:

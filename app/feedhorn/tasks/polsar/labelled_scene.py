@@ -1,4 +1,4 @@
-"""One PolSAR scene with labels to train on, and maybe others to test on."""
+"""One scene with labels to train on, and maybe others to test on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from feedhorn.core.tiles import Tile, blocks, plan_tiles
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import File
-from feedhorn.radar.scenes.polarimetry import span
+from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, thinned
 from feedhorn.radar.scenes.speckle import means_at
 from feedhorn.scenes.scene import Scene
@@ -38,7 +38,7 @@ class LabelledScene:
         ids, named = options.labels(labels, scene, read_table(table) if table else {})
         for window in blocks(scene.shape):
             if ids[window].any():
-                ids[window] *= span(scene.read(window)) > 0
+                ids[window] *= has_data(scene.read(window))
         present = np.unique(ids[ids > 0]).tolist()
         if not table and (lost := [entry.name for entry in named.values() if entry.id not in present]):
             raise BadInput(f"In {labels.name}, {', '.join(lost)} cover(s) no pixel with data. Redraw or remove that.")
@@ -60,10 +60,10 @@ class LabelledScene:
 
         def from_tile(tile: Tile) -> tuple[Floats, Labels]:
             (rows, columns), (down, across) = np.nonzero(labels[tile.core]), tile.core_in_window
-            ids, t3 = labels[tile.core][rows, columns], self.scene.read(tile.window)
+            ids, planes = labels[tile.core][rows, columns], self.scene.read(tile.window)
             rows, columns = rows + down.start, columns + across.start
-            has_data = span(t3[:, rows, columns]) > 0
-            return at(t3, rows[has_data], columns[has_data]), ids[has_data]
+            is_data = has_data(planes[:, rows, columns])
+            return at(planes, rows[is_data], columns[is_data]), ids[is_data]
 
         tiles = plan_tiles(self.scene.shape, halo, alignment, max_pixels=TILE_PIXELS)
         found = self.workspace.threads.map(from_tile, [tile for tile in tiles if labels[tile.core].any()])
@@ -71,12 +71,12 @@ class LabelledScene:
         return values, np.searchsorted([entry.id for entry in self.classes], ids)
 
     def means(self, window: int) -> list[Floats]:
-        """For each class, (9, pixels) boxcar means at up to `PIXELS_PER_CLASS` of its training labels."""
-        values, indexes = self.gather(self._sample, window // 2, lambda t3, y, x: means_at(t3, y, x, window).T)
+        """For each class, (planes, pixels) boxcar means at up to `PIXELS_PER_CLASS` of its training labels."""
+        values, indexes = self.gather(self._sample, window // 2, lambda planes, y, x: means_at(planes, y, x, window).T)
         return [values[indexes == index].T for index in range(len(self.classes))]
 
     def patches(self, side: int) -> list[Floats]:
-        """T3 planes around one training pixel of each class."""
+        """The planes around one training pixel of each class."""
         centres = (
             divmod(int(found[len(found) // 2]), self.scene.shape[1])
             for found in positions_by_class(self._sample).values()

@@ -1,7 +1,8 @@
-"""Writes a PolSAR network as a bundle, with what its training data looked like and a simulated sample."""
+"""Writes a scene network as a bundle, with what its training data looked like and a simulated sample."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,20 @@ from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
 from feedhorn.core.arrays import Floats
 from feedhorn.radar.scenes import familiarity
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, UNKNOWN_CHANNELS, Polarimetry
 from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
 from feedhorn.radar.scenes.speckle import estimate_looks
 from feedhorn.runtime.network import Network
-from feedhorn.scenes.scene import Band, Scene
+from feedhorn.scenes.scene import Scene, array_scene
+from feedhorn.scenes.stack import split_periods, stacked
 from feedhorn.tasks.polsar.classifier import Classifier, Features
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.reading import NAME
 from feedhorn.tasks.preprocessing import describe_features
 
 SAMPLE = Sample(input="sample.npy", output="sample-labels.npy")
-SAMPLE_SIDE = 128
-INPUT = "A quad-pol T3 or C3 matrix in linear power, calibrated and filtered like the training scene."
+NAMED_SAMPLE = Sample(input="sample.npz", output="sample-labels.npy")
+SAMPLE_SIDE, STACK_SAMPLE_SIDE = 128, 48
 LIMITS = [
     "The model gives every pixel one of its classes, even cover that it never saw. It does not carry over to "
     "another sensor, band or season: for those, train on labels from such a scene.",
@@ -42,12 +45,15 @@ class Trained:
     parameters: dict[str, JsonValue]
 
     def classifier(self, data: LabelledScene) -> Classifier:
-        return Classifier(self.features, Network(self.weights), self.tiling, data.classes)
+        return Classifier(
+            self.features, Network(self.weights), self.tiling, data.classes, dates=len(data.scene.by_date)
+        )
 
     def publish(
         self, directory: Path, recipe: str, data: LabelledScene, provenance: Provenance, figures: Sequence[Figure] = ()
     ) -> Bundle:
-        means = data.means(familiarity.WINDOW)
+        means, polarimetry, dates = data.means(familiarity.WINDOW), data.scene.polarimetry, data.scene.dates
+        sample = SAMPLE if polarimetry == QUAD_POL else NAMED_SAMPLE
         manifest = provenance.manifest(
             recipe,
             self.weights,
@@ -55,23 +61,64 @@ class Trained:
             {**self.parameters, "labels": int(np.count_nonzero(data.training))},
             task=NAME,
             notes=[*self.notes, *LIMITS],
-            input=INPUT,
+            input=_describe_input(data.scene),
+            channels=list(polarimetry.channels),
+            dates=dates or None,
             preprocessing=describe_features(self.features),
             tiling=self.tiling,
-            familiar=familiarity.enclose(means).tolist(),
+            familiar=familiarity.enclose(means, polarimetry).tolist(),
             figures=list(figures),
-            sample=SAMPLE,
+            sample=sample,
         )
-        sample = _simulate_sample(data, means)
-        np.save(directory / SAMPLE.input, sample)
-        scene = Scene([Band(plane) for plane in sample], "t3")
-        np.save(directory / SAMPLE.output, self.classifier(data).classify(scene, data.workspace).labels)
+        simulated = _simulate_dates(data, means)
+        _save_sample(simulated, data.scene, directory / sample.input)
+        scene = stacked([array_scene(planes, polarimetry.one_period) for planes in simulated], polarimetry.periods)
+        np.save(directory / sample.output, self.classifier(data).classify(scene, data.workspace).labels)
         write_bundle(bundle := Bundle(directory, manifest), self.weights)
         return bundle
 
 
-def _simulate_sample(data: LabelledScene, means: Sequence[Floats]) -> Floats:
-    """A field of each class. Only its mean matrix and the number of looks come from the training scene."""
-    by_id = {entry.id: pixels.mean(axis=1) for entry, pixels in zip(data.classes, means, strict=True)}
+def _describe_input(scene: Scene) -> str:
+    held = str(scene.polarimetry)
+    series = (
+        f" on {len(scene.dates)} dates, like those from {scene.dates[0]} to {scene.dates[-1]}" if scene.dates else ""
+    )
+    return f"{held[0].upper()}{held[1:]}{series}, calibrated and filtered like the training scene."
+
+
+def _simulate_dates(data: LabelledScene, means: Sequence[Floats]) -> list[Floats]:
+    """A field of each class, on each date. Only its mean planes and the looks come from the training scene."""
+    polarimetry, count, rng = data.scene.polarimetry, len(data.scene.by_date), np.random.default_rng(0)
     looks = estimate_looks(np.hstack(data.patches(32)))
-    return speckled_scene(field_layout(list(by_id), SAMPLE_SIDE), by_id, looks, np.random.default_rng(0))
+    layout = field_layout([entry.id for entry in data.classes], SAMPLE_SIDE if count == 1 else STACK_SAMPLE_SIDE)
+    dates = []
+    for period, run in enumerate(split_periods(count, polarimetry.periods)):
+        by_id = {
+            entry.id: pixels.mean(axis=1).reshape(polarimetry.periods, -1)[period]
+            for entry, pixels in zip(data.classes, means, strict=True)
+        }
+        dates += [speckled_scene(layout, by_id, max(looks // len(run), 1), rng, polarimetry) for _ in run]
+    return dates
+
+
+def _save_sample(dates: Sequence[Floats], scene: Scene, path: Path) -> None:
+    """One T3 as a bare array. Other scenes need their layers' names, and a stack dates, which are made up."""
+    if scene.polarimetry == QUAD_POL:
+        np.save(path, dates[0])
+        return
+    layers = {}
+    for number, planes in enumerate(dates):
+        ending = f"_{date(2000, 1, 1) + timedelta(days=number):%Y%m%d}" if len(dates) > 1 else ""
+        for name, plane in zip(_layer_names(scene.polarimetry), planes, strict=True):
+            layers[name + ending] = plane
+    np.savez(path, allow_pickle=False, **layers)
+
+
+def _layer_names(polarimetry: Polarimetry) -> Sequence[str]:
+    """Names that tell a reader the channels and the scale."""
+    if polarimetry.kind == "intensities":
+        return [f"{channel}_power" for channel in polarimetry.channels]
+    if polarimetry.kind == "c2" and polarimetry.channels != UNKNOWN_CHANNELS:
+        first, second = polarimetry.channels
+        return [2 * first, f"{first}{second}_real", f"{first}{second}_imag", 2 * second]
+    return polarimetry.names

@@ -3,26 +3,40 @@
 import re
 from collections.abc import Sequence
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from feedhorn.core.workspace import Workspace
-from feedhorn.io.products.scenes.discovery import open_scene
+from feedhorn.errors import BadInput
+from feedhorn.io.products.scenes.opening import open_scene
+from feedhorn.io.products.scenes.product import SKIPPED, SceneRequest
 from feedhorn.io.sources.files import File
-from feedhorn.scenes.scene import Matrix, Scene, SceneRequest
+from feedhorn.radar.scenes.polarimetry import CHANNELS
+from feedhorn.radar.scenes.scales import Scale
+from feedhorn.scenes.scene import Scene
+from feedhorn.scenes.stored import Matrix
 from feedhorn.tasks.base import Options
 
 NAME = "polsar"
+MAX_CHANNELS = 4
 
 
 class SceneOptions(Options):
     matrix: Matrix | None = Field(
-        None, description="What unnamed bands hold, t3 unless given. It also chooses where a zip has a T3 and a C3."
+        None, description="What unnamed bands hold; nine are a t3 unless given. It also chooses among a zip's matrices."
     )
+    channels: str | None = Field(
+        None,
+        description=f"What unnamed bands hold, in order, such as VV,VH, with {SKIPPED} for a band to skip. "
+        "Among named channels, those to use.",
+    )
+    scale: Scale | None = Field(None, description="How intensities are stored, where names and values do not tell.")
     width: int | None = Field(
         None, ge=1, description="The number of columns, for raw bands with neither a header nor config.txt."
     )
     variable: str | None = Field(
-        None, description="Where there are several: a .mat variable, UAVSAR's mlc, grd or slc, or NISAR's frequencyB."
+        None,
+        description="Where there are several: a .mat variable, UAVSAR's mlc, grd or slc, NISAR's frequencyB, "
+        "or a word in the bands' names, such as Gamma0.",
     )
     looks: str = Field(
         "1",
@@ -30,7 +44,26 @@ class SceneOptions(Options):
         description="Rows x columns to average into one pixel, such as 4x2, or one number for both.",
     )
 
+    @field_validator("scale", "matrix", mode="before")
+    @classmethod
+    def _in_lower_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
     def open(self, files: Sequence[File], workspace: Workspace) -> Scene:
         looks = [int(number) for number in re.split("[x,]", self.looks)]
-        request = SceneRequest(self.matrix, self.width, self.variable, (looks[0], looks[-1]))
-        return workspace.stages.scene(lambda: open_scene(files, workspace, request))
+        request = SceneRequest(
+            self.matrix, self._channels(), self.scale, self.width, self.variable, (looks[0], looks[-1])
+        )
+        return open_scene(files, workspace, request)
+
+    def _channels(self) -> tuple[str, ...]:
+        if self.channels is None:
+            return ()
+        names = tuple(re.split(r"[,\s]+", self.channels.strip().upper()))
+        kept = [name for name in names if name != SKIPPED]
+        if not (set(kept) <= set(CHANNELS) and 1 <= len(kept) == len(set(kept)) <= MAX_CHANNELS):
+            raise BadInput(
+                f"channels={self.channels[:100]} must name one to four of {', '.join(CHANNELS)}, each once, "
+                f"with {SKIPPED} for a band to skip."
+            )
+        return names

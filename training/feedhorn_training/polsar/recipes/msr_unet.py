@@ -1,4 +1,4 @@
-"""MSR-Unet, or a network that it is compared with, on one PolSAR scene and its labels."""
+"""MSR-Unet, or a network that it is compared with, on one scene and its labels."""
 
 from dataclasses import replace
 
@@ -11,6 +11,8 @@ from torch.nn import functional
 
 from feedhorn.bundles.manifest import Tiling
 from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.scenes.scene import multilooked
+from feedhorn.tasks.polsar.classifier import tile_pixels
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.layers import Ensemble
@@ -37,8 +39,8 @@ METHOD = (
 @click.option("--members", type=click.IntRange(1, 8), default=1, help="Networks to average; each adds its own time.")
 @scene_recipe
 def command(run: Run, data: LabelledScene, width: int, levels: int, design: str, members: int) -> Trained:
-    """Train MSR-Unet on a PolSAR scene. After an interruption, the same command resumes."""
-    features, classes = LogCoherence.fit(np.hstack(data.means(1))), len(data.classes)
+    """Train MSR-Unet on a SAR scene. After an interruption, the same command resumes."""
+    features, classes = LogCoherence.fit(np.hstack(data.means(1)), data.scene.polarimetry), len(data.classes)
     torch.manual_seed(run.schedule.seed)
     networks = [
         SceneFcn(features.channels, classes, width)
@@ -48,8 +50,15 @@ def command(run: Run, data: LabelledScene, width: int, levels: int, design: str,
     ]
     first = networks[0]
     network = Ensemble(networks) if members > 1 else first
-    tiling = Tiling(halo=first.halo + features.halo, alignment=first.alignment, stride=first.stride)
-    sampler, class_ids = CropSampler(data.scene, data.training), [entry.id for entry in data.classes]
+    tiling = Tiling(
+        halo=first.halo + features.halo,
+        alignment=first.alignment,
+        stride=first.stride,
+        pixels=tile_pixels(features.polarimetry),
+    )
+    # Crops are many, so the means of a stack's periods are computed once.
+    scene = multilooked(data.scene, (1, 1), data.workspace) if data.scene.dates else data.scene
+    sampler, class_ids = CropSampler(scene, data.training), [entry.id for entry in data.classes]
     if sampler.has_regions:  # their crops are harder, and AdamW alone leaves much of them unlearnt
         run = replace(run, schedule=replace(run.schedule, muon_factor=REGION_MUON_FACTOR))
 

@@ -13,7 +13,7 @@ from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run
-from feedhorn_training.polsar.scene_recipe import scene_recipe
+from feedhorn_training.polsar.scene_recipe import require_quad_pol, scene_recipe
 
 METHOD = (
     "The Wishart classifier (Lee et al. 1994): after a boxcar of {0} x {0}, a pixel T goes to the class whose mean "
@@ -28,6 +28,7 @@ METHOD = (
 @scene_recipe
 def command(_: Run, data: LabelledScene, window: int) -> Trained:
     """Fit the Wishart classifier to a PolSAR scene."""
+    require_quad_pol(data)
     features = ScaledBands.unscaled(Filter(window), bands_of(["t3"]))
     weights, biases = discriminants(np.stack([pixels.mean(axis=1) for pixels in data.means(window)], axis=1))
     tiling = Tiling(halo=features.halo, alignment=1, stride=1, pixels=2**16)

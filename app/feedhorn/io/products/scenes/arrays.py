@@ -1,122 +1,92 @@
-"""Scenes as arrays: a .npy file, or the variables of a .mat file."""
+"""Scenes as bare arrays, whose shape tells which axes are the bands."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import BadInput
-from feedhorn.io.containers.matlab import map_matlab
-from feedhorn.io.containers.npy import map_array
-from feedhorn.io.containers.requests import Shapes
-from feedhorn.io.products.scenes.elements import CHANNELS, DUAL_POL, element_names, layer_name, select
-from feedhorn.io.sources.files import File
+from feedhorn.errors import BadInput, TooLarge
+from feedhorn.io.containers.raster import array_raster
+from feedhorn.io.products.scenes.assembly import assemble
+from feedhorn.io.products.scenes.product import SceneRequest
+from feedhorn.io.products.scenes.selection import C3, T3
 from feedhorn.radar.scenes.polarimetry import plane_views
-from feedhorn.scenes.georeference import Georeference
-from feedhorn.scenes.scene import Band, Matrix, Scene, SceneRequest
+from feedhorn.scenes.checks import Sample
+from feedhorn.scenes.stack import MAX_DATES
+from feedhorn.scenes.stored import StoredScene
 
-LAYOUTS = ((9,), (3, 3), (6,), (2, 2), (4,))  # of the axes that are not the scene's
-
-
-def open_npy(file: File, workspace: Workspace, request: SceneRequest) -> Scene:
-    return _scene_of(map_array(file), workspace, request.matrix or "t3")
+Layout = tuple[int, ...]  # the sizes of the axes that are not rows and columns
 
 
-def open_matlab(file: File, workspace: Workspace, request: SceneRequest) -> Scene:
-    """A variable for each layer, or one for all, which is a C3 if it is called `C` or `C3`."""
-
-    def choose(shapes: Shapes) -> list[str]:
-        stacks = [name for name, shape in shapes.items() if _scene_shapes(shape)]
-        layers = [name for name, shape in shapes.items() if len(shape) == 2 and layer_name(name)]
-        if len(layers) > 1 and request.variable is None:
-            selection = select([layer_name(name) for name in layers], request.matrix)
-            for index in selection.indexes:
-                workspace.check_shape((shapes[layers[index]][0], shapes[layers[index]][1]))
-            return [layers[index] for index in selection.indexes]
-        if not stacks:
-            found = ", ".join(f"{name} {tuple(shape)}" for name, shape in list(shapes.items())[:10])
-            raise BadInput(
-                f"{file.name} holds no quad-pol scene among its numeric variables ({found or 'none'}). Save one of "
-                "(H, W, 3, 3) or (H, W, 9), or T11, T12 and the others, outside any struct or cell."
-            )
-        named = [name for name in stacks if request.matrix and name.lower() in (request.matrix, request.matrix[0])]
-        name = request.choose(stacks, "the variables", *named[:1])
-        workspace.check_shape(_scene_shapes(shapes[name])[0])
-        return [name]
-
-    arrays = map_matlab(file, choose, workspace)
-    if len(arrays) > 1:
-        selection = select([layer_name(name) for name in arrays], request.matrix)
-        return selection.scene([Band(values) for values in arrays.values()], Georeference())
-    [(name, array)] = arrays.items()
-    return _scene_of(array, workspace, request.matrix or ("c3" if name.upper() in ("C", "C3") else "t3"))
+def layouts_for(request: SceneRequest, is_complex: bool) -> list[Layout]:
+    """MATLAB saves matrices without an imaginary part as real ones, so 3 x 3 may be either."""
+    count = len(request.channels)
+    layouts: list[Layout] = [(3, 3), (6,), (2, 2), (4,)] if is_complex else [(9,)] if count else [(9,), (3, 3)]
+    if count:
+        layouts += [(count,), ()] if count == 1 else [(count,)]
+    if count == 2 or request.matrix == "c2":
+        layouts.append((3,) if is_complex else (4,))
+    return layouts
 
 
-def stack_names(layers: Sequence[Array], matrix: Matrix) -> list[str]:
-    """Of unnamed layers: nine real ones, the six terms of the upper triangle, or four complex channels."""
-    samples = [layer[:: 1 + layer.shape[0] // 32, :: 1 + layer.shape[1] // 32] for layer in layers]
-    is_power = [not np.any(np.abs(sample.imag) > 1e-4 * np.abs(sample.real)) for sample in samples]
-    if len(layers) == 4:
-        if is_power[0] and is_power[3] and np.any(samples[1].imag):
-            raise BadInput(DUAL_POL)
-        return list(CHANNELS.values())
-    names = element_names(matrix)
-    if len(layers) == 9:
-        return names
-    terms = list(dict.fromkeys(name[:3] for name in names))
-    powers_first = all(is_power[:3]) and not (is_power[3] and is_power[5])
-    return [terms[index] for index in (0, 3, 5, 1, 2, 4)] if powers_first else terms
-
-
-def _scene_shapes(shape: Sequence[int]) -> list[tuple[int, int]]:
+def scene_shapes(shape: Sequence[int], layouts: Sequence[Layout]) -> list[tuple[int, int]]:
+    """The rows and columns that an array can have, with its bands last or first."""
     splits = ((shape[2:], shape[:2]), (shape[:-2], shape[-2:]))
-    return [(scene[0], scene[1]) for layout, scene in splits if tuple(layout) in LAYOUTS]
+    return [(scene[0], scene[1]) for layout, scene in splits if len(scene) == 2 and tuple(layout) in layouts]
 
 
-def _scene_of(array: Array, workspace: Workspace, matrix: Matrix) -> Scene:
-    stacks = [np.moveaxis(array, (0, 1), (-2, -1)), array] if array.ndim > 2 else []
-    # MATLAB saves matrices without an imaginary part as real ones.
-    layouts = LAYOUTS[1:] if array.dtype.kind == "c" else LAYOUTS[:2]
+def open_array(name: str, array: Array, request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
+    """With one axis more than a scene has, the first is the dates, which go by their numbers."""
+    layouts = layouts_for(request, array.dtype.kind == "c")
+    if scene_shapes(array.shape, layouts):
+        return [_one_date(name, array, layouts, request, workspace)]
+    if not (array.size and scene_shapes(array.shape[1:], layouts)):
+        raise BadInput(_describe_misfit(array, request))
+    if len(array) > MAX_DATES:
+        raise TooLarge(f"{name} has {len(array):,} dates along its first axis, above the limit of {MAX_DATES:,}.")
+    scenes = (_one_date(name, values, layouts, request, workspace) for values in array)
+    return [replace(scene, date=f"{number:0{len(str(len(array)))}}") for number, scene in enumerate(scenes, 1)]
+
+
+def _one_date(
+    name: str, array: Array, layouts: Sequence[Layout], request: SceneRequest, workspace: Workspace
+) -> StoredScene:
+    stacks = [np.moveaxis(array, (0, 1), (-2, -1)), array] if array.ndim > 2 else [array]
     stacks = [stack for stack in stacks if stack.shape[:-2] in layouts]
-    if not stacks:
-        raise BadInput(_describe_misfit(array, matrix))
-    workspace.check_shape(stacks[0].shape[-2:])
     matrices = [stack for stack in stacks if stack.shape[:-2] == (3, 3)]
-    scenes = [_of_stack(stack, matrix) for stack in matrices[:1] or stacks]
+    scenes = [assemble([array_raster(name, _planes(stack))], request, workspace)[0] for stack in matrices[:1] or stacks]
     # A scene nine pixels high or wide fits two ways; its values show which is meant.
-    possible = [scene for scene in scenes if not scene.problem()] if len(scenes) > 1 else scenes
+    possible = [scene for scene in scenes if not Sample.of(scene, workspace).problem()] if len(scenes) > 1 else scenes
     if len(possible) > 1 and array.any():
         raise BadInput(
             f"An array of shape {array.shape} can have its bands first or last, and the values fit both. "
-            "Save it as complex (H, W, 3, 3)."
+            "Save a quad-pol scene as complex (H, W, 3, 3), and others with a name for each band."
         )
     return (possible or scenes)[0]
 
 
-def _of_stack(stack: Array, matrix: Matrix) -> Scene:
-    if stack.shape[:-2] == (3, 3):
-        return _of_matrices(np.moveaxis(stack, (0, 1), (2, 3)), matrix)
-    layers = [stack[index] for index in np.ndindex(stack.shape[:-2])]
-    selection = select(stack_names(layers, matrix), matrix)
-    return selection.scene([Band(layer) for layer in layers], Georeference())
-
-
-def _of_matrices(matrices: Array, matrix: Matrix) -> Scene:
-    """Only the upper triangle is read, so the lower must be its conjugate or left empty."""
+def _planes(stack: Array) -> list[Array]:
+    if stack.shape[:-2] != (3, 3):
+        return [stack[index] for index in np.ndindex(stack.shape[:-2])]
+    # Only the upper triangle is read, so the lower must be its conjugate or left empty.
+    matrices = np.moveaxis(stack, (0, 1), (2, 3))
     sample = matrices[:: 1 + len(matrices) // 32, :: 1 + matrices.shape[1] // 32]
     sample = sample[np.isfinite(sample).all(axis=(2, 3))].astype(np.complex128)
     if np.tril(sample, -1).any():
         mismatch = np.abs(sample - sample.conj().swapaxes(1, 2)).max(axis=(1, 2))
         if np.mean(mismatch > 0.01 * np.abs(sample).max(axis=(1, 2))) > 0.25:
             raise BadInput("The 3x3 matrices are not Hermitian, so they are not a T3 or C3. Check the element order.")
-    return Scene([Band(plane) for plane in plane_views(matrices)], matrix)
+    return plane_views(matrices)
 
 
-def _describe_misfit(array: Array, matrix: Matrix) -> str:
-    is_dual = array.ndim == 3 and 4 in array.shape[::2]
+def _describe_misfit(array: Array, request: SceneRequest) -> str:
+    found = f"A {array.dtype.name} array of shape {array.shape}"
+    if request.channels:
+        return f"{found} has no first or last axis with the {len(request.channels)} band(s) that channels= names."
     return (
-        f"A {array.dtype.name} array of shape {array.shape} is not a quad-pol scene. It must be complex (H, W, 3, 3), "
-        f"or nine real bands, (9, H, W) or (H, W, 9), in the order {', '.join(element_names(matrix))}."
-        f"{f' {DUAL_POL}' if is_dual else ''}"
+        f"{found} is not a quad-pol scene, which is complex (H, W, 3, 3), or nine real bands, first or last, in the "
+        f"order {', '.join((C3 if request.matrix == 'c3' else T3).planes)}. For intensities, name the bands in order, "
+        "such as channels=VV,VH. For the four bands of a dual-pol C2, give matrix=c2."
     )

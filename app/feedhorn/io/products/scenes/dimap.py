@@ -1,8 +1,9 @@
 """SNAP's BEAM-DIMAP: NAME.dim, an XML document about the ENVI bands in NAME.data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Self
 from xml.etree import ElementTree
 
@@ -10,13 +11,64 @@ import numpy as np
 from rasterio import Affine
 from rasterio.crs import CRS
 
+from feedhorn.core.workspace import Workspace
+from feedhorn.errors import BadInput
 from feedhorn.io.containers import gdal
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.envi import Header
+from feedhorn.io.containers.raster import Raster
+from feedhorn.io.products.scenes.assembly import assemble
+from feedhorn.io.products.scenes.names import date_in, layer_name
+from feedhorn.io.products.scenes.product import Likelihood, Product, SceneRequest, base_name, folder_of, stem_of
+from feedhorn.io.products.scenes.rasters import by_lower_name, header_of
 from feedhorn.io.sources.files import File, in_memory
 from feedhorn.scenes.georeference import Georeference
+from feedhorn.scenes.stored import Band, StoredScene
 
 MAX_BYTES = 2**26
+NO_BANDS = "The .dim came without radar bands. Send it with its .data folder, holding intensities, a matrix or an SLC."
+# SNAP's C2 of VV and VH has the cross-polar channel first.
+C2_CHANNELS = (("VH", "VV"), ("HH", "HV"), ("HH", "VV"))
+
+
+def find(files: Sequence[File]) -> list[Product]:
+    products = []
+    for document in (file for file in files if file.name.lower().endswith(".dim")):
+        own = [file for file in files if file.name.startswith(f"{document.name[:-4]}.data/")]
+        own = own or _sent_without_folder(document, files)
+        has_layers = any(layer_name(stem_of(file.name)) for file in own)
+        likelihood = partial(Likelihood, Likelihood.CERTAIN if has_layers else Likelihood.UNLIKELY)
+        products.append(Product(document.name[:-4], [document, *own], partial(_open, document, own), likelihood))
+    return products
+
+
+def companions(path: Path) -> list[Path]:
+    data = path.with_suffix(".data")
+    return [data] if path.suffix == ".dim" and data.is_dir() else []
+
+
+def _sent_without_folder(document: File, files: Sequence[File]) -> list[File]:
+    """The parts of a form often have lost their folders. Only files that the document names are its own."""
+    beside = [file for file in files if folder_of(file.name) == folder_of(document.name)]
+    if not any(file.name.lower().endswith(".img") for file in beside):
+        return []
+    root = Dimap.read(document).root
+    names = {element.text for tag in ("BAND_NAME", "TIE_POINT_GRID_NAME") for element in root.iter(tag)}
+    return [file for file in beside if file.name.lower().endswith((".img", ".hdr")) and stem_of(file.name) in names]
+
+
+def _open(document: File, files: Sequence[File], request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
+    by_name = by_lower_name(files)
+    bands = [file for file in files if file.name.lower().endswith(".img") and layer_name(stem_of(file.name))]
+    if not bands:
+        raise BadInput(NO_BANDS)
+    dimap = Dimap.read(document)
+    georeference, rasters = dimap.georeference(files), []
+    for band in bands:
+        if not (header := header_of(band, by_name)):
+            raise BadInput(f"{band.name} came without its .hdr file. Send the whole .data folder.")
+        rasters.append(dimap.describe(Header.read(header).raster(band, georeference)))
+    return assemble(rasters, request, workspace, dimap.channels())
 
 
 @dataclass(frozen=True)
@@ -27,22 +79,31 @@ class Dimap:
     root: ElementTree.Element
 
     @classmethod
-    def beside(cls, band: File, files: Sequence[File]) -> Self | None:
-        documents = [file for file in files if file.name.lower().endswith(".dim")]
-        if len(documents) > 1:
-            documents = [file for file in documents if band.name.startswith(f"{file.name[:-4]}.data/")]
-        if not documents:
-            return None
-        document = in_memory(documents[0], MAX_BYTES, "for a .dim file. Send the .data folder alone.")
+    def read(cls, file: File) -> Self:
+        document = in_memory(file, MAX_BYTES, "for a .dim file. Send the .data folder alone.")
         with reporting_damage(document.name):
             return cls(document.name, ElementTree.fromstring(document.content))
 
-    def nodata(self, band: File) -> float | None:
-        for info in self.root.iterfind("Image_Interpretation/Spectral_Band_Info[NO_DATA_VALUE_USED='true']"):
-            if info.findtext("BAND_NAME") == PurePosixPath(band.name).stem:
-                with reporting_damage(self.name):
-                    return float(info.findtext("NO_DATA_VALUE", "0"))
-        return None
+    def describe(self, raster: Raster) -> Raster:
+        """One band, with what the document declares of it."""
+        name = stem_of(raster.name)
+        infos = self.root.iterfind("Image_Interpretation/Spectral_Band_Info")
+        info = next((info for info in infos if info.findtext("BAND_NAME") == name), ElementTree.Element("none"))
+        with reporting_damage(self.name):
+            has_nodata = info.findtext("NO_DATA_VALUE_USED") == "true"
+            nodata = float(info.findtext("NO_DATA_VALUE", "0")) if has_nodata else None
+
+        def load(indexes: Sequence[int], workspace: Workspace) -> list[Band]:
+            unit = info.findtext("PHYSICAL_UNIT", "")
+            return [replace(band, nodata=nodata, unit=unit) for band in raster.load(indexes, workspace)]
+
+        time = date_in(base_name(self.name)) or self.root.findtext("Production/PRODUCT_SCENE_RASTER_START_TIME", "")
+        return replace(raster, band_names=[name], load=load, time=time)
+
+    def channels(self) -> tuple[str, ...]:
+        """Those of a C2, or none if the metadata do not state two."""
+        stated = {self.root.findtext(f".//MDATTR[@name='mds{number}_tx_rx_polar']") for number in (1, 2, 3)}
+        return next((pair for pair in C2_CHANNELS if set(pair) == stated & {"HH", "HV", "VH", "VV"}), ())
 
     def georeference(self, files: Sequence[File]) -> Georeference | None:
         wkt = self.root.findtext("Coordinate_Reference_System/WKT")
@@ -55,11 +116,10 @@ class Dimap:
 
     def _tie_points(self, files: Sequence[File]) -> Georeference | None:
         names = [self.root.findtext(f".//Geoposition_Points/TIE_POINT_GRID_NAME_{axis}") for axis in ("LON", "LAT")]
-        own = sorted(files, key=lambda file: file.name.startswith(f"{self.name[:-4]}.data/"))
-        by_name = {PurePosixPath(file.name).name: file for file in own}
+        by_name = {base_name(file.name): file for file in files}
         if not all(f"{name}{suffix}" in by_name for name in names for suffix in (".hdr", ".img")):
             return None
-        x, y = (Header.read(by_name[f"{name}.hdr"]).map(by_name[f"{name}.img"]).values for name in names)
+        x, y = (Header.read(by_name[f"{name}.hdr"]).map(by_name[f"{name}.img"])[0] for name in names)
         grids = {info.findtext("TIE_POINT_GRID_NAME"): info for info in self.root.iter("Tie_Point_Grid_Info")}
         grid = grids[names[0]]
         rows, columns = (

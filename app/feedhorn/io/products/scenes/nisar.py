@@ -1,7 +1,9 @@
-"""NISAR's quad-pol products in HDF5: RSLC in radar geometry, and GCOV on a map grid."""
+"""NISAR's products in HDF5: RSLC in radar geometry, and GCOV on a map grid."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from rasterio import Affine
@@ -14,34 +16,62 @@ from feedhorn.errors import UnsupportedFormat
 from feedhorn.io.containers import gdal
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.hdf5 import Hdf5
-from feedhorn.io.products.scenes.elements import select
-from feedhorn.io.sources.files import File
+from feedhorn.io.containers.raster import Raster
+from feedhorn.io.products.scenes.assembly import assemble
+from feedhorn.io.products.scenes.product import Likelihood, Product, SceneRequest, without_suffix
+from feedhorn.io.sources.files import File, kind_of
 from feedhorn.scenes.georeference import Georeference
-from feedhorn.scenes.scene import Band, Scene, SceneRequest
+from feedhorn.scenes.stored import Band, StoredScene
 
 LAYER = re.compile(r"(science/[LS]SAR/(?:R?SLC|GSLC|GCOV)/(?:swaths|grids)/frequency[AB])/((?:[HV]{2}){1,2})")
 
 
-def open_nisar(file: File, workspace: Workspace, request: SceneRequest) -> Scene:
-    product = Hdf5(file.name, file.fetch())
+def find(files: Sequence[File]) -> list[Product]:
+    return [
+        Product(without_suffix(file.name), [file], partial(_open, file), partial(_likelihood, file))
+        for file in files
+        if kind_of(file) == "HDF5"
+    ]
+
+
+def _likelihood(file: File) -> Likelihood:
+    return Likelihood.CERTAIN if _layers(Hdf5(file.name, file.fetch())) else Likelihood.UNLIKELY
+
+
+def _layers(product: Hdf5) -> dict[str, list[str]]:
+    """The channels or their products in each group."""
     layers: defaultdict[str, list[str]] = defaultdict(list)
     for key, dataset in product.datasets.items():
         if (match := LAYER.fullmatch(key)) and len(dataset.shape) == 2 and dataset.is_numeric:
             layers[match[1]].append(match[2])
-    if not layers:
+    return layers
+
+
+def _open(file: File, request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
+    product = Hdf5(file.name, file.fetch())
+    if not (layers := _layers(product)):
         raise UnsupportedFormat(f"{file.name} is an HDF5 file with no NISAR RSLC or GCOV of linear polarisations.")
     groups = {group.rpartition("/")[2]: group for group in layers}
     group = groups[request.choose(list(groups), "the groups", max(groups, key=lambda name: len(layers[groups[name]])))]
-    selection = select(layers[group], None)
-    keys = [f"{group}/{layers[group][index]}" for index in selection.indexes]
-    for key in keys:
-        height, width = product.datasets[key].shape
-        workspace.check_shape((height, width))
+    height, width = product.datasets[f"{group}/{layers[group][0]}"].shape
+    workspace.check_shape((height, width))
+    start = f"{group.rsplit('/', 3)[0]}/identification/zeroDopplerStartTime"
     with reporting_damage(file.name), gdal.environment():
         georeference = _grid(product, group) if "/grids/" in group else _swath(product, group, (height, width))
+        time = str(product.read(start)) if start in product.datasets else ""
     mask = product.datasets.get(f"{group}/mask")  # 0 where a sample is not fully focused
     valid = product.decode(f"{group}/mask", workspace) if mask and mask.shape == (height, width) else None
-    return selection.scene([Band(product.decode(key, workspace)) for key in keys], georeference, valid)
+
+    def raster_of(layer: str) -> Raster:
+        def load(_: Sequence[int], workspace: Workspace) -> list[Band]:
+            return [Band(product.decode(f"{group}/{layer}", workspace), mask=valid)]
+
+        dataset = product.datasets[f"{group}/{layer}"]
+        return Raster(
+            file.name, (dataset.shape[0], dataset.shape[1]), dataset.decoded_type, [layer], load, georeference, time
+        )
+
+    return assemble([raster_of(layer) for layer in layers[group]], SceneRequest(), workspace)
 
 
 def _grid(product: Hdf5, group: str) -> Georeference:

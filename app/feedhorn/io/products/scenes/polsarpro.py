@@ -1,85 +1,116 @@
-"""Folders of PolSARpro and SNAP: a raw file for each layer, described by ENVI headers, config.txt or both."""
+"""PolSARpro's folders: a raw file for each layer, described by ENVI headers, config.txt or both."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from functools import partial
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.envi import Header
-from feedhorn.io.products.scenes.dimap import Dimap
-from feedhorn.io.products.scenes.element_files import Folder, choose_folder
-from feedhorn.io.products.scenes.elements import layer_name
+from feedhorn.io.containers.envi import Header, header_names
+from feedhorn.io.products.scenes.assembly import assemble
+from feedhorn.io.products.scenes.names import layer_name
+from feedhorn.io.products.scenes.product import Product, SceneRequest, base_name, folder_of, stem_of
+from feedhorn.io.products.scenes.selection import form_of, is_power
 from feedhorn.io.sources.files import File, read_text
 from feedhorn.scenes.georeference import Georeference
-from feedhorn.scenes.scene import Scene, SceneRequest
+from feedhorn.scenes.stored import StoredScene
 
 MASK = "mask_valid_pixels.bin"
+RAW = (".bin", ".img")
+POLAR_TYPES = {"pp1": ("HH", "HV"), "pp2": ("VV", "VH"), "pp3": ("HH", "VV")}
+
+Folder = Mapping[str, File]  # by lower-case base name
 
 
-def raw_layer_of(file: File) -> str | None:
-    path = PurePosixPath(file.name)
-    return layer_name(path.stem, whole=True) if path.suffix.lower() in (".bin", ".img") else None
+def find(files: Sequence[File]) -> list[Product]:
+    folders: defaultdict[str, list[File]] = defaultdict(list)
+    for file in files:
+        folders[folder_of(file.name)].append(file)
+    products = []
+    for name, members in folders.items():
+        if layers := [file for file in members if _layer_of(file)]:
+            own = [file for file in members if _is_own(file)]
+            form = form_of(str(_layer_of(file)) for file in layers)
+            products.append(Product(name, own, partial(_open, layers, own), form=form))
+    return products
 
 
-def open_polsarpro(files: Sequence[File], workspace: Workspace, request: SceneRequest) -> Scene:
-    folder = choose_folder(files, raw_layer_of, request.matrix)
-    raw_files = folder.layers
-    own_headers = [_header_of(file, folder) for file in raw_files]
+def _layer_of(file: File) -> str | None:
+    return layer_name(stem_of(file.name), whole=True) if file.name.lower().endswith(RAW) else None
+
+
+def _is_own(file: File) -> bool:
+    """PolSARpro writes its other results into the same folder, and copies of the layers in other formats."""
+    is_copy = layer_name(base_name(file.name).partition(".")[0], whole=True)
+    return bool(is_copy) or file.name.lower().endswith((*RAW, ".hdr", ".txt"))
+
+
+def _open(
+    layers: Sequence[File], files: Sequence[File], request: SceneRequest, workspace: Workspace
+) -> list[StoredScene]:
+    folder = {base_name(file.name).lower(): file for file in files}
+    config = read_text(folder["config.txt"]) if "config.txt" in folder else None
+    own_headers = [_header_of(file, folder) for file in layers]
     headers = [header for header in own_headers if header]
-    shared = headers[0] if headers else _implied_header(folder, request.width)
+    shared = headers[0] if headers else _implied_header(layers, config, request.width)
     workspace.check_shape(shared.shape)
-    layouts = [(file, header or shared) for file, header in zip(raw_files, own_headers, strict=True)]
-    if mask := folder.find(MASK):
-        layouts.append((mask, _header_of(mask, folder) or Header.plain(shared.name, shared.shape)))
-    for file, header in layouts:
-        _check_shape(header, shared)
-        header.check_size(file)
-    dimap = Dimap.beside(raw_files[0], files)
-    georeference = (dimap and dimap.georeference(files)) or _georeference(folder, headers)
-    bands = workspace.threads.map(lambda layout: layout[1].map(layout[0]), layouts)
-    valid = bands.pop().values if mask else None
-    if dimap:
-        bands = [replace(band, nodata=dimap.nodata(file)) for band, file in zip(bands, raw_files, strict=True)]
-    return folder.selection.scene(bands, georeference, valid)
+    georeference, rasters = _georeference(folder, headers), []
+    for file, header in zip(layers, own_headers, strict=True):
+        raster = (header or _fitted_to(file, shared)).raster(file, georeference)
+        rasters.append(replace(raster, band_names=[stem_of(file.name)]))
+    polar_type = re.search(r"PolarType\s+(pp[123])", config or "")
+    scenes = assemble(rasters, request, workspace, POLAR_TYPES[polar_type[1]] if polar_type else ())
+    if MASK not in folder:
+        return scenes
+    header = _header_of(folder[MASK], folder) or Header.plain(shared.name, shared.shape)
+    if header.shape != scenes[0].shape:
+        raise BadInput(f"The bands differ in size: {MASK} has {header.shape} pixels. Send those of one scene.")
+    mask = header.map(folder[MASK])[0]
+    return [replace(scene, bands=[replace(band, mask=mask) for band in scene.bands]) for scene in scenes]
 
 
 def _header_of(file: File, folder: Folder) -> Header | None:
-    path = PurePosixPath(file.name)
-    found = folder.find(f"{path.name}.hdr", f"{path.stem}.hdr")
+    found = next(filter(None, map(folder.get, header_names(base_name(file.name).lower()))), None)
     return Header.read(found) if found else None
 
 
-def _implied_header(folder: Folder, width: int | None) -> Header:
+def _is_complex(file: File) -> bool:
+    """By its name. A file such as HH.bin may be an intensity all the same."""
+    layer = str(_layer_of(file))
+    return "_" not in layer and not is_power(layer)
+
+
+def _fitted_to(file: File, shared: Header) -> Header:
+    """The shared header, with single precision that is real or complex as the file needs."""
+    height, width = shared.shape
+    is_intensity = stem_of(file.name).isalpha() and file.size == 4 * height * width
+    is_complex = _is_complex(file) and not is_intensity
+    if is_complex == (shared.dtype.kind == "c"):
+        return shared
+    return Header.plain(shared.name, shared.shape, is_complex, shared.dtype.byteorder == ">")
+
+
+def _implied_header(layers: Sequence[File], config: str | None, width: int | None) -> Header:
     """Without ENVI headers, bands are little-endian and of the size that config.txt or the caller gives."""
-    is_complex = all(part for _, part in folder.selection.sources)
-    if config := folder.find("config.txt"):
-        text = read_text(config)
-        rows, columns = (re.search(rf"{key}\s+(\d{{1,12}})\b", text, re.IGNORECASE) for key in ("Nrow", "Ncol"))
+    if config is not None:
+        rows, columns = (re.search(rf"{key}\s+(\d{{1,12}})\b", config, re.IGNORECASE) for key in ("Nrow", "Ncol"))
         if not (rows and columns):
-            raise BadInput(f"{config.name} does not give Nrow and Ncol. Correct it, or send the .hdr files.")
-        return Header.plain(config.name, (int(rows[1]), int(columns[1])), is_complex)
+            raise BadInput("config.txt does not give Nrow and Ncol. Correct it, or send the .hdr files.")
+        return Header.plain("config.txt", (int(rows[1]), int(columns[1])))
     if width is None:
         raise BadInput(
             "Nothing gives the scene's size: there is no config.txt and no .hdr header. "
             "Send one of them, or give the number of columns as width=N."
         )
-    shape = max(max(file.size for file in folder.layers) // ((8 if is_complex else 4) * width), 1), width
-    return Header.plain(f"width={width}", shape, is_complex)
-
-
-def _check_shape(header: Header, shared: Header) -> None:
-    if header.shape != shared.shape:
-        raise BadInput(
-            f"The bands differ in size: {header.name} gives {header.shape[0]} x {header.shape[1]} pixels and "
-            f"{shared.name} {shared.shape[0]} x {shared.shape[1]}. Send the bands of one scene."
-        )
+    pixels = max(file.size // (8 if _is_complex(file) else 4) for file in layers)
+    return Header.plain(f"width={width}", (max(pixels // width, 1), width))
 
 
 def _georeference(folder: Folder, headers: list[Header]) -> Georeference:
     """Often only T11's header has the real one, and the others a placeholder."""
-    if not any(header.location for header in headers) and (config := folder.find("config_mapinfo.txt")):
+    if not any(header.location for header in headers) and (config := folder.get("config_mapinfo.txt")):
         headers = [Header.read(config)]
     distinct: dict[str, Header] = {}
     for header in headers:

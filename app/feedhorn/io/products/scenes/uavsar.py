@@ -1,9 +1,11 @@
 """UAVSAR's polarimetric products: raw .mlc, .grd or .slc files, described by an .ann annotation."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from rasterio import Affine, warp
@@ -15,13 +17,16 @@ from feedhorn.errors import BadInput
 from feedhorn.io.containers import gdal
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.envi import Header
-from feedhorn.io.products.scenes.element_files import choose_folder
-from feedhorn.io.products.scenes.elements import POLARISATION, layer_name
+from feedhorn.io.products.scenes.assembly import assemble
+from feedhorn.io.products.scenes.names import POLARISATION
+from feedhorn.io.products.scenes.product import Product, SceneRequest, base_name, folder_of, stem_of
+from feedhorn.io.products.scenes.selection import is_power
 from feedhorn.io.sources.files import File, read_text
 from feedhorn.scenes.georeference import KNOTS, WGS84, Georeference
-from feedhorn.scenes.scene import Scene, SceneRequest
+from feedhorn.scenes.stored import StoredScene
 
 SECTIONS = {"grd": "grd_pwr", "mlc": "mlc_pwr", "slc": "slc_mag"}  # of the annotation, by product
+FLIGHT_DATE = re.compile(r"_(\d{6})_[LP]\d{3}")
 FIELD = re.compile(r"^([^;=(\n]+)(?:\([^)\n]*\)[ \t]*)?=([^;\n]*)", re.MULTILINE)  # key (unit) = value ; comment
 
 
@@ -37,35 +42,55 @@ class _Annotation:
             raise BadInput(f"{self.name} gives no number for `{key}`. Send the product's whole annotation.") from None
 
 
-def product_of(file: File) -> str | None:
-    path = PurePosixPath(file.name.lower())
-    return path.suffix[1:] if path.suffix[1:] in SECTIONS and POLARISATION.search(path.stem) else None
+def find(files: Sequence[File]) -> list[Product]:
+    """A flight's files have one name but for the channels. Its .grd, .mlc and .slc are one product."""
+    flights: defaultdict[str, list[File]] = defaultdict(list)
+    for file in filter(_kind_of, files):
+        start, end = _layer_in(file).span()
+        stem = stem_of(file.name)
+        flights["/".join(filter(None, (folder_of(file.name), stem[:start] + stem[end:])))].append(file)
+    annotations = [file for file in files if file.name.lower().endswith(".ann")]
+    return [Product(name, [*own, *annotations], partial(_open, own, annotations)) for name, own in flights.items()]
 
 
-def open_uavsar(files: Sequence[File], workspace: Workspace, request: SceneRequest) -> Scene:
-    product = request.choose(sorted(set(filter(None, map(product_of, files)))), "the products")
-    folder = choose_folder([file for file in files if product_of(file) == product], _layer_of, None)
-    annotation, section = _annotation_of(folder.layers[0], files), SECTIONS[product]
+def companions(path: Path) -> list[Path]:
+    if path.suffix != ".ann":
+        return []
+    listed = path.read_text(errors="replace").split()
+    return [other for other in sorted(path.parent.iterdir()) if other.name in listed and other != path]
+
+
+def _kind_of(file: File) -> str | None:
+    suffix = file.name.lower().rpartition(".")[2]
+    return suffix if suffix in SECTIONS and POLARISATION.search(stem_of(file.name)) else None
+
+
+def _layer_in(file: File) -> re.Match[str]:
+    return [*POLARISATION.finditer(stem_of(file.name))][-1]
+
+
+def _open(
+    files: Sequence[File], annotations: Sequence[File], request: SceneRequest, workspace: Workspace
+) -> list[StoredScene]:
+    kind = request.choose(sorted({str(_kind_of(file)) for file in files}), "the products")
+    files = [file for file in files if _kind_of(file) == kind]
+    annotation, section = _annotation_of(files[0], annotations), SECTIONS[kind]
     shape = int(annotation.number(f"{section}.set_rows")), int(annotation.number(f"{section}.set_cols"))
     workspace.check_shape(shape)
-    complex_layers = {folder.files[index].name for index, part in folder.selection.sources if part}
+    georeference = _grid(annotation, section) if kind == "grd" else _flight_track(annotation, section, shape)
     is_big_endian = annotation.fields.get("val_endi", "").startswith("BIG")
-    bands = workspace.threads.map(
-        lambda file: Header.plain(annotation.name, shape, file.name in complex_layers, is_big_endian).map(file),
-        folder.layers,
-    )
-    georeference = _grid(annotation, section) if product == "grd" else _flight_track(annotation, section, shape)
-    return folder.selection.scene(bands, georeference)
-
-
-def _layer_of(file: File) -> str | None:
-    return layer_name([*POLARISATION.finditer(PurePosixPath(file.name).stem)][-1][0])
+    rasters = []
+    for file in files:
+        term, flown = _layer_in(file)["term"].upper(), FLIGHT_DATE.search(file.name)
+        raster = Header.plain(annotation.name, shape, not is_power(term), is_big_endian).raster(file, georeference)
+        rasters.append(replace(raster, band_names=[term], time=f"20{flown[1]}" if flown else ""))
+    return assemble(rasters, replace(request, variable=None), workspace)
 
 
 def _annotation_of(layer: File, files: Sequence[File]) -> _Annotation:
-    texts = {file.name: read_text(file) for file in files if file.name.lower().endswith(".ann")}
+    texts = {file.name: read_text(file) for file in files}
     if len(texts) > 1:
-        texts = {name: text for name, text in texts.items() if PurePosixPath(layer.name).name in text}
+        texts = {name: text for name, text in texts.items() if base_name(layer.name) in text}
     if not texts:
         raise BadInput(f"Nothing gives the size of {layer.name}. Send the product's .ann file with it.")
     name, text = texts.popitem()

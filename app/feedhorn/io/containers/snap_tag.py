@@ -9,13 +9,13 @@ DIMAP_TAG = 65000
 BAND_NAME = re.compile(r"<BAND_NAME>([^<]*)<")
 
 
-def band_names(path: Path, count: int) -> tuple[str | None, ...]:
-    """The names of the file's `count` bands, or None for each where it has no document that names that many."""
+def band_names(path: Path, count: int) -> tuple[str, ...]:
+    """The names of the file's `count` bands, or "" for each where it has no document that names that many."""
     bands = [band.partition("</Spectral_Band_Info>")[0] for band in _dimap(path).split("<Spectral_Band_Info>")[1:]]
     if len(bands) != count:  # a virtual band is a formula, and need not be stored
         bands = [band for band in bands if "<VIRTUAL_BAND>true<" not in band]
     names = [name for band in bands for name in BAND_NAME.findall(band)]
-    return tuple(names) if len(names) == count else (None,) * count
+    return tuple(names) if len(names) == count else ("",) * count
 
 
 def _dimap(path: Path) -> str:

@@ -1,0 +1,35 @@
+"""Bands of one size that are stored together, before anything says what they mean."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from feedhorn.core.arrays import Array
+from feedhorn.core.tiles import Shape
+from feedhorn.core.workspace import Workspace
+from feedhorn.scenes.georeference import Georeference
+from feedhorn.scenes.stored import Band
+
+
+@dataclass(frozen=True)
+class Raster:
+    """`load` maps or decodes the bands with the given indexes. Nothing large is read before that."""
+
+    name: str
+    shape: Shape
+    dtype: np.dtype
+    band_names: Sequence[str]  # empty where a band has none
+    load: Callable[[Sequence[int], Workspace], Sequence[Band]]
+    georeference: Georeference = field(default_factory=Georeference)
+    time: str = ""  # of acquisition, as the metadata spell it
+
+    @property
+    def is_complex(self) -> bool:
+        return self.dtype.kind == "c"
+
+
+def array_raster(name: str, planes: Sequence[Array], band_names: Sequence[str] | None = None) -> Raster:
+    shape = planes[0].shape[0], planes[0].shape[1]
+    names = band_names or [""] * len(planes)
+    return Raster(name, shape, planes[0].dtype, names, lambda indexes, _: [Band(planes[index]) for index in indexes])

@@ -1,0 +1,1 @@
+"""The stages of an operation on a scene, and running them in this process."""

@@ -1,0 +1,123 @@
+"""Several dates on one grid as one scene."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.tiles import Shape, Window, extent
+from feedhorn.errors import BadInput
+from feedhorn.radar.scenes.polarimetry import has_data
+from feedhorn.scenes.georeference import Georeference
+from feedhorn.scenes.scene import Scene
+
+MAX_DATES, MAX_PERIODS = 1000, 8
+GRID_TOLERANCE = 0.05  # pixels
+
+
+def stacked(dates: Sequence[Scene], periods: int = MAX_PERIODS) -> Scene:
+    """The means of at most `periods` runs of consecutive dates, so that memory does not grow with their number.
+
+    Where a pixel has no data in a period, it takes that of the nearest period that has.
+    """
+    if len(dates) == 1:
+        return dates[0]
+    runs = split_periods(len(dates), min(periods, len(dates)))
+    polarimetry = replace(dates[0].polarimetry, periods=len(runs))
+
+    def read(window: Window) -> Floats:
+        means = np.empty((len(runs), len(polarimetry.names), *extent(window)), np.float32)
+        for mean, run in zip(means, runs, strict=True):
+            mean[...] = _mean([dates[index] for index in run], window)
+        _fill_gaps(means)
+        return means.reshape(polarimetry.planes, *extent(window))
+
+    return Scene(polarimetry, dates[0].shape, read, dates[0].georeference, layers=dates)
+
+
+def split_periods(dates: int, periods: int) -> list[Array]:
+    """The indexes of each period's dates."""
+    return np.array_split(np.arange(dates), periods)
+
+
+def merged_by_date(scenes: Sequence[Scene]) -> list[Scene]:
+    """A scene for each date, in order. Slices of one date are joined, and averaged where they overlap."""
+    by_date: defaultdict[str, list[Scene]] = defaultdict(list)
+    for scene in scenes:
+        by_date[str(scene.date)].append(scene)
+    return [temporal_mean(by_date[date]) for date in sorted(by_date)]
+
+
+def temporal_mean(scenes: Sequence[Scene]) -> Scene:
+    return replace(scenes[0], read=lambda window: _mean(scenes, window))
+
+
+def on_one_grid(scenes: Sequence[Scene], names: Sequence[str]) -> list[Scene]:
+    """The scenes, each widened to the rectangle that holds them all."""
+    first = scenes[0]
+    corners = np.array([_corner(scene, first, name, names[0]) for scene, name in zip(scenes, names, strict=True)])
+    top_left = corners.min(axis=0)
+    height, width = ((corners + [scene.shape for scene in scenes]).max(axis=0) - top_left).tolist()
+    georeference = first.georeference
+    if georeference.transform and top_left.any():
+        shift = georeference.transform.translation(*top_left[::-1].tolist())
+        georeference = Georeference(georeference.crs, georeference.transform @ shift)
+    return [
+        _placed(scene, top, left, (height, width), georeference)
+        for scene, (top, left) in zip(scenes, (corners - top_left).tolist(), strict=True)
+    ]
+
+
+def _corner(scene: Scene, first: Scene, name: str, first_name: str) -> Shape:
+    """The row and column of the first scene's grid at which `scene` starts."""
+    own, reference = scene.georeference, first.georeference
+    if not (own.transform and reference.transform):
+        if scene.shape != first.shape:
+            raise BadInput(f"{first_name} and {name} differ in size, and no map grid aligns them. Coregister them.")
+        return 0, 0
+    if own.crs == reference.crs and not reference.transform.is_degenerate:
+        height, width = scene.shape
+        corners = np.array([(0, 0), (width, 0), (0, height)])
+        offsets = np.array([~reference.transform @ own.transform @ tuple(corner) for corner in corners]) - corners
+        if np.abs(offsets - offsets[0].round()).max() <= GRID_TOLERANCE:
+            return round(offsets[0, 1]), round(offsets[0, 0])
+    raise BadInput(
+        f"{first_name} and {name} lie on different grids, so they are no stack. Resample the dates to one coordinate "
+        "system and pixel size, as `gdalwarp -tap` does."
+    )
+
+
+def _placed(scene: Scene, top: int, left: int, shape: Shape, georeference: Georeference) -> Scene:
+    def read(window: Window) -> Floats:
+        rows, columns = window
+        return scene.read((slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left)))
+
+    return replace(scene, shape=shape, read=read, georeference=georeference)
+
+
+def _mean(scenes: Sequence[Scene], window: Window) -> Floats:
+    """For each pixel, over the scenes that have data there."""
+    total = scenes[0].read(window)
+    if len(scenes) == 1:
+        return total
+    count = has_data(total).astype(np.float32)
+    for scene in scenes[1:]:
+        planes = scene.read(window)
+        total += planes
+        count += has_data(planes)
+    total /= np.maximum(count, 1)
+    return total
+
+
+def _fill_gaps(means: Floats) -> None:
+    """In place, in (periods, planes, H, W) means."""
+    observed = [has_data(mean) for mean in means]
+    for period, mean in enumerate(means):
+        gaps = ~observed[period]
+        for other in sorted(range(len(means)), key=lambda other: abs(other - period))[1:]:
+            if not gaps.any():
+                break
+            np.copyto(mean, means[other], where=gaps & observed[other])
+            gaps &= ~observed[other]

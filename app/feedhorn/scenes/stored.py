@@ -1,0 +1,106 @@
+"""A scene of one date as its files hold it, and the reading of it into linear power."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.tiles import Shape, Window, clip, extent, relative
+from feedhorn.radar.scenes.bases import covariance_to_coherency
+from feedhorn.radar.scenes.polarimetry import Polarimetry, zero_nodata
+from feedhorn.radar.scenes.scales import Scale, to_power
+from feedhorn.scenes.georeference import Georeference
+from feedhorn.scenes.scene import Scene
+
+Matrix = Literal["t3", "c3", "c2"]
+Pixels = Window | tuple[Array, Array]  # a window, or rows and columns
+
+
+@dataclass(frozen=True)
+class Band:
+    """A plane, usually a view of a mapped file, with what its format declares about the values."""
+
+    values: Array
+    nodata: float | None = None
+    gain: float = 1.0
+    offset: float = 0.0
+    unit: str = ""
+    mask: Array | None = None  # zero where there is no data
+    scale: Scale | None = None  # of an intensity, where that is known
+
+    def read_into(self, out: Floats, pixels: Pixels) -> None:
+        """With NaN for nodata. One band alone can truly be zero, so a declared 0 is judged with the others."""
+        out[...] = self.values[pixels]
+        if self.nodata is not None and (self.nodata or self.offset):
+            out[out == np.float32(self.nodata)] = np.nan
+        if (self.gain, self.offset) != (1, 0):
+            out[...] = out * self.gain + self.offset
+
+
+@dataclass(frozen=True)
+class StoredScene:
+    """`bands` are the planes of `matrix`, or intensities if that is None, or others that `combine` takes to those."""
+
+    name: str
+    bands: Sequence[Band]
+    polarimetry: Polarimetry
+    matrix: Matrix | None
+    combine: Callable[[Floats], Floats] | None = None
+    georeference: Georeference = field(default_factory=Georeference)
+    date: str | None = None
+    is_named: bool = True  # false where an option or a default said what the bands are
+
+    @property
+    def shape(self) -> Shape:
+        height, width = self.bands[0].values.shape
+        return height, width
+
+    @property
+    def has_scale(self) -> bool:
+        """Whether the bands are intensities, which can be stored as power, amplitude or decibels."""
+        return not (self.matrix or self.combine)
+
+    def scene(self) -> Scene:
+        return Scene(self.polarimetry, self.shape, self._read, self.georeference, self.date)
+
+    def values_at(self, pixels: Pixels) -> Floats:
+        """The planes in their stored basis and scale, with NaN for declared nodata."""
+        planes = np.empty((self.polarimetry.planes, *self.bands[0].values[pixels].shape), np.float32)
+        self._read_into(planes, pixels)
+        return planes
+
+    def _read(self, window: Window) -> Floats:
+        inside = clip(window, self.shape)
+        planes = (np.empty if inside == window else np.zeros)((self.polarimetry.planes, *extent(window)), np.float32)
+        if not min(extent(inside)):
+            return planes
+        self._read_into(within := planes[:, *relative(inside, window)], inside)
+        if self.has_scale:
+            self._to_power(within)
+        zero_nodata(planes.reshape(len(planes), -1), self.polarimetry)
+        if self.matrix == "c3":
+            covariance_to_coherency(planes.reshape(9, -1))
+        return planes
+
+    def _read_into(self, planes: Floats, pixels: Pixels) -> None:
+        stored = np.empty((len(self.bands), *planes.shape[1:]), np.float32) if self.combine else planes
+        with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold becomes nodata
+            for plane, band in zip(stored, self.bands, strict=True):
+                band.read_into(plane, pixels)
+            if self.combine:
+                planes[...] = self.combine(stored)
+        for mask in {id(band.mask): band.mask for band in self.bands if band.mask is not None}.values():
+            planes[:, mask[pixels] == 0] = np.nan
+
+    def _to_power(self, planes: Floats) -> None:
+        """Exactly 0 dB is a fill value where all channels have it, or where the file declares that."""
+        zeros = planes == 0
+        is_fill = zeros.all(axis=0) if len(planes) > 1 or not self.bands[0].nodata else None
+        with np.errstate(over="ignore", invalid="ignore"):
+            for plane, band, is_zero in zip(planes, self.bands, zeros, strict=True):
+                to_power(plane, band.scale or "power")
+                empty = is_zero if band.nodata == 0 and not band.offset else is_fill
+                if band.scale == "db" and empty is not None:
+                    plane[empty] = 0
