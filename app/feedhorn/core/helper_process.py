@@ -1,4 +1,9 @@
-"""A child process that runs one call at a time, for work that may crash or hang."""
+"""A child process that runs one call at a time, for work that may crash or hang.
+
+The process pools of the libraries do not fit. `concurrent.futures` and pebble run the user's main script again in a
+spawned child. loky does not, but starts three processes for one, which outlive a killed parent, and takes 0.4 ms
+against 0.1 ms to pass 128 KiB there and back.
+"""
 
 import os
 import subprocess
@@ -23,7 +28,7 @@ class Hung(RuntimeError):
 
 
 class HelperProcess:
-    """It starts with a call, and ends when idle or with its parent. It never imports the parent's main script."""
+    """Starts with the first call, and ends when it has been idle for `idle_seconds` or its parent dies."""
 
     def __init__(self, idle_seconds: float, max_seconds: float) -> None:
         self._idle_seconds, self._max_seconds = idle_seconds, max_seconds
@@ -32,17 +37,18 @@ class HelperProcess:
         self._lock = threading.Lock()
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
-        """The function and its arguments must pickle."""
+        """Run `function` in the child, or raise `Crashed` or `Hung`. The function and its arguments must pickle."""
         with self._lock:
             try:
-                if not self._pipe or self._pipe.closed or self._pipe.poll():  # it has something to read once it ends
+                # Between calls, the pipe is readable only if the child has ended.
+                if not self._pipe or self._pipe.closed or self._pipe.poll():
                     self._start()
                 assert self._pipe
                 self._pipe.send((function, arguments))
                 if not self._pipe.poll(self._max_seconds):
                     raise Hung(f"no answer in {self._max_seconds} seconds")
                 error, result = self._pipe.recv()
-            except BaseException as failure:  # after an interruption too, its answer must not reach the next call
+            except BaseException as failure:  # even on Ctrl-C, or a late answer would reach the next call
                 self.end()
                 if isinstance(failure, EOFError | ConnectionError):
                     raise Crashed("its process crashed") from None
@@ -58,13 +64,13 @@ class HelperProcess:
 
     def _start(self) -> None:
         self.end()
-        self._pipe, theirs = Pipe()
-        with theirs:
-            numbers = theirs.fileno(), os.getpid(), self._idle_seconds
+        self._pipe, child_end = Pipe()
+        with child_end:
+            arguments = child_end.fileno(), os.getpid(), self._idle_seconds
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as child; child._serve(*{numbers})"],
+                [sys.executable, "-P", "-c", f"import {__name__} as child; child._serve(*{arguments})"],
                 stdin=subprocess.DEVNULL,
-                pass_fds=numbers[:1],
+                pass_fds=[child_end.fileno()],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 process_group=0,  # Ctrl-C is for the parent
             )

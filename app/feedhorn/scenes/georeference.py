@@ -1,15 +1,16 @@
 """Where a raster lies on the Earth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import rasterio
 from rasterio import warp
-from rasterio._err import CPLE_BaseError
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
+from rasterio.errors import TransformError
 from rasterio.rpc import RPC
 
 from feedhorn.core.arrays import Array
@@ -39,33 +40,36 @@ class Georeference:
 
     @classmethod
     def of_lattice(cls, rows: Array, columns: Array, x: Array, y: Array, crs: CRS = WGS84) -> Self:
-        """`x` and `y` are known at these `rows` and `columns`, where the first pixel's centre is at 0.5."""
+        """Control points from `x` and `y`, known at these `rows` and `columns`. The first pixel's centre is 0.5."""
         down, across = (np.unique(np.linspace(0, size - 1, KNOTS).round().astype(int)) for size in x.shape)
         knots = [(i, j) for i in down for j in across if np.isfinite([x[i, j], y[i, j]]).all()]
         east = np.array([x[knot] for knot in knots], float)
         if crs.is_geographic:
             east = np.unwrap(east, period=360)  # across the antimeridian
         gcps = tuple(
-            GroundControlPoint(float(rows[i]), float(columns[j]), float(at), float(y[i, j]), 0, str(number))
-            for number, ((i, j), at) in enumerate(zip(knots, east, strict=True), 1)
+            GroundControlPoint(float(rows[i]), float(columns[j]), float(easting), float(y[i, j]), 0, str(number))
+            for number, ((i, j), easting) in enumerate(zip(knots, east, strict=True), 1)
         )
         return cls(crs, None, gcps) if gcps else cls()
 
     @classmethod
     def shared(cls, by_file: Mapping[str, Self]) -> Self:
-        """That of a scene's files. Some may have none."""
-        known = {name: place for name, place in by_file.items() if place != cls()}
-        if len(grids := {place.transform: name for name, place in known.items()}) > 1:
+        """The georeference that a scene's files have in common. Files that have none are ignored."""
+        known = {name: georeference for name, georeference in by_file.items() if georeference != cls()}
+        if len(grids := {georeference.transform: name for name, georeference in known.items()}) > 1:
             names = " and ".join(grids.values())
             raise BadInput(f"The bands lie in different places: compare {names}. Send those of one scene.")
         return next(iter(known.values()), cls())
 
     def coarsened(self, looks: Shape) -> "Georeference":
-        """For pixels that are each so many rows and columns."""
+        """The georeference after multilooking, where each new pixel covers `looks` rows and columns."""
         down, across = looks
-        gcps = tuple(GroundControlPoint(at.row / down, at.col / across, at.x, at.y, at.z, at.id) for at in self.gcps)
+        gcps = tuple(
+            GroundControlPoint(point.row / down, point.col / across, point.x, point.y, point.z, point.id)
+            for point in self.gcps
+        )
         rpcs = self.rpcs and RPC(**self.rpcs.to_dict())
-        if rpcs:  # these count from the first pixel's centre
+        if rpcs:  # RPC offsets count from the first pixel's centre
             rpcs.line_off, rpcs.line_scale = (rpcs.line_off + 0.5) / down - 0.5, rpcs.line_scale / down
             rpcs.samp_off, rpcs.samp_scale = (rpcs.samp_off + 0.5) / across - 0.5, rpcs.samp_scale / across
         return Georeference(
@@ -73,13 +77,17 @@ class Georeference:
         )
 
     def to_pixels(self, x: Array, y: Array, crs: CRS) -> Array:
-        """Columns and rows of places given in `crs`, counted from the raster's corner."""
-        x, y = warp.transform(crs, self.crs or WGS84, x, y)
+        """Columns and rows of points given in `crs`, counted from the raster's corner.
+
+        Raises `TransformError` if the points cannot be transformed.
+        """
         mapping = self.transform or list(self.gcps) or self.rpcs
-        return np.array(rasterio.transform.rowcol(mapping, x, y, op=np.positive)[::-1], float)
+        with _as_transform_error():
+            x, y = warp.transform(crs, self.crs or WGS84, x, y)
+            return np.array(rasterio.transform.rowcol(mapping, x, y, op=np.positive)[::-1], float)
 
     def profile(self) -> dict[str, Any]:
-        """Arguments with which `rasterio.open` writes it."""
+        """The keyword arguments with which `rasterio.open` writes this georeference."""
         crs = self.crs or (CRS() if self.gcps else None)
         return {"crs": crs, "transform": self.transform, "gcps": list(self.gcps) or None, "rpcs": self.rpcs}
 
@@ -94,7 +102,7 @@ class Georeference:
         rows, columns = (np.linspace(axis.start, axis.stop - 1, 9) for axis in window)
         try:
             ground = self._ground_areas(*np.meshgrid(rows, columns, indexing="ij"))
-        except CPLE_BaseError:  # the grid lies outside its coordinate system
+        except TransformError:  # the grid lies outside its coordinate system
             return None
         if self.crs.is_projected:
             nominal = abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2
@@ -106,11 +114,23 @@ class Georeference:
     def _ground_areas(self, rows: Array, columns: Array) -> Array:
         def corner(down: int, right: int) -> Array:
             x, y = rasterio.transform.xy(self.transform, rows.ravel() + down, columns.ravel() + right, offset="ul")
-            return np.transpose(warp.transform(self.crs, GEOCENTRIC, x, y, np.zeros(rows.size)))
+            with _as_transform_error():
+                return np.transpose(warp.transform(self.crs, GEOCENTRIC, x, y, np.zeros(rows.size)))
 
         diagonals = np.cross(corner(1, 1) - corner(0, 0), corner(1, 0) - corner(0, 1))
         areas: Array = np.linalg.norm(diagonals, axis=1).reshape(rows.shape) / 2
         return areas
+
+
+@contextmanager
+def _as_transform_error() -> Iterator[None]:
+    """Raise GDAL's errors as `TransformError`, since rasterio has no public class by which to catch them."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise TransformError(str(error)) from error
 
 
 def _interpolation(size: int, knots: int) -> Array:

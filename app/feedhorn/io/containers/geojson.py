@@ -1,4 +1,8 @@
-"""Labels drawn as GeoJSON features, in map or pixel coordinates."""
+"""Labels drawn as GeoJSON features, in map or pixel coordinates.
+
+rasterio reprojects and rasterizes; this module only flattens the geometries into arrays of vertices. shapely does that
+about as fast, but refuses a whole feature for one stray ring of two points, and would add 10 MB to an install.
+"""
 
 import json
 import re
@@ -8,7 +12,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from rasterio import features
-from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.errors import TransformError
 from rasterio.transform import Affine
@@ -22,16 +25,18 @@ from feedhorn.io.sources.files import File, in_memory
 from feedhorn.scenes.georeference import WGS84, Georeference
 
 MAX_BYTES, MAX_FEATURES = 2**26, 200_000
-LEAST_SPAN = 4  # of pixel coordinates; less is taken for degrees
+MIN_PIXEL_SPAN = 4  # coordinates that span less are taken for degrees, not pixels
+MAX_PIXEL_COORDINATE = 1e8
+MIN_VERTICES = {"MultiPoint": 1, "LineString": 2, "Polygon": 4}
 
 Coordinates = Literal["map", "pixel"]
 
 
 @dataclass(frozen=True)
-class _Figure:
+class _Geometry:
     """A polygon's rings, or one line, or some points."""
 
-    feature: int
+    feature: int  # the index of the feature that it belongs to
     kind: str
     paths: list[Array]
 
@@ -40,7 +45,7 @@ class _Figure:
 class Drawing:
     name: str
     properties: list[dict[str, Any]]  # of each feature, by lower-case key
-    figures: list[_Figure]
+    geometries: list[_Geometry]
     crs: CRS | None
 
     @classmethod
@@ -56,71 +61,82 @@ class Drawing:
             properties = [
                 {key.lower(): value for key, value in (item.get("properties") or {}).items()} for item in items
             ]
-            figures = [figure for index, item in enumerate(items) for figure in _figures(index, item["geometry"])]
-            if not figures:
+            geometries = [part for index, item in enumerate(items) for part in _flatten(index, item["geometry"])]
+            if not geometries:
                 raise BadInput(f"{file.name} has no feature with a geometry. Draw some regions.")
-            return cls(file.name, properties, figures, _crs(document.get("crs")))
+            return cls(file.name, properties, geometries, _crs(document.get("crs")))
 
-    def burn(self, ids: Sequence[int], shape: Shape, place: Georeference, coordinates: Coordinates | None) -> Labels:
-        """Each feature's id where it covers a pixel's centre. Where two classes overlap, there is none."""
-        paths = [path for figure in self.figures for path in figure.paths]
-        pixels = self._in_pixels(np.concatenate(paths).T, shape, place, coordinates).T
-        placed = iter(np.split(pixels, np.cumsum([len(path) for path in paths])))
+    def burn(
+        self, ids: Sequence[int], shape: Shape, georeference: Georeference, coordinates: Coordinates | None
+    ) -> Labels:
+        """Rasterize the features, each with its class id in `ids`. A pixel that two classes cover gets 0."""
+        paths = [path for geometry in self.geometries for path in geometry.paths]
+        pixels = self._in_pixels(np.concatenate(paths).T, shape, georeference, coordinates).T
+        pixel_paths = iter(np.split(pixels, np.cumsum([len(path) for path in paths])))
         shapes = []
-        for figure in self.figures:
-            own = [next(placed) for _ in figure.paths]
-            if all(np.abs(path).max() < 1e8 for path in own):  # false for NaN too
-                lists = [path.tolist() for path in own]
-                geometry = {"type": figure.kind, "coordinates": lists if figure.kind == "Polygon" else lists[0]}
-                shapes.append((geometry, ids[figure.feature]))
+        for geometry in self.geometries:
+            own_paths = [next(pixel_paths) for _ in geometry.paths]
+            if all(np.abs(path).max() < MAX_PIXEL_COORDINATE for path in own_paths):  # false for NaN too
+                lists = [path.tolist() for path in own_paths]
+                mapping = {"type": geometry.kind, "coordinates": lists if geometry.kind == "Polygon" else lists[0]}
+                shapes.append((mapping, ids[geometry.feature]))
         if not shapes:
             return np.zeros(shape, np.uint8)
         shapes.sort(key=lambda item: item[1])
         with reporting_damage(self.name), gdal.environment():
-            highest, lowest = (
-                features.rasterize(order, shape, transform=Affine.identity(), dtype=np.uint8)
-                for order in (shapes, shapes[::-1])
+            highest, lowest = (  # the last shape drawn wins, so these differ where classes overlap
+                features.rasterize(ordered, shape, transform=Affine.identity(), dtype=np.uint8)
+                for ordered in (shapes, shapes[::-1])
             )
         return np.asarray(highest * (highest == lowest))
 
-    def _in_pixels(self, points: Array, shape: Shape, place: Georeference, coordinates: Coordinates | None) -> Array:
-        """By the first reading that puts them on the scene."""
-        for pixels in self._readings(points, place, coordinates):
+    def _in_pixels(
+        self, points: Array, shape: Shape, georeference: Georeference, coordinates: Coordinates | None
+    ) -> Array:
+        """The points as columns and rows, under the first interpretation that puts them on the scene."""
+        for pixels in self._interpretations(points, georeference, coordinates):
             low, high = np.fmin.reduce(pixels, axis=1), np.fmax.reduce(pixels, axis=1)
             if (high >= 0).all() and (low <= shape[::-1]).all():
                 return pixels
-        has_place = place != Georeference()
+        is_georeferenced = georeference != Georeference()
         raise BadInput(
             f"The features of {self.name}, from ({points[0].min():g}, {points[1].min():g}) to ({points[0].max():g}, "
-            f"{points[1].max():g}), lie outside the scene, which has {'a' if has_place else 'no'} georeference. Give "
-            + ("longitude and latitude, the scene's map coordinates, or " if has_place else "")
+            f"{points[1].max():g}), lie outside the scene, which has {'a' if is_georeferenced else 'no'} georeference. "
+            "Give "
+            + ("longitude and latitude, the scene's map coordinates, or " if is_georeferenced else "")
             + "columns and rows with coordinates=pixel."
         )
 
-    def _readings(self, points: Array, place: Georeference, coordinates: Coordinates | None) -> Iterator[Array]:
-        has_place = place != Georeference()
-        if has_place and coordinates != "pixel":
-            for crs in [self.crs] if self.crs and self.crs != WGS84 else [WGS84, place.crs]:
+    def _interpretations(
+        self, points: Array, georeference: Georeference, coordinates: Coordinates | None
+    ) -> Iterator[Array]:
+        """The points as columns and rows for each coordinate system that they may be in, the likeliest first."""
+        is_georeferenced = georeference != Georeference()
+        if is_georeferenced and coordinates != "pixel":
+            candidates = [self.crs] if self.crs and self.crs != WGS84 else [WGS84, georeference.crs]
+            for crs in candidates:
                 if crs and not (crs.is_geographic and np.abs(points[1]).max() > 90):
                     try:
                         with gdal.environment():
-                            pixels = place.to_pixels(points[0], points[1], crs)
-                    except (CPLE_BaseError, TransformError, ValueError):  # they lie outside that system
+                            pixels = georeference.to_pixels(points[0], points[1], crs)
+                    except TransformError:  # the points lie outside this coordinate system
                         continue
                     yield pixels
-        could_be_pixels = np.ptp(points, axis=1).max() > LEAST_SPAN and not (has_place and self.crs)
+        could_be_pixels = np.ptp(points, axis=1).max() > MIN_PIXEL_SPAN and not (is_georeferenced and self.crs)
         if coordinates == "pixel" or (coordinates is None and could_be_pixels):
-            yield points * [[1], [-1 if np.median(points[1]) < 0 else 1]]  # QGIS counts rows downwards from 0
+            row_sign = -1 if np.median(points[1]) < 0 else 1  # QGIS gives rows as negative numbers
+            yield points * [[1], [row_sign]]
 
 
 def is_geojson(file: File) -> bool:
     return file.head().lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
 
 
-def _figures(feature: int, geometry: dict[str, Any]) -> Iterator[_Figure]:
+def _flatten(feature: int, geometry: dict[str, Any]) -> Iterator[_Geometry]:
+    """Split any GeoJSON geometry into simple ones, leaving out those with too few vertices to draw."""
     if geometry["type"] == "GeometryCollection":
         for member in geometry["geometries"]:
-            yield from _figures(feature, member)
+            yield from _flatten(feature, member)
         return
     kind, nested = geometry["type"], geometry["coordinates"]
     pieces = {
@@ -131,16 +147,18 @@ def _figures(feature: int, geometry: dict[str, Any]) -> Iterator[_Figure]:
         "Polygon": (kind, [nested]),
         "MultiPolygon": ("Polygon", nested),
     }
-    kind, figures = pieces[kind]
-    for paths in figures if nested else ():
+    kind, members = pieces[kind]
+    if not nested:
+        return
+    for paths in members:
         closed = [[*path, path[0]] if kind == "Polygon" else path for path in paths]
         arrays = [np.asarray_chkfinite([(x, y) for x, y, *_ in path], float) for path in closed]
-        if len(arrays[0]) >= {"MultiPoint": 1, "LineString": 2, "Polygon": 4}[kind]:
-            yield _Figure(feature, kind, arrays)
+        if len(arrays[0]) >= MIN_VERTICES[kind]:
+            yield _Geometry(feature, kind, arrays)
 
 
 def _crs(member: dict[str, Any] | None) -> CRS | None:
-    """Only a code is taken from it: GDAL would follow a path or a URL."""
+    """The system that a `crs` member names. Only an EPSG code is accepted, since GDAL would follow a path or a URL."""
     name = str(member["properties"]["name"]) if member else ""
     if code := re.search(r"EPSG\D.*?(\d{4,6})$", name, re.IGNORECASE):
         return CRS.from_epsg(int(code[1]))
