@@ -22,7 +22,7 @@ from feedhorn.errors import BadInput, explain
 Item = TypeVar("Item")
 
 
-def _split(value: object) -> object:
+def _split_commas(value: object) -> object:
     if not isinstance(value, str):
         return value
     if items := [item.strip() for item in value.split(",") if item.strip()]:
@@ -30,14 +30,14 @@ def _split(value: object) -> object:
     raise ValueError("it lists nothing")
 
 
-def _postgres(url: SecretStr) -> SecretStr:
+def _postgres_url(url: SecretStr) -> SecretStr:
     scheme, _, rest = url.get_secret_value().partition("://")
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE")
     return SecretStr(f"postgresql://{rest}")
 
 
-WithCommas = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_split)]
+CommaSeparated = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_split_commas)]
 
 
 class Settings(BaseSettings):
@@ -54,12 +54,12 @@ class Settings(BaseSettings):
     log_format: Literal["auto", "json", "text"] = "auto"
     drain_seconds: PositiveInt = 60
 
-    api_keys: WithCommas[SecretStr] = ()
+    api_keys: CommaSeparated[SecretStr] = ()
     allow_anonymous: bool = False
-    allowed_hosts: WithCommas[str] = ()
-    input_dirs: WithCommas[DirectoryPath] = ()
+    allowed_hosts: CommaSeparated[str] = ()
+    input_dirs: CommaSeparated[DirectoryPath] = ()
 
-    database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = None
     job_workers: NonNegativeInt | None = None
     job_ttl_seconds: int = Field(24 * 3600, ge=1, le=10**10)
     block_pixels: PositiveInt = 8_000_000
@@ -77,7 +77,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, **given: Any) -> Self:
-        """What is given, unless None, wins over the environment."""
+        """Settings from the environment, overridden by those arguments that are not None."""
         try:
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:

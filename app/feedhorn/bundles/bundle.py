@@ -1,4 +1,4 @@
-"""A model's folder, whose name is the model's."""
+"""A model's bundle: a folder, named after the model, that holds its manifest, weights and card."""
 
 import hashlib
 import re
@@ -18,7 +18,7 @@ MANIFEST, WEIGHTS, CARD = "manifest.json", "model.onnx", "CARD.md"
 class Bundle:
     directory: Path
     manifest: Manifest
-    loaded: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # by device
+    loaded: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # models, by device
 
     @classmethod
     def open(cls, directory: Path) -> Self:
@@ -48,7 +48,7 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Snapshot(Bundle):
-    """A bundle that stays whole when its folder is replaced."""
+    """A bundle with its weights in memory, so that it keeps working when its folder is replaced."""
 
     content: bytes = field(default=b"", repr=False)
 

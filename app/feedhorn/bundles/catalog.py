@@ -17,7 +17,7 @@ from feedhorn.errors import Conflict, DeviceUnavailable, UnknownModel
 BUNDLED = Path(str(resources.files("feedhorn_models")))
 GONE_SECONDS = 5  # a folder may be missing this long while it is replaced
 
-Stamp = frozenset[tuple[str, int, int, int]]
+Stamp = frozenset[tuple[str, int, int, int]]  # each file's name, inode, size and time of change
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,10 @@ class Catalog:
     def __init__(self, extra: Path | None = None, fitted: Path | None = None) -> None:
         self._bundled = {path.parent.name: Bundle.open(path.parent) for path in sorted(BUNDLED.glob(f"*/{MANIFEST}"))}
         self.installed = self._bundled
-        self.rejected: dict[str, str] = {}  # the reason, for each bundle in `extra` that is not served as it now is
+        self.rejected: dict[str, str] = {}  # why each broken bundle in `extra` was refused
         self._extra = extra
         self._fitted = FittedModels(fitted) if fitted else None
-        self._try_out: Callable[[Bundle], None] = lambda _: None
+        self._validate: Callable[[Bundle], None] = lambda _: None
         self._seen: dict[str, tuple[Stamp, float]] = {}
         self._lock = threading.Lock()
         self._is_serving = False
@@ -59,12 +59,13 @@ class Catalog:
         raise UnknownModel(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
 
     def pinned(self, bundle: Bundle) -> Self:
+        """A copy of the catalog in which this bundle's name always resolves to it."""
         catalog = copy.copy(self)
         catalog.installed, catalog._extra = self.installed | {bundle.name: bundle}, None
         return catalog
 
     def store_for(self, name: str) -> FittedModels:
-        """Where a model of this name may be added or removed."""
+        """The store of fitted models, or `Conflict` if `name` belongs to an installed model."""
         if name in self.installed or not self._fitted:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted
@@ -73,16 +74,19 @@ class Catalog:
         if not self.store_for(name).remove(name):
             raise UnknownModel(f"There is no fitted model {name!r}.")
 
-    def vet(self, try_out: Callable[[Bundle], None]) -> None:
-        """From now on, an installed bundle is offered only if `try_out` passes it."""
+    def vet(self, validate: Callable[[Bundle], None]) -> None:
+        """Check every installed bundle with `validate`, now and when it changes. A bundle that fails is not served."""
         for bundle in self._bundled.values():
-            try_out(bundle)
-        self._try_out, self.installed, self._seen = try_out, self._bundled, {}
+            validate(bundle)
+        self._validate, self.installed, self._seen = validate, self._bundled, {}
         self.refresh()
         self._is_serving = True
 
     def refresh(self) -> bool:
-        """Whether a model changed. One that is broken, or half copied, leaves its last good version in service."""
+        """Rescan `extra`, and return whether a model changed.
+
+        A bundle that is broken or half copied leaves its last good version in service.
+        """
         if not self._extra:
             return False
         with self._lock:
@@ -92,25 +96,27 @@ class Catalog:
                 with suppress(OSError):
                     stamp, known = _stamp(directory), self._seen.get(directory.name)
                     if not known or known[0] != stamp:
-                        self._admit(directory)
+                        self._install(directory)
                     self._seen[directory.name] = stamp, time.monotonic()
             for name in [name for name, (_, seen) in self._seen.items() if seen < now - GONE_SECONDS]:
                 del self._seen[name]
                 self.rejected.pop(name, None)
-                others = {key: kept for key, kept in self.installed.items() if key != name}
-                self.installed = others | ({name: self._bundled[name]} if name in self._bundled else {})
+                installed = {key: kept for key, kept in self.installed.items() if key != name}
+                if name in self._bundled:
+                    installed[name] = self._bundled[name]
+                self.installed = installed
             return self.installed is not before
 
-    def _admit(self, directory: Path) -> None:
+    def _install(self, directory: Path) -> None:
         name = directory.name
         try:
             bundle = Snapshot.open(directory)
-            self._try_out(bundle)
+            self._validate(bundle)
         except DeviceUnavailable:
             raise
         except Exception as error:
             self.rejected[name] = str(error)
-            if not self._is_serving:  # a bundled model must not answer under the name of the operator's own
+            if not self._is_serving:  # at start-up, do not serve a bundled model in place of a broken override
                 self.installed = {key: kept for key, kept in self.installed.items() if key != name}
             outcome = "stays as it was" if name in self.installed else "is left out"
             logger.error("The model %s %s. %s", name, outcome, error)

@@ -38,7 +38,8 @@ class FittedModels:
             self._opened.pop(name, None)
             try:
                 if stamp := self._stamp(name):
-                    self._opened[name] = stamp, (bundle := Snapshot.open(self._directory / name))
+                    bundle = Snapshot.open(self._directory / name)
+                    self._opened[name] = stamp, bundle
                     return bundle
             except (BadBundle, OSError) as error:
                 logger.error("The model %s is left out. %s", name, error)
@@ -54,19 +55,23 @@ class FittedModels:
     def add(self, bundle: Bundle, overwrite: bool) -> None:
         with self._lock:
             if (present := self.get(bundle.name)) and present.manifest == bundle.manifest:
-                return  # a job that was interrupted just after adding it
+                return  # a job that was interrupted just after adding it is running again
             self.check_room(bundle.name, overwrite)
             with Destination(self._directory, bundle.name, overwrite).staging() as staged:
                 shutil.copytree(bundle.directory, staged, dirs_exist_ok=True)
 
     def remove(self, name: str) -> bool:
-        """Whether it was there."""
+        """Delete a model, and return whether it existed."""
         if not (re.fullmatch(FILE_NAME, name) and self._directory.exists()):
             return False
-        with self._lock, tempfile.TemporaryDirectory(prefix=".removing-", dir=self._directory) as bin_:
-            return bool(self._stamp(name) and (self._directory / name).rename(Path(bin_, name)))
+        with self._lock, tempfile.TemporaryDirectory(prefix=".removing-", dir=self._directory) as trash:
+            if not self._stamp(name):
+                return False
+            (self._directory / name).rename(Path(trash, name))
+            return True
 
     def _stamp(self, name: str) -> tuple[int, int] | None:
+        """The inode and modification time of the model's manifest, or None if there is no such model."""
         try:
             status = (self._directory / name / MANIFEST).stat()
         except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""Puts a bundle in its place, whole or not at all."""
+"""Writes a bundle atomically."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from feedhorn.errors import BadInput
 
 @dataclass(frozen=True)
 class Destination:
-    """The bundle `out/name`, with its checkpoint beside it while it trains."""
+    """Where a new bundle goes: the folder `out/name`, with a checkpoint beside it during training."""
 
     out: Path
     name: str
@@ -32,7 +32,7 @@ class Destination:
         return self.out / f"{self.name}.checkpoint"
 
     def claim(self) -> None:
-        """Refuse before training what would be refused after it."""
+        """Check that the bundle may be written and create `out`, so that a bad name fails before training."""
         if not re.fullmatch(FILE_NAME, self.name):
             raise BadInput(f"The name {self.name!r} must be made of letters, digits, '.', '_' and '-'.")
         if self.directory.exists() and not (self.directory / MANIFEST).exists():
@@ -43,7 +43,7 @@ class Destination:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty folder that becomes the bundle if the context ends well."""
+        """An empty folder that becomes the bundle if the context exits without an error."""
         with tempfile.TemporaryDirectory(prefix=".staging-", dir=self.out) as parent:
             staged = Path(parent, self.name)
             staged.mkdir()

@@ -13,21 +13,20 @@ def as_table(confusion: Confusion) -> str:
     width = max(map(len, (*confusion.names, "Class")))
     totals = dict(zip(confusion.names, confusion.counts.sum(axis=1), strict=True))
     rows = [f"{name:{width}}  {totals[name]:9d}  {share:8.2%}" for name, share in confusion.class_accuracy.items()]
-    return "\n".join(
-        [
-            f"{'Class':{width}}    Samples  Accuracy",
-            *rows,
-            "",
-            f"OA     {confusion.overall_accuracy:.2%} of {confusion.samples} samples",
-            f"AA     {confusion.average_accuracy:.2%}",
-            f"Kappa  {confusion.kappa:.4f}",
-            *([] if confusion.unknown_share is None else [f"Labelled unknown: {confusion.unknown_share:.2%}"]),
-            *(
-                f"{name.replace('_', ' ').capitalize().replace('iou', 'IoU')}: {iou:.4f}"
-                for name, iou in confusion.overlaps.items()
-            ),
-        ]
-    )
+    lines = [
+        f"{'Class':{width}}    Samples  Accuracy",
+        *rows,
+        "",
+        f"OA     {confusion.overall_accuracy:.2%} of {confusion.samples} samples",
+        f"AA     {confusion.average_accuracy:.2%}",
+        f"Kappa  {confusion.kappa:.4f}",
+    ]
+    if confusion.unknown_share is not None:
+        lines.append(f"Labelled unknown: {confusion.unknown_share:.2%}")
+    for name, iou in confusion.overlaps.items():
+        title = name.replace("_", " ").capitalize().replace("iou", "IoU")
+        lines.append(f"{title}: {iou:.4f}")
+    return "\n".join(lines)
 
 
 def as_json(confusion: Confusion, model: str) -> str:
@@ -37,7 +36,7 @@ def as_json(confusion: Confusion, model: str) -> str:
 
 
 def plot(confusion: Confusion, model: str, path: Path) -> None:
-    """Each row in percent of its true class."""
+    """Draw the confusion matrix, with each cell as a percentage of its true class."""
     shares = 100 * confusion.counts / np.maximum(confusion.counts.sum(axis=1, keepdims=True), 1)
     side = min(4 + 0.35 * len(shares), 30)
     figure = Figure((side, side), layout="constrained")

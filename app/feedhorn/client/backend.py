@@ -1,4 +1,4 @@
-"""What the client needs of the place where its work runs."""
+"""The interface through which the client runs its work, in this process or on a server."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager

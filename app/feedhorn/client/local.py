@@ -24,7 +24,8 @@ class Local:
         return [task_of(bundle).describe(bundle) for bundle in self._engine.catalog.bundles.values()]
 
     def model(self, name: str) -> ModelDescription:
-        return task_of(bundle := self._engine.catalog.get(name)).describe(bundle)
+        bundle = self._engine.catalog.get(name)
+        return task_of(bundle).describe(bundle)
 
     def sample(self, name: str) -> bytes:
         return self._engine.catalog.get(name).sample.read_bytes()
@@ -39,8 +40,8 @@ class Local:
         if operation.check:
             operation.check(parsed, self._engine)
         with self._engine.workspace() as workspace:
-            placed = [file.within(workspace) if isinstance(file, BufferFile) else file for file in files]
-            reply = operation.run(placed, parsed, self._engine, workspace)
+            inputs = [file.within(workspace) if isinstance(file, BufferFile) else file for file in files]
+            reply = operation.run(inputs, parsed, self._engine, workspace)
             if isinstance(reply, FileReply):
                 with reply.path.open("rb") as content:
                     yield RawReply(content, reply.headers)

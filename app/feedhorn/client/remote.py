@@ -20,8 +20,8 @@ from feedhorn.jobs.status import Job
 from feedhorn.tasks.base import ModelDescription, Task
 
 JOB_BYTES = 2**26  # a scene of this size becomes a job
-PATIENCE_SECONDS = 300  # with a server that is overloaded, or out of reach during a job
-MEMORY_BYTES = 2**26  # of a reply; more goes to a temporary file
+RETRY_SECONDS = 300  # how long to retry a server that is overloaded, or unreachable during a job
+MEMORY_BYTES = 2**26  # a larger reply goes to a temporary file
 ERRORS = {status: kind for kind, status in errors.STATUSES.items()} | {404: errors.UnknownModel}
 
 
@@ -56,22 +56,22 @@ class Remote:
                     content.write(chunk)
                 content.seek(0)
 
-            sending: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
+            request: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
             if task.takes_scenes and (upload.size >= JOB_BYTES or "path" in options):
-                response = self._as_job(route, sending, download)
+                response = self._as_job(route, request, download)
             else:
-                response = self._request("POST", route, download, **sending)
+                response = self._request("POST", route, download, **request)
             yield RawReply(content, response.headers)
 
     def close(self) -> None:
         self._http.close()
 
     def _as_job(
-        self, route: str, sending: dict[str, Any], download: Callable[[httpx.Response], None]
+        self, route: str, request: dict[str, Any], download: Callable[[httpx.Response], None]
     ) -> httpx.Response:
         self._request("GET", "/v1/jobs?limit=1")  # a wrong address or key shows before the upload
-        sending["headers"] |= {"prefer": "respond-async", "idempotency-key": uuid.uuid4().hex}
-        job = Job.model_validate(self._request("POST", route, may_repeat=True, **sending).json())
+        request["headers"] |= {"prefer": "respond-async", "idempotency-key": uuid.uuid4().hex}
+        job = Job.model_validate(self._request("POST", route, may_repeat=True, **request).json())
         address, start = f"/v1/jobs/{job.id}", time.monotonic()
         try:
             with tqdm(total=100, desc="Job", unit="%", delay=1, disable=not self._progress) as progress:
@@ -89,7 +89,7 @@ class Remote:
         return response
 
     def _dismiss(self, address: str) -> None:
-        with suppress(httpx.HTTPError):  # else it expires
+        with suppress(httpx.HTTPError):  # a job that is not dismissed expires in time
             self._http.delete(self._url + address, timeout=10)
 
     def _request(
@@ -100,8 +100,11 @@ class Remote:
         may_repeat: bool = False,
         **arguments: Any,
     ) -> httpx.Response:
-        """Tries again after a 503. With `may_repeat`, also where it is unknown whether the server got the request."""
-        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
+        """Send a request, and retry after a 503.
+
+        `may_repeat` marks it as idempotent: it is then also retried when it may have reached the server.
+        """
+        deadline, pause = time.monotonic() + RETRY_SECONDS, 0.25
         while True:
             failure: errors.FeedhornError
             try:
@@ -111,18 +114,18 @@ class Remote:
                         return response
                     response.read()
                 failure = self._error_of(response)
-                again = response.status_code == 503 or (may_repeat and response.status_code in (502, 504))
-                if (asked := response.headers.get("retry-after", "")).isdecimal():
-                    pause = max(pause, int(asked))
+                should_retry = response.status_code == 503 or (may_repeat and response.status_code in (502, 504))
+                if (retry_after := response.headers.get("retry-after", "")).isdecimal():
+                    pause = max(pause, int(retry_after))
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                failure, again = errors.ServerError(f"No answer from {self._url}: {error}."), may_repeat
-            if not again or time.monotonic() + pause > deadline:
+                failure, should_retry = errors.ServerError(f"No answer from {self._url}: {error}."), may_repeat
+            if not should_retry or time.monotonic() + pause > deadline:
                 raise failure
             time.sleep(pause * random.uniform(1, 1.5))  # so that clients do not come back together
             pause = min(2 * pause, 8)
 
     def _error_of(self, response: httpx.Response) -> errors.FeedhornError:
-        """The one that the same work would raise in this process."""
+        """The exception that the same work would raise if it ran in this process."""
         if response.headers.get("content-type") != "application/problem+json":
             return errors.ServerError(f"{self._url} answered {response.status_code} {response.reason_phrase}.")
         detail = response.json()["detail"]
@@ -136,4 +139,4 @@ def _model_route(name: str) -> str:
 
 
 def _description(entry: object) -> ModelDescription:
-    return ModelDescription.model_validate(entry, strict=False, extra="ignore")  # a later server may say more
+    return ModelDescription.model_validate(entry, strict=False, extra="ignore")  # a newer server may add fields

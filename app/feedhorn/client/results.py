@@ -1,4 +1,4 @@
-"""What the client gives for chips, echoes and ISAR images. Each shows in a notebook."""
+"""The client's results for chips, echoes and ISAR images. Each displays itself in a notebook."""
 
 import html
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,20 +52,22 @@ class Classes:
         return self.results[index]
 
     def __repr__(self) -> str:
-        return (
-            f"Classes({len(self)} by {self.model}: {', '.join(map(str, self.labels[:8]))}{', ...' * (len(self) > 8)})"
-        )
+        shown = ", ".join(map(str, self.labels[:8]))
+        more = ", ..." if len(self) > 8 else ""
+        return f"Classes({len(self)} by {self.model}: {shown}{more})"
 
     def _repr_html_(self) -> str:
         files = {file.name: file for file in self._chip_files}
         cards = "".join(self._card(result, files.get(result.name)) for result in self.results[:SHOWN_RESULTS])
-        rest = f"<p>and {len(self) - SHOWN_RESULTS} more</p>" * (len(self) > SHOWN_RESULTS)
+        rest = f"<p>and {len(self) - SHOWN_RESULTS} more</p>" if len(self) > SHOWN_RESULTS else ""
         return f'<div style="display:flex;flex-wrap:wrap;gap:1em">{cards}</div>{rest}'
 
     def _card(self, result: Result, file: Sendable | None) -> str:
         picture = ""
-        with suppress(BadInput, OSError):
-            picture = f'<img src="{thumbnail(chips.ClassifyOptions.parse(self._options).read(file))}">' if file else ""
+        if file:
+            with suppress(BadInput, OSError):
+                chip = chips.ClassifyOptions.parse(self._options).read(file)
+                picture = f'<img src="{thumbnail(chip)}">'
         likeliest = sorted(result.probabilities.items(), key=lambda item: -item[1])[:3]
         bars = "".join(BAR.format(name=html.escape(name), share=share) for name, share in likeliest)
         name, label = html.escape(Path(result.name).name), html.escape(str(result.error or result.label))
@@ -75,7 +77,7 @@ class Classes:
 @dataclass(frozen=True, eq=False)
 class EchoView:
     amplitude: Floats = field(repr=False)
-    axes: dict[str, Array] = field(repr=False)  # of the rows, and of the columns
+    axes: dict[str, Array] = field(repr=False)  # the coordinates of the rows, and then of the columns
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array]) -> Self:

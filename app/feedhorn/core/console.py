@@ -11,7 +11,7 @@ EXISTING = click.Path(exists=True, path_type=Path)
 
 
 class Commands(click.Group):
-    """Reports a failure that the user can mend as one line, with exit status 1."""
+    """A command group that reports an error the user can fix as one line, with exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -22,7 +22,7 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-def _pairs(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+def _parse_pairs(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in value for value in values):
         raise click.BadParameter("write it as NAME=VALUE")
     return dict(value.split("=", 1) for value in values)
@@ -34,6 +34,6 @@ task_options = click.option(
     "options",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=_pairs,
+    callback=_parse_pairs,
     help="An option of the task's route, such as matrix=c3.",
 )

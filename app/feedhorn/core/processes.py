@@ -11,7 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 
 def end_with(parent: int) -> None:
-    """A parent that is killed has no chance to stop its children."""
+    """Exit this process when `parent` dies, since a parent that is killed cannot stop its children."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -22,7 +22,7 @@ def end_with(parent: int) -> None:
 
 
 def first_free(paths: Iterable[Path]) -> BaseFileLock | None:
-    """A lock on the first that no process holds. It dies with its holder, whose replacement then finds it free."""
+    """Lock the first of these files that no process holds. A lock is released when its process dies."""
     for path in paths:
         lock = FileLock(path, thread_local=False)
         with suppress(Timeout):

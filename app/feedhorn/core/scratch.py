@@ -9,7 +9,7 @@ from pathlib import Path
 
 from feedhorn.core.processes import first_free
 
-ELSEWHERE_SECONDS = 24 * 3600  # another machine's lock may not show here
+STALE_SECONDS = 24 * 3600  # another machine's lock may be invisible here, so its folder is kept this long
 
 
 class Scratch:
@@ -18,7 +18,7 @@ class Scratch:
         machine = f"{socket.gethostname()}@"
         for lock_file in parent.glob("*.lock"):
             with suppress(OSError):
-                is_old = lock_file.stat().st_mtime < time.time() - ELSEWHERE_SECONDS
+                is_old = lock_file.stat().st_mtime < time.time() - STALE_SECONDS
                 folder = parent / lock_file.stem
                 if (is_old or lock_file.name.startswith(machine)) and folder.exists() and first_free([lock_file]):
                     _remove(folder)

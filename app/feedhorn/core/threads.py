@@ -1,4 +1,4 @@
-"""The threads among which a worker shares out tiles and files."""
+"""The thread pool on which a worker processes tiles and files."""
 
 import copy
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger mac
 
 
 def default_cores() -> int:
-    """Unlike `os.cpu_count`, this respects a container's quota and the process's affinity."""
+    """How many cores to use. Unlike `os.cpu_count`, this respects a container's quota and the process's affinity."""
     return min(int(joblib.cpu_count()), MAX_DEFAULT_CORES)
 
 
@@ -24,10 +24,10 @@ class ThreadPool:
     def __init__(self, size: int) -> None:
         self.size = size
         self._executor = ThreadPoolExecutor(size, "feedhorn-tile")
-        self._is_stopped: Callable[[], bool] = bool
+        self._is_stopped: Callable[[], bool] = lambda: False
 
     def until(self, is_stopped: Callable[[], bool]) -> Self:
-        """The same threads, for one piece of work that may be called off."""
+        """A view of this pool whose `check` and `map` raise `Stopped` once `is_stopped` returns true."""
         pool = copy.copy(self)
         pool._is_stopped = is_stopped
         return pool
@@ -37,7 +37,7 @@ class ThreadPool:
             raise Stopped("The work was called off.")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Results in order. Few items are queued at a time, so a small scene passes a large one.
+        """The results, in order. Few items are queued at a time, so a small scene can overtake a large one.
 
         After a failure no further item starts, and none is still running when the error is raised.
         """

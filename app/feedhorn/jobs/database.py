@@ -1,15 +1,15 @@
-"""The names and the connection by which jobs lie in DBOS. Stored jobs depend on each."""
+"""The names under which DBOS stores jobs, and the database's address. Stored jobs depend on these names."""
 
 from urllib.parse import quote
 
 from feedhorn.settings import Settings
 
 APPLICATION, VERSION = "feedhorn", "1"  # DBOS resumes only the workflows of its own version
-JOB, STEP = "job", "step"  # each a workflow, and its queue
+JOB, STEP = "job", "step"  # each names a workflow and its queue
 POLL_SECONDS = 0.1
 UNFINISHED = ["ENQUEUED", "PENDING"]
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-IDLE_TRANSACTION_SECONDS = 10  # so long can a frozen machine hold a lock
+IDLE_TRANSACTION_SECONDS = 10  # the longest that a frozen machine can hold a lock
 
 
 def database_url(settings: Settings) -> str:

@@ -1,4 +1,4 @@
-"""Job workers show that they live, and take over from those that do not."""
+"""Heartbeat files, by which job workers show that they are alive and notice those that are not."""
 
 import os
 import time
@@ -10,23 +10,24 @@ DEAD_SECONDS = 15
 
 def beat(path: Path) -> None:
     path.touch()
-    os.utime(path, (time.time(),) * 2)  # by this machine's clock, not the file server's
+    now = time.time()
+    os.utime(path, (now, now))  # by this machine's clock, not the file server's
 
 
 def is_beating(path: Path) -> bool:
-    """Of a file that this machine writes."""
+    """Whether the heartbeat is recent. It compares with the local clock, so the file must be this machine's."""
     return (_last_beat(path) or 0) > time.time() - DEAD_SECONDS
 
 
-class Watch:
-    """Judges by whether a file changes, so the machines' clocks need not agree."""
+class HeartbeatMonitor:
+    """Finds dead workers by whether their files change, so that the machines' clocks need not agree."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._changes: dict[str, tuple[float | None, float]] = {}
 
     def dead(self, workers: Iterable[str]) -> list[str]:
-        """A worker that ends in good order removes its file."""
+        """Those of `workers` whose heartbeat has stopped, or is missing, as it is after a clean shutdown."""
         now, known = time.monotonic(), self._changes
         beats = {worker: _last_beat(self._directory / worker) for worker in workers}
         self._changes = {

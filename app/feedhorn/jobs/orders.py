@@ -27,16 +27,17 @@ def stage(
     block_pixels: int,
     may_repeat: bool,
 ) -> JobFolder:
-    """A whole folder in the workspace, safely on disk, with the uploads and a copy of the model as it is now."""
+    """Build a job's folder in the workspace and flush it to disk: its spec, the uploads and a copy of the model."""
     staged = JobFolder(workspace.new_path())
     staged.work.mkdir(parents=True)
     if name := getattr(options, "model", None):
         bundle = engine.catalog.get(name, task.name)
-        (copy := staged.work / "model" / name).mkdir(parents=True)
+        copy = staged.work / "model" / name
+        copy.mkdir(parents=True)
         write_bundle(Bundle(copy, bundle.manifest), bundle.weights() if bundle.manifest.sha256 else None)
-    inputs = [_take(file, staged, workspace) for file in files]
+    inputs = [_store_input(file, staged, workspace) for file in files]
     request = task.name, verb, options.model_dump_json(exclude_defaults=True)
-    order = JobSpec(
+    spec = JobSpec(
         task=task.name,
         verb=verb,
         options=options.model_dump(mode="json"),
@@ -46,12 +47,13 @@ def stage(
         request_id=logs.request_id.get(),
         fingerprint=_fingerprint(request, inputs, staged) if may_repeat else None,
     )
-    staged.order_file.write_text(order.model_dump_json(indent=2), "utf-8")
+    staged.order_file.write_text(spec.model_dump_json(indent=2), "utf-8")
     flush(staged.directory)
     return staged
 
 
-def _take(file: LocalFile, staged: JobFolder, workspace: Workspace) -> Input:
+def _store_input(file: LocalFile, staged: JobFolder, workspace: Workspace) -> Input:
+    """Move an upload into the job's folder. A file from the operator's folders stays where it is."""
     status = file.path.stat()
     if file.path.parent != workspace.directory:
         path, modified = file.path, status.st_mtime_ns
@@ -69,7 +71,7 @@ def _fingerprint(request: object, inputs: Sequence[Input], staged: JobFolder) ->
 
 
 def _checksum(path: Path) -> int:
-    """It tells a sender's own requests apart, for which a CRC will do."""
+    """A CRC of the file. It only tells one sender's requests apart, so it need not be cryptographic."""
     checksum = 0
     with path.open("rb") as file:
         for chunk in iter(partial(file.read, 2**20), b""):

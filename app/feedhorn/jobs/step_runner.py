@@ -23,43 +23,43 @@ class StepRunner:
         self._settings, self._device = settings, device
         self._busy = threading.Lock()
         self._is_closing = False
-        self._child = HelperProcess(idle_seconds=300, max_seconds=3600)
+        self._helper = HelperProcess(idle_seconds=300, max_seconds=3600)
 
     def __call__(self, job_id: str, block: tuple[str, int] | None) -> Outcome:
         for attempt in range(ATTEMPTS):
             time.sleep(attempt / 2)
-            self._stay_if_closing()
+            self._block_if_closing()
             with self._busy:
                 try:
-                    return self._child.call(_perform, self._settings, self._device, job_id, block)
+                    return self._helper.call(_perform, self._settings, self._device, job_id, block)
                 except Hung as error:
                     return Outcome.of(JobFailed(f"A step of the job gave {error}."))
                 except Exception as error:
                     logger.warning("A step of job %s ended with %r.", job_id, error)
-                    self._child.end()
-        self._stay_if_closing()
+                    self._helper.end()
+        self._block_if_closing()
         return Outcome.of(JobFailed(f"A step of the job crashed {ATTEMPTS} times; the service's log has more."))
 
     def close(self) -> None:
-        """Lets the step at hand finish, for a while. No other starts."""
+        """Give the running step up to `drain_seconds` to finish, and start no other."""
         self._is_closing = True
         self._busy.acquire(timeout=self._settings.drain_seconds)
-        self._child.end()
+        self._helper.end()
 
-    def _stay_if_closing(self) -> None:
-        """The step stays pending, and another worker takes it over."""
+    def _block_if_closing(self) -> None:
+        """Block for good during shutdown, so that the step stays pending and another worker takes it over."""
         if self._is_closing:
             threading.Event().wait()
 
 
 @cache
-def _begin(settings: Settings) -> None:
+def _initialize_process(settings: Settings) -> None:
     os.nice(NICENESS)
     start_logging(settings)
 
 
 def _perform(settings: Settings, device: str, job_id: str, block: tuple[str, int] | None) -> Outcome:
-    _begin(settings)
+    _initialize_process(settings)
     from feedhorn.jobs.steps import perform  # only the child pays for the tasks' imports
 
     return perform(settings, device, job_id, block)

@@ -23,18 +23,18 @@ from feedhorn.jobs.status import Job, Status
 from feedhorn.settings import Settings
 
 ID = re.compile("[0-9a-f]{32}")
-UNRECORDED_SECONDS = 3600  # at least so long, a folder waits for its record
+ORPHAN_SECONDS = 3600  # a job's folder without a database record is kept at least this long
 
 
 class Jobs:
-    """`owner` stands for the key that made a job. To any other, the job does not exist."""
+    """Submits, finds and removes jobs. `owner` identifies an API key, and a job is visible only to its owner."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lifetime = timedelta(seconds=settings.job_ttl_seconds)
         self._directory = settings.data_dir / "jobs"
         self._directory.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = FileLock(self._directory / ".lock")  # between adding a job and removing one of the same id
+        self._lock = FileLock(self._directory / ".lock")  # keeps adding a job and removing one of that id apart
         self._client = DBOSClient(
             system_database_url=database.database_url(settings),
             application_name=database.APPLICATION,
@@ -49,17 +49,18 @@ class Jobs:
         """The job's id, and whether it exists already. Refuses before the upload if the queue is full."""
         seed = f"{owner} {idempotency_key}" if idempotency_key else uuid.uuid4().hex
         job_id = hashlib.sha256(seed.encode()).hexdigest()[:32]
-        if not (exists := bool(self._records(workflow_ids=[job_id]))):
+        exists = bool(self._records(workflow_ids=[job_id]))
+        if not exists:
             self._check_queue()
         return job_id, exists
 
     def submit(self, job_id: str, owner: str, staged: JobFolder) -> Job:
         folder = self.folder(job_id)
-        with self._lock, _reaching_database():
+        with self._lock, _database_errors():
             self._remove_if_expired(job_id)
             if not self._records(workflow_ids=[job_id]):
                 self._check_queue()
-                shutil.rmtree(folder.directory, ignore_errors=True)  # of an attempt that was never accepted
+                shutil.rmtree(folder.directory, ignore_errors=True)  # left by an attempt that was never accepted
                 publish(staged.directory, folder.directory)
                 names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
                 self._client.enqueue({**names, "workflow_id": job_id, "authenticated_user": owner}, job_id)  # type: ignore[typeddict-item]
@@ -75,18 +76,19 @@ class Jobs:
         return [job for record in records if (job := self._describe(record))]
 
     def outcome(self, job_id: str, owner: str) -> tuple[Job, Outcome]:
-        """Of a job that succeeded. One that failed raises its error."""
+        """A successful job and its outcome. For a failed job, this raises the job's error."""
         job, record = self._find(job_id, owner)
         if job.status == "dismissed":
             raise Gone("The job was dismissed, and has no result.")
         if not job.finished:
             raise Conflict(f"The job is {job.status}, at {job.progress}%. Ask again when its status is successful.")
-        (outcome := _outcome_of(record)).raise_error()
+        outcome = _outcome_of(record)
+        outcome.raise_error()
         return job, outcome
 
     def dismiss(self, job_id: str, owner: str) -> Job:
         if not self.get(job_id, owner).finished:
-            with _reaching_database():
+            with _database_errors():
                 self._client.cancel_workflow(job_id, cancel_children=True)
         self.folder(job_id).dismiss()
         return self.get(job_id, owner)
@@ -105,7 +107,7 @@ class Jobs:
         for record in self._records(status=FINISHED, end_time=(datetime.now(UTC) - self._lifetime).isoformat()):
             with self._lock:
                 self._remove_if_expired(record.workflow_id)
-        oldest = time.time() - max(self._settings.job_ttl_seconds, UNRECORDED_SECONDS)
+        oldest = time.time() - max(self._settings.job_ttl_seconds, ORPHAN_SECONDS)
         for path in self._directory.glob("[!.]*"):
             with suppress(FileNotFoundError):
                 if ID.fullmatch(path.name) and path.stat().st_mtime < oldest:
@@ -124,40 +126,43 @@ class Jobs:
         for record in self._records(workflow_ids=[job_id]):
             if self._has_expired(record):
                 shutil.rmtree(self.folder(job_id).directory, ignore_errors=True)
-                with _reaching_database():
+                with _database_errors():
                     self._client.delete_workflow(job_id, delete_children=True)
 
     def _has_expired(self, record: WorkflowStatus) -> bool:
-        finished = _finished(record)
+        finished = _finish_time(record)
         return finished is not None and finished + self._lifetime < datetime.now(UTC)
 
     def _find(self, job_id: str, owner: str) -> tuple[Job, WorkflowStatus]:
-        for record in (
-            self._records(workflow_ids=[job_id], user=owner, load_output=True) if ID.fullmatch(job_id) else []
-        ):
-            if job := self._describe(record):
-                return job, record
+        if ID.fullmatch(job_id):
+            for record in self._records(workflow_ids=[job_id], user=owner, load_output=True):
+                if job := self._describe(record):
+                    return job, record
         raise NotFound(
             f"There is no such job. Jobs are removed {self._lifetime} (hours:minutes:seconds) after they end."
         )
 
     def _describe(self, record: WorkflowStatus) -> Job | None:
-        folder, finished = self.folder(record.workflow_id), _finished(record)
+        folder, finished = self.folder(record.workflow_id), _finish_time(record)
         if self._has_expired(record) or not folder.order_file.exists():
             return None
-        order, error, progress = folder.order(), None, folder.progress()
+        spec, error, progress = folder.order(), None, folder.progress()
         status: Status = "accepted" if record.status == "ENQUEUED" and not progress else "running"
         if record.status == "CANCELLED" or folder.is_dismissed():
             status = "dismissed"
         elif finished:
             error = _outcome_of(record).error
             status = "failed" if error else "successful"
+        if status == "successful":
+            progress = 100
+        elif folder.result.exists():
+            progress = 99
         return Job(
             id=record.workflow_id,
             status=status,
-            progress=100 if status == "successful" else 99 if folder.result.exists() else progress or 0,
-            route=f"/v1/{order.task}/{order.verb}",
-            model=order.options.get("model"),
+            progress=progress or 0,
+            route=f"/v1/{spec.task}/{spec.verb}",
+            model=spec.options.get("model"),
             created=datetime.fromtimestamp((record.created_at or 0) / 1000, UTC),
             finished=finished,
             expires=finished + self._lifetime if finished else None,
@@ -165,11 +170,11 @@ class Jobs:
         )
 
     def _records(self, **filters: Any) -> list[WorkflowStatus]:
-        with _reaching_database():
+        with _database_errors():
             return self._client.list_workflows(**{"name": JOB, "load_input": False, "load_output": False, **filters})
 
 
-def _finished(record: WorkflowStatus) -> datetime | None:
+def _finish_time(record: WorkflowStatus) -> datetime | None:
     if record.status not in FINISHED:
         return None
     return datetime.fromtimestamp((record.completed_at or record.updated_at or 0) / 1000, UTC)
@@ -182,7 +187,8 @@ def _outcome_of(record: WorkflowStatus) -> Outcome:
 
 
 @contextmanager
-def _reaching_database() -> Iterator[None]:
+def _database_errors() -> Iterator[None]:
+    """Report a failure of the database as `Unavailable`."""
     try:
         yield
     except SQLAlchemyError as error:

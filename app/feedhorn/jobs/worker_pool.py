@@ -14,7 +14,7 @@ from feedhorn.core.processes import end_with
 from feedhorn.runtime.devices import one_each, select_devices
 from feedhorn.settings import Settings
 
-RESTART_SECONDS = 3  # between two starts of one worker, as while its database is down
+RESTART_SECONDS = 3  # the least time between two starts of a worker, which fails at once while the database is down
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class WorkerPool:
                 if process:
                     logger.warning("Job worker %s ended with %s, and is replaced.", process.pid, process.exitcode)
                 arguments = self._settings, device, self._ready, os.getpid()
-                process = get_context("spawn").Process(target=_work, args=arguments)
+                process = get_context("spawn").Process(target=_run_worker, args=arguments)
                 process.start()
                 self._processes[index] = process, time.monotonic()
 
@@ -47,7 +47,7 @@ class WorkerPool:
 
 
 def take_jobs(settings: Settings) -> None:
-    """Until a signal comes."""
+    """Run this machine's job workers until SIGTERM or SIGINT."""
     pool, stopping = WorkerPool(settings, select_devices(settings.device)), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
@@ -58,7 +58,7 @@ def take_jobs(settings: Settings) -> None:
     pool.join()
 
 
-def _work(settings: Settings, device: str | None, ready: Path | None, parent: int) -> None:
+def _run_worker(settings: Settings, device: str | None, ready: Path | None, parent: int) -> None:
     end_with(parent)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     start_logging(settings)

@@ -1,6 +1,6 @@
 """A job as DBOS workflows: a parent that hands out steps, and a child for each step.
 
-An interrupted parent runs again against its record, so the order of its DBOS calls is part of the stored format.
+DBOS replays an interrupted parent against its record, so the order of its DBOS calls is part of the stored format.
 """
 
 import logging
@@ -20,26 +20,26 @@ JOBS_AT_ONCE = 8  # for each worker; their steps take turns
 STEP_RECOVERIES, JOB_RECOVERIES = 10, 1000  # a step that keeps killing its machine fails its job
 MAX_SWEEPS = 20
 
-Stored = dict[str, Any]  # an `Outcome`
+StoredOutcome = dict[str, Any]  # an `Outcome` as JSON
 
 logger = logging.getLogger(__name__)
 
 
 def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | None) -> None:
-    """Creates the tables if need be. Without `runner`, this process takes no work."""
+    """Start DBOS, creating its tables if need be. Without `runner`, this process takes no work."""
 
     @DBOS.workflow(name=STEP, max_recovery_attempts=STEP_RECOVERIES)
-    def step(job_id: str, block: list[Any] | None) -> Stored:
+    def step(job_id: str, block: list[Any] | None) -> StoredOutcome:
         assert runner
         return runner(job_id, tuple(block) if block else None).model_dump(mode="json")
 
     @DBOS.workflow(name=JOB, max_recovery_attempts=JOB_RECOVERIES)
-    def job(job_id: str) -> Stored:
-        def hand_out(block: tuple[str, int] | None) -> WorkflowHandle[Stored]:
-            with SetEnqueueOptions(priority=1 + (block[1] if block else 0)):  # so a small job passes a large one
+    def job(job_id: str) -> StoredOutcome:
+        def enqueue_step(block: tuple[str, int] | None) -> WorkflowHandle[StoredOutcome]:
+            with SetEnqueueOptions(priority=1 + (block[1] if block else 0)):  # a small job overtakes a large one
                 return DBOS.enqueue_workflow(STEP, step, job_id, list(block) if block else None)
 
-        outcome = _conduct(hand_out)
+        outcome = _run_steps(enqueue_step)
         if outcome.sweep or not (outcome.error or outcome.format):
             outcome = Outcome.of(JobFailed("The job's blocks do not add up. All workers must run one release."))
         DBOS.run_step({"name": "tidy"}, JobFolder.of(settings, job_id).tidy)
@@ -61,27 +61,27 @@ def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | 
     )
     DBOS.logger.handlers.clear()  # its lines go to our log
     DBOS.logger.propagate = True
-    DBOS.logger.addFilter(_is_news)
+    DBOS.logger.addFilter(_is_worth_logging)
     DBOS.listen_queues([JOB, STEP] if runner else [])
     DBOS.launch()
     DBOS.register_queue(JOB, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
     DBOS.register_queue(STEP, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
 
 
-def _conduct(hand_out: Callable[[tuple[str, int] | None], WorkflowHandle[Stored]]) -> Outcome:
+def _run_steps(enqueue_step: Callable[[tuple[str, int] | None], WorkflowHandle[StoredOutcome]]) -> Outcome:
     for _ in range(MAX_SWEEPS):
-        outcome = _await(hand_out(None))
+        outcome = _wait_for(enqueue_step(None))
         if not outcome.sweep:
             break
-        handles = [hand_out((outcome.sweep.name, index)) for index in range(outcome.sweep.blocks)]
+        handles = [enqueue_step((outcome.sweep.name, index)) for index in range(outcome.sweep.blocks)]
         for handle in handles:
-            if (block := _await(handle)).error:
+            if (block := _wait_for(handle)).error:
                 DBOS.cancel_workflows([other.workflow_id for other in handles])
                 return block
     return outcome
 
 
-def _await(handle: WorkflowHandle[Stored]) -> Outcome:
+def _wait_for(handle: WorkflowHandle[StoredOutcome]) -> Outcome:
     try:
         return Outcome.model_validate(handle.get_result(polling_interval_sec=POLL_SECONDS))
     except dbos_error.DBOSAwaitedWorkflowMaxRecoveryAttemptsExceeded:
@@ -90,8 +90,8 @@ def _await(handle: WorkflowHandle[Stored]) -> Outcome:
         return Outcome.of(JobFailed("The job was dismissed."))
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """DBOS logs a job that was dismissed as a failure."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Filter out the errors that DBOS logs when a job is dismissed."""
     error = record.exc_info[1] if record.exc_info else None
     is_dismissal = isinstance(error, dbos_error.DBOSAwaitedWorkflowCancelledError)
     return not (is_dismissal or "no longer owned by this execution" in record.getMessage())

@@ -11,13 +11,13 @@ from feedhorn.core.arrays import Array
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts[i, j]` samples of class `names[i]` were taken for `names[j]`."""
+    """A confusion matrix: `counts[i, j]` samples of class `names[i]` were predicted as `names[j]`."""
 
     names: tuple[str, ...]
     counts: Array
-    unknown_share: float | None = None  # of the samples, where a model can label them unknown
-    images: int | None = None  # where the samples are the pixels of so many
-    overlaps: Mapping[str, float] = field(default_factory=dict)  # of masks, which stand for the accuracies
+    unknown_share: float | None = None  # the share of samples labelled unknown, if the model has that label
+    images: int | None = None  # the number of images, if the samples are their pixels
+    overlaps: Mapping[str, float] = field(default_factory=dict)  # IoUs of masks, reported in place of accuracies
 
     @classmethod
     def of(cls, names: tuple[str, ...], truth: Array, predicted: Array) -> Self:
@@ -53,9 +53,13 @@ class Confusion:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return dict(self.overlaps) or {
+        if self.overlaps:
+            return dict(self.overlaps)
+        metrics = {
             "overall_accuracy": self.overall_accuracy,
             "average_accuracy": self.average_accuracy,
             "kappa": self.kappa,
-            **({} if self.unknown_share is None else {"labelled_unknown": self.unknown_share}),
         }
+        if self.unknown_share is not None:
+            metrics["labelled_unknown"] = self.unknown_share
+        return metrics

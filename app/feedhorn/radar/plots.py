@@ -1,4 +1,4 @@
-"""Amplitudes on a grid whose axes mean something."""
+"""Amplitudes on a grid with named axes in physical units, ready to be drawn as a chart."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The lanes on which callers share calls of a network. Each joins what has queued, and none waits on a timer."""
+"""Dynamic batching: concurrent callers share one call of a network. A batch is what has queued; no timer waits."""
 
 import asyncio
 import logging
@@ -15,8 +15,8 @@ from feedhorn.core.arrays import Floats
 from feedhorn.core.tiles import Shape
 from feedhorn.errors import OutOfDeviceMemory
 
-LOOP_CALLS = 32
-DEVICE_ROWS, DEVICE_VALUES = 64, 2**24  # in one batch
+LOOP_CALLS = 32  # the most calls in one batch on the event loop
+DEVICE_ROWS, DEVICE_VALUES = 64, 2**24  # the most in one batch on a GPU
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class _Call:
 
 
 class LoopLane:
-    """For small requests on a CPU: runs on the event loop when that next turns, since a hop would cost more."""
+    """Batches small requests on a CPU. It runs on the event loop itself, since a hop to a thread would cost more."""
 
     def __init__(self, network: Callable[[Floats], Floats]) -> None:
         self._network = network
@@ -38,32 +38,33 @@ class LoopLane:
         loop = asyncio.get_running_loop()
         if not self._queue:
             loop.call_soon(self._run)
-        self._queue.append(_Call(rows, output := loop.create_future()))
+        output: asyncio.Future[Floats] = loop.create_future()
+        self._queue.append(_Call(rows, output))
         return output
 
     def _run(self) -> None:
         taken = [self._queue.popleft() for _ in range(min(len(self._queue), LOOP_CALLS))]
         if self._queue:
             asyncio.get_running_loop().call_soon(self._run)
-        _answer([call for call in taken if not call.output.cancelled()], self._network)
+        _run_batch([call for call in taken if not call.output.cancelled()], self._network)
 
 
 class DeviceLane:
-    """For all requests and tiles on a GPU: runs in a thread, so callers decode their next input meanwhile.
+    """Batches all requests and tiles on a GPU. It runs in a thread, so callers decode their next input meanwhile.
 
     A batch is padded to a power of two, since the device plans anew for each shape.
     """
 
-    _drivers = ThreadPoolExecutor(4, "feedhorn-device")
+    _executor = ThreadPoolExecutor(4, "feedhorn-device")
 
     def __init__(self, network: Callable[[Floats], Floats], takes_batches: bool = True) -> None:
         self._network = network
-        self._most_rows = DEVICE_ROWS if takes_batches else 1
-        self._most_values = DEVICE_VALUES
+        self._max_rows = DEVICE_ROWS if takes_batches else 1
+        self._max_values = DEVICE_VALUES
         self._queue: list[tuple[Floats, Future[Floats]]] = []
         self._lock = threading.Lock()
-        self._is_driven = False
-        self.last_shape: tuple[int, ...] = ()  # of a row
+        self._is_scheduled = False
+        self.last_shape: tuple[int, ...] = ()  # the shape of one row of the latest batch
 
     def __call__(self, rows: Floats) -> Floats:
         return self._submit(rows).result()
@@ -72,41 +73,43 @@ class DeviceLane:
         return asyncio.wrap_future(self._submit(rows))
 
     def warm_up(self, tile: Shape | None = None) -> None:
-        """Runs each size of batch, of rows like the last, or of tiles with their channels."""
+        """Run each batch size once, on rows shaped like the latest, or on tiles with as many channels."""
         row = np.zeros((self.last_shape[0], *tile) if tile else self.last_shape, np.float32)
-        for power in range(self._limit(row).bit_length()):
+        for power in range(self._batch_limit(row).bit_length()):
             self(np.stack([row] * 2**power))
 
     def _submit(self, rows: Floats) -> Future[Floats]:
+        output = Future[Floats]()
         with self._lock:
-            self._queue.append((rows, output := Future[Floats]()))
-            if not self._is_driven:
-                self._is_driven = True
-                self._drivers.submit(self._drive)
+            self._queue.append((rows, output))
+            if not self._is_scheduled:
+                self._is_scheduled = True
+                self._executor.submit(self._run_next_batch)
         return output
 
-    def _drive(self) -> None:
-        """One batch, and then other networks get their turn."""
+    def _run_next_batch(self) -> None:
+        """Run one batch, and requeue for the rest so that other networks get their turn."""
         with self._lock:
-            first, calls, waiting, count = self._queue[0][0], [], [], 0
+            first = self._queue[0][0]
+            calls, waiting, count = [], [], 0
             for rows, output in self._queue:
-                if rows.shape[1:] != first.shape[1:] or (count and count + len(rows) > self._limit(first[0])):
+                if rows.shape[1:] != first.shape[1:] or (count and count + len(rows) > self._batch_limit(first[0])):
                     waiting.append((rows, output))
                 elif output.set_running_or_notify_cancel():
                     calls.append(_Call(rows, output))
                     count += len(rows)
             self._queue = waiting
-        _answer(calls, self._infer)
+        _run_batch(calls, self._infer)
         with self._lock:
-            self._is_driven = bool(self._queue)
+            self._is_scheduled = bool(self._queue)
             if self._queue:
-                self._drivers.submit(self._drive)
+                self._executor.submit(self._run_next_batch)
 
     def _infer(self, rows: Floats) -> Floats:
         self.last_shape, outputs = rows.shape[1:], []
         while len(rows):
-            part = rows[: self._limit(rows[0])]
-            size = 1 << (len(part) - 1).bit_length()
+            part = rows[: self._batch_limit(rows[0])]
+            size = 1 << (len(part) - 1).bit_length()  # rounded up to a power of two
             padded = part if size == len(part) else np.concatenate([part, part[: size - len(part)]])
             try:
                 outputs.append(self._network(padded)[: len(part)])
@@ -114,15 +117,18 @@ class DeviceLane:
             except OutOfDeviceMemory:
                 if size == 1:
                     raise
-                self._most_values = padded.size // 2
+                self._max_values = padded.size // 2
                 logger.warning("The GPU ran out of memory, so batches shrink to %d.", size // 2)
         return np.concatenate(outputs) if len(outputs) > 1 else outputs[0]
 
-    def _limit(self, row: Floats) -> int:
-        return 1 << max(min(self._most_values // row.size, self._most_rows), 1).bit_length() - 1
+    def _batch_limit(self, row: Floats) -> int:
+        """How many such rows fit in one batch, rounded down to a power of two."""
+        rows = max(min(self._max_values // row.size, self._max_rows), 1)
+        return 1 << (rows.bit_length() - 1)
 
 
-def _answer(calls: Sequence[_Call], network: Callable[[Floats], Floats]) -> None:
+def _run_batch(calls: Sequence[_Call], network: Callable[[Floats], Floats]) -> None:
+    """Run the calls' rows through the network together, and give each call its own outputs or the error."""
     if not calls:
         return
     try:

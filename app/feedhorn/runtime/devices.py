@@ -29,14 +29,14 @@ def select_devices(request: str) -> list[str]:
 
 
 def one_each(devices: list[str], count: int) -> list[str]:
-    """A device for each of so many processes."""
+    """A device for each of `count` processes, assigned round-robin."""
     return list(islice(cycle(devices), count))
 
 
 def _require(devices: list[str]) -> None:
     if not cuda_is_installed():
         raise DeviceUnavailable("CUDA needs onnxruntime-gpu in place of onnxruntime; this build has no CUDA provider.")
-    # In a passing process, so that a supervisor holds no GPU memory and outlives a driver's crash.
+    # Probe in a temporary process, so that a supervisor holds no GPU memory and outlives a driver's crash.
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         try:
             list(process.map(_probe, devices))

@@ -62,7 +62,7 @@ class Engine:
         return self.load(self.catalog.get(name, task))
 
     def load(self, bundle: Bundle) -> Model:
-        """At first use. The model is freed with its bundle."""
+        """The bundle's model on this device. It is loaded at first use, and freed with its bundle."""
         if self.device not in bundle.loaded:
             network = Network(bundle.weights(), self.device)
             lane = network if self.device == CPU else DeviceLane(network, network.takes_batches)
@@ -77,9 +77,9 @@ class Engine:
         return engine
 
     @contextmanager
-    def workspace(self, is_stopped: Callable[[], bool] = bool) -> Iterator[Workspace]:
+    def workspace(self, is_stopped: Callable[[], bool] = lambda: False) -> Iterator[Workspace]:
         """A private folder, removed with all in it when the context ends."""
-        self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # in case a cleaner took it
+        self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # a temp-file cleaner may have removed it
         with tempfile.TemporaryDirectory(dir=self._scratch.directory, ignore_cleanup_errors=True) as directory:
             yield Workspace(Path(directory), self.threads.until(is_stopped), self.tiler, *self._limits)
 

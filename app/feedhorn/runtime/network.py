@@ -26,7 +26,10 @@ def cuda_is_installed() -> bool:
 
 
 class Network:
-    """One input, one output. A call uses one thread and releases the GIL: callers run tiles side by side."""
+    """A network with one input and one output.
+
+    A call uses one thread and releases the GIL, so tiles run in parallel.
+    """
 
     def __init__(self, weights: bytes, device: str = CPU) -> None:
         """`device` is `cpu` or `cuda:N`."""
@@ -35,8 +38,8 @@ class Network:
         options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
         options.add_session_config_entry("session.use_env_allocators", "1")
         self._session = _cpu_session(weights, options) if device == CPU else _cuda_session(weights, options, device)
-        given = self._session.get_inputs()[0]
-        self._input, self.takes_batches = given.name, given.shape[0] != 1
+        first_input = self._session.get_inputs()[0]
+        self._input, self.takes_batches = first_input.name, first_input.shape[0] != 1
 
     def __call__(self, batch: Floats) -> Floats:
         try:
@@ -56,7 +59,7 @@ def _cpu_session(weights: bytes, options: onnxruntime.SessionOptions) -> onnxrun
 
 
 def _cuda_session(weights: bytes, options: onnxruntime.SessionOptions, device: str) -> onnxruntime.InferenceSession:
-    """ONNX Runtime would rather warn and run on the CPU than fail; here it must fail."""
+    """A session on this GPU, or an error. By itself, ONNX Runtime would only warn and fall back on the CPU."""
     onnxruntime.preload_dlls()
     cuda_options = {
         "device_id": int(device.removeprefix("cuda:")),

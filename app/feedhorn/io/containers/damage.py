@@ -10,7 +10,7 @@ from feedhorn.errors import DISK_FULL, BadInput, FeedhornError
 
 @contextmanager
 def reporting_damage(name: str) -> Iterator[None]:
-    """Decoders raise all manner of errors on a damaged file."""
+    """Report whatever a decoder raises as damage to the file `name`, except our own errors and a full disk."""
     try:
         yield
     except FeedhornError:

@@ -14,5 +14,5 @@ _helper = HelperProcess(idle_seconds=120, max_seconds=60)
 def run_isolated(decode: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     try:
         return _helper.call(decode, *arguments)
-    except Crashed:  # the file before may have left the helper's memory in disorder
+    except Crashed:  # an earlier file may have corrupted the helper's memory, so try once in a new one
         return _helper.call(decode, *arguments)

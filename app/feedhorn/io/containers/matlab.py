@@ -23,19 +23,21 @@ Content = TypeVar("Content")
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
-    """`choose` may run in the helper, so it must pickle."""
+    """The variables that `choose` names. It must pickle, since version 7.3 is read in a helper process."""
     with reporting_damage(file.name):
         if file.content.startswith(HDF5_START):
             arrays = run_isolated(_read_hdf5, file.content, choose)
+        elif file.content.startswith(b"MATLAB"):
+            arrays = read_mat5(file.content, choose)
         else:
-            arrays = (read_mat5 if file.content.startswith(b"MATLAB") else _read_level_4)(file.content, choose)
+            arrays = _read_level_4(file.content, choose)
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
 
 
 def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Array]:
-    """The same for a large file, with the arrays on disk."""
+    """Like `read_matlab` for a large file: the arrays are memory-mapped."""
     if file.head().startswith(HDF5_START):
         stored = Hdf5(file.name, file.fetch())
         shapes = {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
@@ -52,7 +54,7 @@ def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
 
 
 async def read_without_blocking(file: MemoryFile, read: Callable[[], Content]) -> Content:
-    """An event loop can read any small file itself, but cannot wait for the helper."""
+    """Call `read`, in a thread if the file is version 7.3: waiting for the helper would block the event loop."""
     return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
 
 

@@ -1,4 +1,4 @@
-"""JPEG, PNG and TIFF pictures: grey, or bands with NaN where they are transparent or declared to have no data."""
+"""Reads JPEG, PNG and TIFF pictures. Transparent and nodata pixels become NaN."""
 
 import io
 from dataclasses import replace
@@ -24,7 +24,7 @@ def read_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
 
 
 def read_colour_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
-    """Grey only if it is stored so."""
+    """The picture as RGB, or as one band if it is stored as grey."""
     with reporting_damage(file.name):
         *shape, colours, _ = simplejpeg.decode_jpeg_header(file.content)
         request.check_shape(shape, file.name)
@@ -58,7 +58,8 @@ def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Arr
         bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
         if roles[0] == ColorInterp.palette:
             bands = np.array(list(dataset.colormap(1).values()), np.uint8).T[:3, bands[0]]
-        if (scale := dataset.scales[0], offset := dataset.offsets[0]) != (1, 0):
+        scale, offset = dataset.scales[0], dataset.offsets[0]
+        if (scale, offset) != (1, 0):
             bands = bands * scale + offset
         # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
         may_have_gaps = MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0

@@ -12,7 +12,7 @@ MAX_CHIP_SIDE = 2048
 MAX_BANDS = 4
 MIN_SIDE = 16  # in a file of several variables, smaller arrays are taken for metadata
 
-Shapes = Mapping[str, Sequence[int]]  # of a file's numeric variables
+Shapes = Mapping[str, Sequence[int]]  # the shape of each numeric variable in a file
 Choose = Callable[[Shapes], list[str]]  # names the variables to read, or refuses the file
 
 
@@ -20,11 +20,11 @@ Choose = Callable[[Shapes], list[str]]  # names the variables to read, or refuse
 class ArrayRequest:
     max_side: int = MAX_CHIP_SIDE
     variable: str | None = None  # which array, in a file of several
-    noun: str = "chip"
+    noun: str = "chip"  # what error messages call the array
     max_values: int | None = None  # by default, `MAX_BANDS` squares of the largest side
 
     def check_shape(self, shape: Sequence[int], name: str) -> None:
-        """Called on the declared shape, before anything is decoded."""
+        """Refuse an empty or oversized array by its declared shape, before anything is decoded."""
         max_values = self.max_values or MAX_BANDS * self.max_side**2
         if max(shape, default=0) > self.max_side or math.prod(shape) > max_values:
             raise TooLarge(

@@ -1,4 +1,4 @@
-"""Makes one matrix of an array as it was stored."""
+"""Reduces a stored array, which may have colour bands or a real and an imaginary band, to one matrix."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def one_band(values: Array, name: str, noun: str) -> Array:
             return np.asarray(bands[0])
         if len(bands) == 3 and values.dtype.kind != "c":
             return np.asarray(sum(weight * band for weight, band in zip(LUMA, bands, strict=True)))
-        if len(bands) == 2 and values.dtype.kind != "c" and all(_swings(band) for band in bands):
+        if len(bands) == 2 and values.dtype.kind != "c" and all(_is_zero_centred(band) for band in bands):
             return np.asarray(bands[0] + 1j * bands[1])
     raise BadInput(
         f"{name} has the shape {values.shape}, and is not one {noun}. That has one band, the colours of a picture, "
@@ -28,6 +28,6 @@ def one_band(values: Array, name: str, noun: str) -> Array:
     )
 
 
-def _swings(band: Array) -> bool:
+def _is_zero_centred(band: Array) -> bool:
     """Whether a band is as often negative as positive, like one part of complex speckle."""
     return bool(abs(np.nansum(np.sign(band))) < 0.2 * np.count_nonzero(band))

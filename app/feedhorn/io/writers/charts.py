@@ -11,18 +11,18 @@ from feedhorn.radar.plots import Axis, Plot
 SIZE = (800, 600)
 LEFT, TOP, WIDTH, HEIGHT = 80, 48, 620, 480  # of the plotted area
 BAR_LEFT, BAR_WIDTH, TICK = 716, 16, 5
-DEPTH_DB = 50
-GREYS, COLOURS = 32, 224  # the palette has the ink's shades, and then the colour map
+DYNAMIC_RANGE_DB = 50
+GREYS, COLOURS = 32, 224  # the palette has greys for the text, and then the colour map
 
 
 def chart(plot: Plot) -> Image.Image:
-    """In decibels below the peak. A pixel that covers several values shows the largest."""
+    """Draw the amplitudes in decibels below their peak. A pixel that covers several values shows the largest."""
     amplitude = plot.amplitude
     for axis, room in enumerate((HEIGHT, WIDTH)):
         if (size := amplitude.shape[axis]) > room:
             amplitude = np.maximum.reduceat(amplitude, np.arange(room) * size // room, axis)
     picture = Image.new("L", SIZE)
-    levels = 1 + np.log10(amplitude[::-1] / (amplitude.max() or 1) + 1e-9) * (20 / DEPTH_DB)
+    levels = 1 + np.log10(amplitude[::-1] / (amplitude.max() or 1) + 1e-9) * (20 / DYNAMIC_RANGE_DB)
     picture.paste(_coloured(levels, WIDTH), (LEFT, TOP))
     picture.paste(_coloured(np.linspace(1, 0, HEIGHT)[:, None], BAR_WIDTH), (BAR_LEFT, TOP))
     _label(picture, plot)
@@ -36,23 +36,28 @@ def _coloured(levels: Array, width: int) -> Image.Image:
 
 
 def _label(picture: Image.Image, plot: Plot) -> None:
-    draw, bottom, ink, font = ImageDraw.Draw(picture), TOP + HEIGHT, GREYS - 1, ImageFont.load_default(14)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
+    bottom, ink = TOP + HEIGHT, GREYS - 1
     draw.text((LEFT + WIDTH / 2, TOP - 26), plot.title, ink, ImageFont.load_default(17), "mm")
     draw.text((LEFT + WIDTH / 2, bottom + 44), f"{plot.columns.name} ({plot.columns.unit})", ink, font, "mm")
     draw.text((12, TOP - 16), f"{plot.rows.name} ({plot.rows.unit})", ink, font, "lm")
     draw.text((BAR_LEFT, TOP - 16), "dB", ink, font, "lm")
     for share, text in _ticks(plot.columns):
-        draw.line([(x := LEFT + share * WIDTH, bottom), (x, bottom + TICK)], ink)
+        x = LEFT + share * WIDTH
+        draw.line([(x, bottom), (x, bottom + TICK)], ink)
         draw.text((x, bottom + 2 * TICK), text, ink, font, "mt")
     for share, text in _ticks(plot.rows):
-        draw.line([(LEFT - TICK, y := bottom - share * HEIGHT), (LEFT - 1, y)], ink)
+        y = bottom - share * HEIGHT
+        draw.line([(LEFT - TICK, y), (LEFT - 1, y)], ink)
         draw.text((LEFT - 2 * TICK, y), text, ink, font, "rm")
-    for decibels in range(0, -DEPTH_DB - 1, -10):
-        draw.text((BAR_LEFT + BAR_WIDTH + TICK, TOP - decibels / DEPTH_DB * HEIGHT), str(decibels), ink, font, "lm")
+    for decibels in range(0, -DYNAMIC_RANGE_DB - 1, -10):
+        draw.text(
+            (BAR_LEFT + BAR_WIDTH + TICK, TOP - decibels / DYNAMIC_RANGE_DB * HEIGHT), str(decibels), ink, font, "lm"
+        )
 
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
-    """Round values, each with its place along the axis from 0 to 1."""
+    """Ticks at round values: each one's position along the axis, from 0 to 1, and its text."""
     from matplotlib.ticker import MaxNLocator  # slow to import
 
     half_step = (axis.values[1] - axis.values[0]) / 2 if len(axis.values) > 1 else 0.5

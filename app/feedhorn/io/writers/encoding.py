@@ -1,4 +1,4 @@
-"""Small replies as bytes."""
+"""Encodes arrays and pictures in memory, for small replies."""
 
 import io
 
@@ -9,15 +9,18 @@ from feedhorn.core.arrays import Array
 
 
 def npy_bytes(array: Array) -> bytes:
-    np.save(buffer := io.BytesIO(), array)
+    buffer = io.BytesIO()
+    np.save(buffer, array)
     return buffer.getvalue()
 
 
 def npz_bytes(**arrays: Array) -> bytes:
-    np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
 
 
 def png_bytes(picture: Image.Image) -> bytes:
-    picture.save(buffer := io.BytesIO(), "PNG", compress_level=1)
+    buffer = io.BytesIO()
+    picture.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()

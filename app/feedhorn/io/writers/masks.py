@@ -1,4 +1,4 @@
-"""ISAR images and their masks as files, a pixel for a pixel."""
+"""Encodes ISAR images and their masks as PNG, at their own size."""
 
 import numpy as np
 from PIL import Image
@@ -7,7 +7,7 @@ from feedhorn.core.arrays import Array, Labels
 from feedhorn.io.writers.encoding import png_bytes
 from feedhorn.radar.isar.masks import PALETTE
 
-DEPTH_DB = 40
+DYNAMIC_RANGE_DB = 40
 OPACITY, SHADES = 0.45, 85  # the shades of all three classes fit one palette
 
 
@@ -28,10 +28,10 @@ def overlay_png(image: Array, mask: Labels) -> bytes:
 
 
 def grey(image: Array) -> Labels:
-    """Amplitudes in decibels below their peak, or a picture's levels as they are."""
+    """8-bit grey levels, on a decibel scale below the peak. An 8-bit picture is returned as it is."""
     if image.dtype == np.uint8:
         return image
-    levels = 1 + np.log10(image / (image.max() or 1) + 1e-9) * (20 / DEPTH_DB)
+    levels = 1 + np.log10(image / (image.max() or 1) + 1e-9) * (20 / DYNAMIC_RANGE_DB)
     return np.asarray(np.rint(255 * levels.clip(0, 1)), np.uint8)
 
 

@@ -9,12 +9,12 @@ from feedhorn.core.arrays import Floats
 from feedhorn.io.writers.encoding import png_bytes
 from feedhorn.radar.chips.windows import central
 
-SIDE, WHITE, GAMMA = 128, 0.999, 0.6
+SIDE, WHITE_QUANTILE, GAMMA = 128, 0.999, 0.6
 
 
 def thumbnail(amplitude: Floats) -> str:
-    """Of its middle, as a `data:` URL."""
+    """The middle of a chip as a PNG in a `data:` URL."""
     middle = np.nan_to_num(central(amplitude, SIDE), posinf=0)  # missing pixels are infinite
-    levels = (middle / (np.quantile(middle, WHITE) or 1)).clip(0, 1) ** GAMMA
+    levels = (middle / (np.quantile(middle, WHITE_QUANTILE) or 1)).clip(0, 1) ** GAMMA
     content = png_bytes(Image.fromarray((255 * levels).astype(np.uint8)))
     return f"data:image/png;base64,{base64.b64encode(content).decode()}"

@@ -1,4 +1,4 @@
-"""The papers' descriptions of a chip: a fixed crop, median-filtered or split into modes."""
+"""The published chip models' features: a fixed-size crop, median-filtered or split into variational modes."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -46,14 +46,17 @@ class ModeStack:
 
 
 def unit_range(square: Floats, ceiling: float) -> Floats:
-    """1 is `ceiling` times the clutter's level, the mean of the darker three quarters. So gain does not matter."""
+    """Scale to 0..1 whatever the gain: 1 is `ceiling` times the clutter level, the mean of the darkest 75%."""
     ordered = np.sort(square, axis=None)
     top = ceiling * ordered[: 3 * len(ordered) // 4].mean() or ordered[-1] or 1
     return np.asarray(np.minimum(square, top) / top, np.float32)
 
 
 def median_3x3(image: Floats) -> Floats:
-    """Without the border. Of three sorted columns: the median of the largest low, median middle and least high."""
+    """A 3 x 3 median filter whose output lacks the one-pixel border.
+
+    With each column of three sorted, the median is that of the largest low, the median middle and the smallest high.
+    """
     above, level, below = image[:-2], image[1:-1], image[2:]
     low, high = np.minimum(np.minimum(above, level), below), np.maximum(np.maximum(above, level), below)
     middle = _median_of(above, level, below)

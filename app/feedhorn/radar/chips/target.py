@@ -9,7 +9,7 @@ from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.chips.windows import NO_DATA, search_area, window_at
 from feedhorn.radar.kernels import kernel
 
-CLEARLY_DARKER = 0.25  # by this share of dark pixels, a shadow on another side wins over the top
+SHADOW_MARGIN = 0.25  # the shadow is taken to lie above unless another side's share of dark pixels is this much higher
 
 
 @dataclass(frozen=True)
@@ -19,41 +19,41 @@ class RankedTarget:
     name: ClassVar[str] = "ranked-target"
     side: int
 
-    def __call__(self, amplitude: Floats, nudge: tuple[int, int] = (0, 0)) -> Floats:
-        """(1, side, side), with 0 where there is no data. Training moves the square by `nudge`."""
+    def __call__(self, amplitude: Floats, jitter: tuple[int, int] = (0, 0)) -> Floats:
+        """Features of shape (1, side, side), with 0 where there is no data. Training shifts the square by `jitter`."""
         search = search_area(amplitude, self.side)
         row, column, turns = locate(search, self.side)
-        lead = self.side // 16  # towards the shadow
-        down, right = ((-lead, 0), (0, lead), (lead, 0), (0, -lead))[turns]
-        square = window_at(search, row + down + nudge[0], column + right + nudge[1], self.side)
+        shift = self.side // 16  # towards the shadow
+        down, right = ((-shift, 0), (0, shift), (shift, 0), (0, -shift))[turns]
+        square = window_at(search, row + down + jitter[0], column + right + jitter[1], self.side)
         values = (np.rot90(square, turns) if turns else square).ravel()
-        order = _by_counting(values)
+        order = _counting_argsort(values)
         return _rank_logits(values, order if order.size else values.argsort()).reshape(1, self.side, self.side)
 
 
 def locate(chip: Floats, side: int) -> tuple[int, int, int]:
     """The target's row and column, and the quarter turns to the left that put its shadow above it."""
-    row, column, darkness = _survey(chip, side)
-    darkness[0] = max(darkness[0], 0) + CLEARLY_DARKER
+    row, column, darkness = _find_target(chip, side)
+    darkness[0] = max(darkness[0], 0) + SHADOW_MARGIN
     return row, column, int(darkness.argmax())
 
 
 def has_shadow_above(chip: Floats, side: int = 64) -> bool:
-    """Whether it is darker above the target than below it, by more than speckle would make it."""
-    above, _, below, _ = _survey(search_area(chip, side), side)[2]
-    return bool(above > max(below, 0) + CLEARLY_DARKER / 3)
+    """Whether the chip is darker above the target than below it, by more than speckle would explain."""
+    above, _, below, _ = _find_target(search_area(chip, side), side)[2]
+    return bool(above > max(below, 0) + SHADOW_MARGIN / 3)
 
 
-def _survey(chip: Floats, side: int) -> tuple[int, int, Array]:
-    """The target's row and column, and the darkness around it."""
+def _find_target(chip: Floats, side: int) -> tuple[int, int, Array]:
+    """The target's row and column, and the darkness on each of its four sides."""
     sample = chip[::2, ::2].ravel()
-    order = _by_counting(sample)
-    return _survey_sorted(chip, sample[order] if order.size else np.sort(sample), side)
+    order = _counting_argsort(sample)
+    return _find_target_sorted(chip, sample[order] if order.size else np.sort(sample), side)
 
 
 @kernel
-def _by_counting(levels: Floats) -> Array:
-    """The order of a picture's 8-bit levels, far sooner than by sorting. Empty for any other values."""
+def _counting_argsort(levels: Floats) -> Array:
+    """`argsort` by counting, which is far faster for 8-bit levels. Returns an empty array for any other values."""
     whole = 0
     for level in levels:
         whole += (level >= 0) & (level <= 255) & (level == np.floor(level))
@@ -71,8 +71,8 @@ def _by_counting(levels: Floats) -> Array:
 
 
 @kernel
-def _survey_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
-    """`ordered` is every fourth pixel, sorted."""
+def _find_target_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
+    """`_find_target`, given every fourth pixel of the chip in ascending order."""
     count = int(np.searchsorted(ordered, NO_DATA))
     if count == 0:
         return chip.shape[0] // 2, chip.shape[1] // 2, np.zeros(4)
@@ -83,7 +83,7 @@ def _survey_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, 
 
 @kernel
 def _bright_centre(chip: Floats, bright: float, darkest: float, side: int) -> tuple[int, int]:
-    """Mean shift from the middle of the chip, with a radius that shrinks."""
+    """The centre of the bright pixels, found by mean shift from the middle of the chip with a shrinking radius."""
     height, width = chip.shape
     points, count = np.empty((chip.size + 1, 2), np.float32), 0
     for y in range(height):
@@ -105,7 +105,7 @@ def _bright_centre(chip: Floats, bright: float, darkest: float, side: int) -> tu
 
 @kernel
 def _darkness(chip: Floats, row: int, column: int, dark: float, side: int) -> Array:
-    """Above, right of, below and left of the target: the share of `dark` pixels, less the third that a chip has."""
+    """The share of pixels below `dark` above, right of, below and left of the target, less the chip's own third."""
     near, far, half_width = 5 * side // 16, 5 * side // 8, side // 9
     excess = np.zeros(4)
     for turn, (down, right) in enumerate(((-1, 0), (0, 1), (1, 0), (0, -1))):
@@ -119,7 +119,7 @@ def _darkness(chip: Floats, row: int, column: int, dark: float, side: int) -> Ar
 
 @kernel
 def _rank_logits(values: Floats, order: Array) -> Floats:
-    """Equal values share their mean rank. The offsets keep the darkest and the brightest from standing out."""
+    """The logit of each value's rank, with ties at their mean rank. Offsets keep the extremes from standing out."""
     logits = np.zeros(len(values), np.float32)
     count = len(values) - np.isinf(values).sum()
     start = 0

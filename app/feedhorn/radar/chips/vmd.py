@@ -20,12 +20,12 @@ def decompose(
     height, width = image.shape
     spectrum = np.fft.rfft2(image.astype(np.float32, copy=False))
     down, across = np.meshgrid(np.fft.fftfreq(height), np.fft.rfftfreq(width), indexing="ij")
-    copies = np.where((across == 0) | (across == 0.5), 1, 2)  # how often a bin stands in the whole spectrum
+    multiplicity = np.where((across == 0) | (across == 0.5), 1, 2)  # of a bin in the full spectrum
     free = modes - hold_first
     angles = np.pi * np.arange(hold_first, modes) / max(free, 1)
     centres = np.zeros((modes, 2), np.float32)
     centres[modes - free :] = 0.25 * np.stack([np.sin(angles), np.cos(angles)], axis=1)
-    grid = np.stack([down, across, copies], dtype=np.float32).reshape(3, -1)
+    grid = np.stack([down, across, multiplicity], dtype=np.float32).reshape(3, -1)
     parts = np.stack([spectrum.real, spectrum.imag], dtype=np.float32).reshape(2, -1)
     found = _sweep(parts, grid, centres, np.float32(alpha), np.float32(tau), sweeps, hold_first)
     spectra = (found[:, 0] + 1j * found[:, 1]).reshape(modes, *spectrum.shape)
@@ -36,10 +36,13 @@ def decompose(
 def _sweep(
     spectrum: Floats, grid: Floats, centres: Floats, alpha: np.float32, tau: np.float32, sweeps: int, hold_first: bool
 ) -> Array:
-    """Spectra are a real and an imaginary row, which lets the loops run on vectors. `centres` is updated."""
-    down, across, copies = grid[0], grid[1], grid[2]
+    """The ADMM iterations, which return the modes' spectra and update `centres` in place.
+
+    Each spectrum is a real and an imaginary row, so that the loops vectorize.
+    """
+    down, across, multiplicity = grid[0], grid[1], grid[2]
     modes = np.zeros((len(centres), *spectrum.shape), np.float32)
-    rest, multiplier = spectrum.copy(), np.zeros_like(spectrum)  # the rest is what no mode holds
+    residual, multiplier = spectrum.copy(), np.zeros_like(spectrum)  # `multiplier` is the Lagrange multiplier
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     gain, side = np.empty_like(down), np.empty_like(down)
     for _ in range(sweeps):
@@ -52,17 +55,17 @@ def _sweep(
                 gain[i] = one / (one + alpha * (dy * dy + dx * dx))
             total = sum_down = sum_across = zero
             for part in range(2):
-                mode, left, pull = modes[k, part], rest[part], multiplier[part]
+                mode, left, pull = modes[k, part], residual[part], multiplier[part]
                 for i in range(len(gain)):
                     unexplained = left[i] + mode[i]
                     value = gain[i] * (unexplained - half * pull[i])
                     mode[i], left[i] = value, unexplained - value
-                    power = copies[i] * (one + abs(side[i])) * value * value  # on the mask's edge, half
+                    power = multiplicity[i] * (one + abs(side[i])) * value * value  # halved on the mask's edge
                     total += power
                     sum_down += power * side[i] * down[i]
                     sum_across += power * side[i] * across[i]
             if total > 0 and not (hold_first and k == 0):
                 scale = (one if sum_down >= 0 else -one) / total
                 centres[k, 0], centres[k, 1] = scale * sum_down, scale * sum_across
-        multiplier -= tau * rest
+        multiplier -= tau * residual
     return modes

@@ -1,4 +1,4 @@
-"""Cuts squares out of a chip. A pixel without data is infinite there, so that it sorts last."""
+"""Cuts squares out of a chip. A pixel without data is infinite, so that it sorts last."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def central(chip: Array, side: int) -> Array:
 
 
 def search_area(chip: Floats, side: int) -> Floats:
-    """Where a target that fits `side` is looked for. Contiguous, so that the loops are compiled for one layout."""
+    """The middle of the chip, where the target is sought. It is contiguous, so that Numba compiles for one layout."""
     return np.ascontiguousarray(central(chip, 2 * side))
 
 

@@ -15,7 +15,7 @@ Samples = NDArray[np.complex64]
 
 @dataclass(frozen=True)
 class Radar:
-    """In hertz. The band's first and last frequencies lie `bandwidth` apart, either side of `carrier`."""
+    """A radar's parameters, in hertz. The band's first and last frequencies are `bandwidth` apart, around `carrier`."""
 
     prf: float = 200.0
     carrier: float = 10e9
@@ -27,7 +27,7 @@ class Radar:
 
 @dataclass(frozen=True)
 class Echo:
-    """A point at range R, which grows away from the radar, returns the phase exp(-j 4 pi f R / c)."""
+    """Complex samples, in which a point at range R from the radar has the phase exp(-j 4 pi f R / c)."""
 
     wideband: Samples | None  # pulse by ascending frequency
     narrowband: Samples | None  # at the carrier

@@ -1,4 +1,4 @@
-"""What an echo model sees of one window of pulses."""
+"""The input of an echo model: the HRRP, JTF and RID views of one window of pulses."""
 
 import math
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.echoes.echo import Echo, Radar, Samples
 from feedhorn.radar.echoes.views import doppler_spectra, power, range_profiles
 
-VIEWS = {"hrrp": "wideband", "jtf": "narrowband", "rid": "wideband"}  # and the part of an echo that each is made from
+VIEWS = {"hrrp": "wideband", "jtf": "narrowband", "rid": "wideband"}  # the part of an echo that each view is made from
 CELLS_PER_RESOLUTION = 1.28
 HRRP_ROWS = 20
 JTF_INSTANTS, JTF_BINS, JTF_LENGTHS = 20, 64, (12, 28, 64)
 RID_INSTANTS, RID_BINS, RID_LENGTH = 4, 24, 24
-DEPTH_DB, LEAST_PEAK = 40, 1e-32
+DYNAMIC_RANGE_DB, MIN_PEAK = 40, 1e-32
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class EchoViews:
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, int, int]]:
-        """Of each view, as channels, rows and columns."""
+        """The shape of each view, as channels, rows and columns."""
         return {
             "hrrp": (1, HRRP_ROWS, self.cells),
             "jtf": (len(JTF_LENGTHS), JTF_INSTANTS, JTF_BINS),
@@ -63,14 +63,13 @@ class EchoViews:
             powers["jtf"] = np.stack(
                 [self._doppler(signals, JTF_INSTANTS, length, JTF_BINS) for length in JTF_LENGTHS], 1
             )
-        return np.hstack(
-            [
-                _levels(powers[view].reshape(len(starts), -1))
-                if view in powers
-                else np.zeros((len(starts), math.prod(shape)), np.float32)
-                for view, shape in self.shapes.items()
-            ]
-        )
+        views = []
+        for view, shape in self.shapes.items():
+            if view in powers:
+                views.append(_to_decibel_scale(powers[view].reshape(len(starts), -1)))
+            else:
+                views.append(np.zeros((len(starts), math.prod(shape)), np.float32))
+        return np.hstack(views)
 
     def _around_peak(self, profiles: Samples) -> Samples:
         peak = np.vecdot(profiles.T, profiles.T).real.argmax()
@@ -81,10 +80,10 @@ class EchoViews:
         return power(doppler_spectra(signals, instants, length, bins))
 
 
-def _levels(powers: Floats) -> Floats:
-    """Of each row, in place."""
-    powers *= 10 ** (DEPTH_DB / 10) / powers.max(1, keepdims=True, initial=LEAST_PEAK)
+def _to_decibel_scale(powers: Floats) -> Floats:
+    """Map each row of powers, in place, from `DYNAMIC_RANGE_DB` below its peak to about 0 and from its peak to 1."""
+    powers *= 10 ** (DYNAMIC_RANGE_DB / 10) / powers.max(1, keepdims=True, initial=MIN_PEAK)
     powers += 1
     np.log(powers, out=powers)
-    powers *= 10 / DEPTH_DB / math.log(10)
+    powers *= 10 / DYNAMIC_RANGE_DB / math.log(10)
     return powers

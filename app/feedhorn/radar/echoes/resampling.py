@@ -1,4 +1,4 @@
-"""Makes another radar's echo what a model's radar would have recorded, or says why it cannot be."""
+"""Resamples an echo to the pulse rate and band of a model's radar, or says why that is impossible."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -9,7 +9,7 @@ from feedhorn.errors import BadInput
 from feedhorn.radar.echoes.echo import Echo, Radar, Samples
 from feedhorn.radar.echoes.features import EchoViews
 
-SHORTFALL = 0.03  # by which a pulse rate or a bandwidth may be below the model's
+SHORTFALL = 0.03  # the share by which a pulse rate or a bandwidth may be below the model's
 CARRIER_TOLERANCE = 0.1  # to a model, another carrier is like another size of body and of motion
 
 
@@ -23,7 +23,8 @@ def conform(echo: Echo, features: EchoViews, name: str) -> Echo:
             "Resampling cannot undo the aliasing of a slower radar."
         )
     ratio = Fraction(max(radar.prf / wanted.prf, 1)).limit_denominator(50) if radar.prf != wanted.prf else 1
-    if echo.pulses < (needed := int((features.pulses - 1) * ratio) + 1):
+    needed = int((features.pulses - 1) * ratio) + 1
+    if echo.pulses < needed:
         raise BadInput(
             f"{name} is too short: it has {echo.pulses} pulses, and the model needs {needed} at {radar.prf:g} Hz, "
             f"which is {features.pulses / wanted.prf:g} s. Pulses are the first axis."
@@ -31,7 +32,7 @@ def conform(echo: Echo, features: EchoViews, name: str) -> Echo:
     if echo.narrowband is not None:
         _check_carrier(radar.carrier, wanted, f"The narrowband echo of {name} is at {radar.carrier / 1e9:g} GHz")
     if echo.wideband is not None:
-        echo = _in_band(echo, echo.wideband, features, name)
+        echo = _crop_band(echo, echo.wideband, features, name)
     if ratio == 1:
         return echo
     decimated = {part: _decimate(samples, Fraction(ratio)) for part, samples in echo.parts.items()}
@@ -55,8 +56,8 @@ def _check_carrier(carrier: float, wanted: Radar, fact: str) -> None:
         )
 
 
-def _in_band(echo: Echo, wideband: Samples, features: EchoViews, name: str) -> Echo:
-    """Only the frequencies of the model's band, or of the nearest band that is as wide."""
+def _crop_band(echo: Echo, wideband: Samples, features: EchoViews, name: str) -> Echo:
+    """Keep only the frequencies of the model's band, or of the nearest band that is as wide."""
     radar, wanted, count = echo.radar, features.radar, wideband.shape[1]
     step, spare = radar.bandwidth / (count - 1), max(radar.bandwidth - wanted.bandwidth, 0) / 2
     if radar.bandwidth < (1 - SHORTFALL) * wanted.bandwidth:
@@ -78,7 +79,7 @@ def _in_band(echo: Echo, wideband: Samples, features: EchoViews, name: str) -> E
 
 
 def _decimate(samples: Samples, ratio: Fraction) -> Samples:
-    """The filter passes twice the new band, since the model learnt from a radar in which fast Dopplers alias."""
+    """Lower the pulse rate. The filter passes twice the new band, since fast Dopplers alias in the training data."""
     from scipy.signal import firwin, resample_poly  # slow to import, and seldom needed
 
     down, up = ratio.as_integer_ratio()

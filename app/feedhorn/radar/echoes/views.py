@@ -1,5 +1,6 @@
 """The three views of an echo, and the two transforms behind them. A point of amplitude A peaks at A in each."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +11,7 @@ from feedhorn.radar.echoes.echo import LIGHT_SPEED, Echo, Samples
 from feedhorn.radar.plots import Axis, Plot
 
 MIN_DOPPLER_BINS = 128
-EVERY_PULSE_UP_TO = 4096  # a longer record's spectra are further apart, but overlap at least by half
+MAX_SPECTRA = 4096  # a longer record's spectra skip pulses, unless they would then overlap by less than half
 
 
 def hrrp(echo: Echo, min_cells: int = 0) -> Plot:
@@ -25,7 +26,8 @@ def jtf(echo: Echo, length: int) -> Plot:
     signal = echo.narrowband
     if signal is None:
         signal = echo.parts["wideband"][:, echo.parts["wideband"].shape[1] // 2]
-    instants = np.arange(0, echo.pulses, min(-(-echo.pulses // EVERY_PULSE_UP_TO), length // 2))
+    hop = min(math.ceil(echo.pulses / MAX_SPECTRA), length // 2)
+    instants = np.arange(0, echo.pulses, hop)
     spectra, dopplers = _centred_spectra(signal, instants, length, echo.radar.prf)
     return Plot("Time-frequency picture (JTF)", spectra, Axis("Time", "s", instants / echo.radar.prf), dopplers)
 
@@ -40,7 +42,7 @@ def rid(echo: Echo, instant: int, length: int, min_cells: int = 0) -> Plot:
 
 
 def range_profiles(wideband: Samples, cells: int) -> Samples:
-    """(pulses, cells). The cells divide the unambiguous range, and start at range 0 as an FFT's bins do."""
+    """Range profiles as (pulses, cells). The cells span the unambiguous range from 0, in an FFT's order."""
     profiles: Samples = scipy.fft.ifft(wideband * _taper(wideband.shape[1]), cells, norm="forward", overwrite_x=True)
     return profiles
 
@@ -78,6 +80,6 @@ def _centred_spectra(signals: Samples, instants: Array, length: int, prf: float)
 
 @lru_cache(64)
 def _taper(length: int) -> Floats:
-    """Hamming's, whose sidelobes lie 42 dB down."""
+    """A Hamming window that sums to 1. Its sidelobes are 42 dB down."""
     weights = np.hamming(length)
     return np.asarray(weights / weights.sum(), np.float32)

@@ -1,4 +1,4 @@
-"""What a segmenter sees of an ISAR image."""
+"""The input of an ISAR segmenter."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,8 +8,8 @@ from PIL import Image
 
 from feedhorn.core.arrays import Array, Floats
 
-BRIGHT = 0.998  # the quantile that counts as 1, so that a glint does not set the scale
-DEPTH = 300.0  # the logarithm reaches down to the brightness divided by this
+BRIGHT_QUANTILE = 0.998  # the quantile that counts as 1, so that a glint does not set the scale
+DYNAMIC_RANGE = 300.0  # the logarithm reaches down to the brightness divided by this
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,19 @@ class TwoScales:
     def __call__(self, image: Array) -> Floats:
         values = resized(image, self.side)
         sample = values[::2, ::2].ravel()
-        darkest, bright = values.min(), np.sort(sample)[int(BRIGHT * sample.size)]
+        darkest, bright = values.min(), np.sort(sample)[int(BRIGHT_QUANTILE * sample.size)]
         span = (bright - darkest) or (values.max() - darkest) or 1
         scales = np.empty((2, self.side, self.side), np.float32)
         linear, logarithmic = scales
         np.divide(values - darkest, span, out=linear)
-        np.log(DEPTH * linear + 1, out=logarithmic)
-        logarithmic /= np.float32(np.log(DEPTH))
+        np.log(DYNAMIC_RANGE * linear + 1, out=logarithmic)
+        logarithmic /= np.float32(np.log(DYNAMIC_RANGE))
         np.minimum(scales, 2, out=scales)
         return scales
 
 
 def resized(image: Array, side: int) -> Floats:
-    """A picture's 8-bit levels shrink as they are, which is quicker. Only enlarging needs the values between them."""
+    """Resize to a square. An 8-bit picture shrinks in 8 bits, which is quicker; all else is resized as float32."""
     if image.shape != (side, side):
         values = image if min(image.shape) > side else image.astype(np.float32, copy=False)
         image = np.asarray(Image.fromarray(values).resize((side, side), Image.Resampling.BILINEAR))

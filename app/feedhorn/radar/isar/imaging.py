@@ -24,24 +24,25 @@ class Aperture:
     centre: float = 0  # the range about which the target turns, as a share of the image's width
 
     def wavenumbers(self, shape: Shape) -> tuple[Array, Array]:
-        """Of each sample, across and along the range: the phase by which it changes over the whole image."""
+        """Each sample's cross-range and range wavenumber, in radians over the whole image."""
         pulses, frequencies = shape
         angles, band = np.linspace(-0.5, 0.5, pulses)[:, None] * self.turn, np.linspace(-0.5, 0.5, frequencies)
-        hertz = 1 + band * self.bandwidth
-        across = hertz * np.sin(angles) * (2 * np.pi * (pulses - 1) / self.turn)
-        along = (hertz * np.cos(angles) - 1) * (2 * np.pi * (frequencies - 1) / self.bandwidth)
+        relative_frequencies = 1 + band * self.bandwidth
+        across = relative_frequencies * np.sin(angles) * (2 * np.pi * (pulses - 1) / self.turn)
+        along = (relative_frequencies * np.cos(angles) - 1) * (2 * np.pi * (frequencies - 1) / self.bandwidth)
         return across.astype(np.float32).ravel(), along.astype(np.float32).ravel()
 
 
 def tapered(echo: Samples, beta: float) -> Samples:
-    """Under Kaiser's window both ways: 0 is no taper, and 6 puts the sidelobes 44 dB down."""
-    rows, columns = ((window := np.kaiser(size, beta)) / window.sum() for size in echo.shape)
+    """Apply a Kaiser window along both axes. A `beta` of 0 is no taper, and 6 puts the sidelobes 44 dB down."""
+    windows = (np.kaiser(size, beta) for size in echo.shape)
+    rows, columns = (window / window.sum() for window in windows)
     weighted: Samples = echo * rows.astype(np.float32)[:, None] * columns.astype(np.float32)
     return weighted
 
 
 def range_doppler(echo: Samples, shape: Shape) -> Samples:
-    """Sharp while no scatterer moves by more than a cell."""
+    """The range-Doppler image, which is sharp as long as no scatterer migrates by more than a cell."""
     image: Samples = scipy.fft.fftshift(
         scipy.fft.fft(scipy.fft.ifft(echo, shape[1], norm="forward"), shape[0], 0, overwrite_x=True)
     )
@@ -49,7 +50,7 @@ def range_doppler(echo: Samples, shape: Shape) -> Samples:
 
 
 def back_project(echo: Samples, shape: Shape, aperture: Aperture) -> Samples:
-    """Each pixel sums all samples with the phase of its own range undone. A non-uniform FFT does those sums."""
+    """The back-projected image, computed by a non-uniform FFT. It stays sharp over wide rotations."""
     from finufft import nufft2d1  # slow to import
 
     across, along = aperture.wavenumbers(echo.shape)

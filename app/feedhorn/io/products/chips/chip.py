@@ -32,7 +32,7 @@ MAX_DECIBELS = 400  # between a chip's median and its peak
 
 
 def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Floats:
-    """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says what real values are."""
+    """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says how to interpret real values."""
     values = reader_of(file, READERS, ACCEPTED)(file, request)
     if values.ndim == 2 and values.dtype.kind == "u" and scale == "amplitude":  # the usual picture needs no checks
         return values.astype(np.float32, order="C")

@@ -14,7 +14,7 @@ MAX_HEADER_BYTES = 2**13
 
 
 def read_phoenix(file: MemoryFile, request: ArrayRequest) -> Array:
-    """The magnitudes, typed as complex so that they are known for amplitudes. The header's target type is not read."""
+    """The chip's magnitudes, as complex values so that `scale` does not apply. The header's target type is ignored."""
     header = file.content[:MAX_HEADER_BYTES].partition(b"[EndofPhoenixHeader]")[0]
 
     def number(key: str, default: int | None = None) -> int:

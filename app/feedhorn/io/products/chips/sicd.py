@@ -14,7 +14,10 @@ from feedhorn.radar.chips.target import has_shadow_above
 
 
 def read_sicd(file: MemoryFile, request: ArrayRequest) -> Array:
-    """Complex pixels, with the radar below. SICD has it above, but for chips converted without regard to that."""
+    """Complex pixels, turned so that the radar is below.
+
+    SICD puts the radar above. Some converted chips ignore that, so a chip whose shadow is already above is not turned.
+    """
     with reporting_damage(file.name), open_content(file, "NITF") as dataset:
         if b"urn:SICD" not in file.content:
             raise UnsupportedFormat(f"{file.name} is a NITF file but no SICD. Convert it to TIFF.")

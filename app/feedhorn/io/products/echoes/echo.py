@@ -25,21 +25,21 @@ SAFE_PEAKS = (1e-12, 1e12)  # outside them, a power leaves the range of float32
 
 
 def read_echo(
-    file: MemoryFile, given: Mapping[str, float], usual: Radar, frequencies: int | None, max_samples: int
+    file: MemoryFile, given: Mapping[str, float], defaults: Radar, frequencies: int | None, max_samples: int
 ) -> Echo:
-    """Each field of the radar comes from `given`, else from the file, else from `usual`.
+    """Read an echo. Each radar parameter comes from `given`, else from the file, else from `defaults`.
 
-    With `frequencies`, the usual bandwidth is supposed only of a wideband echo that has so many.
+    If `frequencies` is set, a wideband echo with another number of frequencies must state its bandwidth.
     """
     read = reader_of(file, READERS, ACCEPTED)
-    arrays = {_plain(name): array for name, array in read(file, partial(_choose, file.name, max_samples)).items()}
+    arrays = {_normalized(name): array for name, array in read(file, partial(_choose, file.name, max_samples)).items()}
     wideband, narrowband = (_samples(arrays.get(part), part, file.name) for part in PARTS)
     if wideband is not None and narrowband is not None and len(wideband) != len(narrowband):
         raise BadInput(
             f"{file.name} has {len(wideband)} wideband pulses and {len(narrowband)} narrowband ones. Both must be of "
             "the same pulses, and the wideband echo must have them as its first axis."
         )
-    echo = Echo(wideband, narrowband, usual)
+    echo = Echo(wideband, narrowband, defaults)
     stated, descending = stated_parameters(arrays, echo, given, file.name)
     if wideband is not None and frequencies not in (None, wideband.shape[1]) and "bandwidth" not in stated:
         raise BadInput(
@@ -47,13 +47,13 @@ def read_echo(
             f"model's radar has {frequencies} frequencies. If the axes are right, state the band: save 'frequencies' "
             "in the file, or give carrier and bandwidth."
         )
-    return Echo(
-        wideband[:, ::-1] if wideband is not None and descending else wideband, narrowband, replace(usual, **stated)
-    )
+    if wideband is not None and descending:
+        wideband = wideband[:, ::-1]
+    return Echo(wideband, narrowband, replace(defaults, **stated))
 
 
 def write_echo(echo: Echo, path: Path) -> None:
-    """The suffix chooses .mat or .npz."""
+    """Save an echo with its radar's parameters, as .mat or .npz according to the path's suffix."""
     from scipy.io import savemat
 
     variables = {**echo.parts, **vars(echo.radar)}
@@ -63,18 +63,18 @@ def write_echo(echo: Echo, path: Path) -> None:
         np.savez(path, **variables)
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return name.lower().replace("_", "").removesuffix("hz")
 
 
 def _choose(file_name: str, max_samples: int, shapes: Shapes) -> list[str]:
-    chosen = [name for name, shape in shapes.items() if _plain(name) in (*PARTS, *SPELLINGS) and 0 not in shape]
-    plain = list(map(_plain, chosen))
-    if not set(PARTS) & set(plain):
+    chosen = [name for name, shape in shapes.items() if _normalized(name) in (*PARTS, *SPELLINGS) and 0 not in shape]
+    normalized = list(map(_normalized, chosen))
+    if not set(PARTS) & set(normalized):
         others = f" Its numeric variables are {', '.join(list(shapes)[:10])}." if shapes else ""
         raise BadInput(f"{file_name} holds no echo.{others} {ACCEPTED} They must not be empty, or inside a struct.")
-    if twins := [name for name in chosen if plain.count(_plain(name)) > 1]:
-        raise BadInput(f"{file_name} holds {' and '.join(twins[:10])}, which mean the same. Keep one.")
+    if duplicates := [name for name in chosen if normalized.count(_normalized(name)) > 1]:
+        raise BadInput(f"{file_name} holds {' and '.join(duplicates[:10])}, which mean the same. Keep one.")
     for name in chosen:
         if math.prod(shapes[name]) > max_samples or max(shapes[name], default=0) > MAX_PULSES:
             raise TooLarge(
@@ -98,11 +98,11 @@ def _samples(values: Array | None, part: str, file_name: str) -> Samples | None:
         raise BadInput(
             f"{subject} has the shape {values.shape}, and must be pulses by 2 to {MAX_FREQUENCIES:,} frequencies."
         )
-    pairs = np.ascontiguousarray(values).view(values.real.dtype)
-    peak = float(max(pairs.max(), -pairs.min()))
+    interleaved = np.ascontiguousarray(values).view(values.real.dtype)
+    peak = float(max(interleaved.max(), -interleaved.min()))
     if not math.isfinite(peak):
         first = np.argwhere(~np.isfinite(values))[0, 0]
         raise BadInput(f"{subject} is not finite (NaN or infinity), first at pulse {first}. Set lost samples to zero.")
     if peak and not SAFE_PEAKS[0] < peak < SAFE_PEAKS[1]:
-        pairs = pairs / np.float64(peak)
-    return pairs.astype(np.float32, copy=False).view(np.complex64)
+        interleaved = interleaved / np.float64(peak)
+    return interleaved.astype(np.float32, copy=False).view(np.complex64)

@@ -1,4 +1,4 @@
-"""Undoes the colour maps whose brightness does not rise with the value, so that grey would scramble them."""
+"""Inverts the colour maps whose brightness does not rise with the value, which a conversion to grey would scramble."""
 
 from functools import cache
 
@@ -7,25 +7,28 @@ import numpy as np
 from feedhorn.core.arrays import Array
 
 NAMES = ("jet", "turbo")
-MAX_DISTANCE = 16  # of the median pixel from a map's colours, in levels: JPEG and the table's steps stay within it
+MAX_DISTANCE = 16  # in 8-bit levels, from the median pixel to a map's colours; it allows for JPEG and rounding
 
 
 def without_colour_map(bands: Array) -> Array:
-    """The levels behind a picture in one of those maps, and any other array as it is."""
+    """The 8-bit levels behind a picture in jet or turbo. Any other array is returned as it is."""
     if bands.dtype != np.uint8 or bands.ndim != 3 or min(bands.shape[0], bands.shape[2]) not in (3, 4):
         return bands
     red, green, blue = (bands if bands.shape[0] < bands.shape[2] else np.moveaxis(bands, 2, 0))[:3]
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return np.asarray(red)
     colours = (red >> 3).astype(np.uint16) << 10 | (green >> 3).astype(np.uint16) << 5 | blue >> 3
-    misfits = {name: np.quantile(_table(name)[1][colours[::4, ::4]], [0.5, 0.98]) for name in NAMES}
+    misfits = {name: np.quantile(_lookup_table(name)[1][colours[::4, ::4]], [0.5, 0.98]) for name in NAMES}
     best = min(NAMES, key=lambda name: misfits[name].sum())
-    return np.asarray(_table(best)[0][colours]) if (misfits[best] < [MAX_DISTANCE, 4 * MAX_DISTANCE]).all() else bands
+    if not (misfits[best] < [MAX_DISTANCE, 4 * MAX_DISTANCE]).all():
+        return bands
+    levels, _ = _lookup_table(best)
+    return np.asarray(levels[colours])
 
 
 @cache
-def _table(name: str) -> tuple[Array, Array]:
-    """For each colour of 5 bits a band, the nearest level of a map and its distance."""
+def _lookup_table(name: str) -> tuple[Array, Array]:
+    """For each colour at 5 bits a band, the nearest level of the colour map and the distance to it."""
     from matplotlib import colormaps  # both slow to import
     from scipy.spatial import KDTree
 

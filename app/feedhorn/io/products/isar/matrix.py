@@ -17,7 +17,7 @@ from feedhorn.io.sources.files import MemoryFile, reader_of
 
 ACCEPTED = "Send an .npy, .npz or .mat array, or an image as PNG, JPEG or TIFF."
 MIN_SIDE = 8
-ON_WHITE = 0.9  # a picture whose median is above this share of its range shows a dark target on white
+ON_WHITE = 0.9  # a picture that lies mostly above this share of its range shows a dark target on white
 
 
 def _read_npz(file: MemoryFile, request: ArrayRequest) -> Array:
@@ -49,18 +49,21 @@ def read_matrix(file: MemoryFile, request: ArrayRequest) -> Array:
 
 def _bright_on_dark(levels: Array) -> Array:
     darkest, brightest = int(levels.min()), int(levels.max())
-    return ~levels if np.mean(levels[::4, ::4] > darkest + ON_WHITE * (brightest - darkest)) > 0.6 else levels
+    white_share = np.mean(levels[::4, ::4] > darkest + ON_WHITE * (brightest - darkest))
+    return ~levels if white_share > 0.6 else levels
 
 
 def _complex(values: Array, name: str) -> Array:
     if not np.isfinite(peak := np.abs(values).max()):
         raise BadInput(f"{name} is not finite throughout (NaN or infinity). Set lost samples to zero.")
-    pairs = np.ascontiguousarray(values).view(values.real.dtype)  # a complex division by a tiny peak would overflow
-    return np.asarray(pairs / (peak or 1), np.float32).view(np.complex64)
+    interleaved = np.ascontiguousarray(values).view(
+        values.real.dtype
+    )  # a complex division by a tiny peak would overflow
+    return np.asarray(interleaved / (peak or 1), np.float32).view(np.complex64)
 
 
 def _amplitudes(values: Array, name: str) -> Array:
-    """What is not finite counts as darkest. Values that reach well below zero are decibels."""
+    """Amplitudes from 0 to 1. NaN counts as the darkest value, and values that reach well below zero as decibels."""
     values = values.astype(np.result_type(values, np.float32), order="C", copy=False)
     lowest, highest = values.min(), values.max()
     if not np.isfinite(lowest + highest):
