@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
+from feedhorn_training.echoes.augmentation import ELEVATIONS
 from feedhorn_training.echoes.simulators.bodies import CLASSES, frustum, spheroid
 from feedhorn_training.echoes.simulators.echoes import (
     PAPER_TEST,
@@ -22,7 +23,6 @@ from feedhorn_training.echoes.simulators.echoes import (
     points,
 )
 from feedhorn_training.echoes.simulators.physical_optics import backscatter
-from feedhorn_training.echoes.varied_echoes import ELEVATIONS
 from tests.support.echoes import MOTION, signature
 
 HERTZ = RADAR.frequencies(5)

@@ -51,12 +51,12 @@ def chip_data(recipe: Callable[..., None]) -> Callable[..., None]:
 
 
 def export_chip_network(network: nn.Module, features: Floats) -> bytes:
-    """For any number of chips at once, of which `features` has a few."""
+    """Export a network that takes any number of chips. `features` holds at least two examples."""
     return export_onnx(network.cpu(), features[:2], {0: torch.export.Dim("chips")})
 
 
 def validation_accuracy(features: Features, network: Callable[[Floats], Floats], data: LabelledChips) -> float | None:
-    """Of a network in training, which gives a score for each class."""
+    """The held-out accuracy of a network that gives a score for each class, or None without held-out chips."""
     if not data.validation:
         return None
     return _validation_confusion(Classifier(features, network, Scoring(data.names)), data).overall_accuracy
@@ -77,15 +77,18 @@ def publish(
     parameters: dict[str, JsonValue],
     unknown_above: float | None = None,
 ) -> None:
+    """Measure the exported network on the held-out chips, and write its bundle with a sample."""
     classifier = Classifier(features, Network(weights), Scoring(data.names, unknown_above))
     split = "validation, from the training chips"
+    if unknown_above is None:
+        notes = [*notes, CLOSED_SET]
     manifest = run.manifest(
         weights,
         features,
         data.classes,
         {"chips": len(data.training), **parameters},
         task=TASK.name,
-        notes=[*notes, *[CLOSED_SET] * (unknown_above is None), SAMPLE_NOTE],
+        notes=[*notes, SAMPLE_NOTE],
         input=INPUT,
         unknown_above=unknown_above,
         figures=[run.provenance.figure(split, _validation_confusion(classifier, data))] if data.validation else [],

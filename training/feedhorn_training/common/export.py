@@ -1,4 +1,4 @@
-"""The one exporter: PyTorch to ONNX, checked on ONNX Runtime."""
+"""Exports a PyTorch network to ONNX, and checks the result on ONNX Runtime."""
 
 import copy
 import logging
@@ -18,7 +18,7 @@ from feedhorn.core.arrays import Array, Floats
 from feedhorn.errors import BadBundle
 from feedhorn.runtime.network import IR_VERSION, OPSET, Network
 
-TOLERANCE = 1e-4  # of the largest output
+TOLERANCE = 1e-4  # relative to the largest output
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -32,7 +32,7 @@ def run_torch(network: nn.Module, batch: Floats) -> Floats:
 
 
 def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, Any]) -> bytes:
-    """`network` must be on the CPU. `dynamic_axes` gives a `torch.export.Dim` for each input axis that may vary."""
+    """Export a network that is on the CPU. `dynamic_axes` gives a `torch.export.Dim` for each variable input axis."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about PyTorch's own internals
         program = torch.onnx.export(
@@ -51,12 +51,12 @@ def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, 
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained
-    _halve_where_exact(graph)
+    _store_as_float16(graph)
     weights: bytes = model.SerializeToString()
     return weights
 
 
-def _halve_where_exact(graph: onnx.GraphProto) -> None:
+def _store_as_float16(graph: onnx.GraphProto) -> None:
     """Stores as float16 the large tensors that lose nothing by it. ONNX Runtime widens them once, as it loads."""
     for tensor in graph.initializer:
         values = numpy_helper.to_array(tensor)
@@ -67,7 +67,7 @@ def _halve_where_exact(graph: onnx.GraphProto) -> None:
 
 
 def to_half(values: Array) -> Floats:
-    """Rounded so that they take half the space in an export."""
+    """Round to values that float16 holds exactly, so that an export stores them in half the space."""
     return values.astype(np.float16).astype(np.float32)
 
 
@@ -83,7 +83,7 @@ def halved(network: Module) -> Module:
 
 
 def restored(network: nn.Module, weights: bytes) -> nn.Module:
-    """`halved(network)` with the weights of its export, to train on."""
+    """`halved(network)` with the weights of an exported bundle loaded into it, for fine-tuning."""
     stored = {
         tensor.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(weights).graph.initializer

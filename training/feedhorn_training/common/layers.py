@@ -1,4 +1,4 @@
-"""Layers that several networks have."""
+"""Layers that several networks share."""
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,7 @@ class Residual(nn.Module):
 
 
 def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
-    """With batch normalisation."""
+    """A convolution followed by batch normalisation."""
     return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(outputs))
 
 

@@ -1,6 +1,7 @@
-"""The one training loop: schedule, precision, progress, checkpoints and resume."""
+"""The training loop of all recipes: schedule, precision, progress, checkpoints and resume."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -16,7 +17,7 @@ from feedhorn.errors import BadInput, DeviceUnavailable
 from feedhorn_training.common.optimizers import Optimizers
 from feedhorn_training.common.run import Run, Schedule
 
-CHECKPOINTS = 20  # over a run, each with a validation
+CHECKPOINTS = 20  # how many times a run saves and validates
 
 BatchLoss = Callable[[np.random.Generator], Tensor]
 
@@ -46,10 +47,11 @@ def fit(
     run_id = _fingerprint(schedule, inputs)
     optimizer = Optimizers(network, schedule)
     start = _resume(network, optimizer, run.destination, run_id)
+    checkpoint_every = math.ceil(schedule.steps / CHECKPOINTS)
     with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
         for step in progress:
             loss = _step(network, batch_loss, optimizer, schedule, device, step)
-            if (step + 1) % -(-schedule.steps // CHECKPOINTS) == 0 or step + 1 == schedule.steps:
+            if (step + 1) % checkpoint_every == 0 or step + 1 == schedule.steps:
                 if not loss.isfinite():
                     raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
                 _save(network, optimizer, step + 1, checkpoint, run_id)
@@ -60,7 +62,7 @@ def fit(
 
 
 def fit_briefly(network: nn.Module, batch_loss: BatchLoss, schedule: Schedule, device: torch.device) -> None:
-    """For a stage that is too short to need checkpoints."""
+    """Train without checkpoints or validation, for a stage that is too short to need them."""
     optimizer = Optimizers(network, schedule)
     for step in trange(schedule.steps, desc=f"Training on {device}", leave=False):
         _step(network, batch_loss, optimizer, schedule, device, step)
@@ -78,7 +80,7 @@ def _step(
     network.train()
     with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
         loss = batch_loss(np.random.default_rng([schedule.seed, step]))
-    optimizer.descend(loss, step)
+    optimizer.step(loss, step)
     return loss
 
 

@@ -16,10 +16,10 @@ from feedhorn_training.common.loop import choose_device
 from feedhorn_training.common.run import Run, Schedule
 
 POSITIVE = click.IntRange(min=1)
-NO_DESCENT = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a recipe that trains no network
+NO_SCHEDULE = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a recipe that trains no network
 
 
-def _device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
+def _check_device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", value):
         raise click.BadParameter("choose auto, cpu, cuda or cuda:N")
     return value
@@ -27,7 +27,7 @@ def _device(_context: click.Context, _parameter: click.Parameter, value: str) ->
 
 def device_option() -> click.Option:
     return click.Option(
-        ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_device, envvar="FEEDHORN_DEVICE"
+        ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_check_device, envvar="FEEDHORN_DEVICE"
     )
 
 
@@ -40,7 +40,7 @@ def _schedule_options(defaults: Schedule) -> list[click.Option]:
     ]
 
 
-def recipe_command(name: str, defaults: Schedule = NO_DESCENT) -> Callable[[Callable[..., None]], click.Command]:
+def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command of a function that takes a `Run` and then its own options."""
     schedule_options = _schedule_options(defaults) if defaults.steps else []
 

@@ -1,4 +1,4 @@
-"""What every recipe is told."""
+"""A training run's settings: its schedule, destination, provenance and device."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -27,9 +27,9 @@ class Schedule:
         return asdict(self)
 
     def rate_at(self, step: int) -> float:
-        """A linear rise over the first tenth, under a cosine fall."""
-        rise = min((step + 1) / (0.1 * self.steps), 1)
-        return self.learning_rate * rise * (1 + math.cos(math.pi * step / self.steps)) / 2
+        """The learning rate: a linear warm-up over the first tenth of the steps, times a cosine decay."""
+        warm_up = min((step + 1) / (0.1 * self.steps), 1)
+        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,14 @@ class Run:
     device: torch.device
 
     def manifest(
-        self, weights: bytes, features: Named, classes: list[Class], parameters: dict[str, JsonValue], **of_task: Any
+        self,
+        weights: bytes,
+        features: Named,
+        classes: list[Class],
+        parameters: dict[str, JsonValue],
+        **task_fields: Any,
     ) -> Manifest:
         preprocessing = describe_features(features)
         return self.provenance.manifest(
-            self.recipe, weights, classes, parameters, preprocessing=preprocessing, **of_task
+            self.recipe, weights, classes, parameters, preprocessing=preprocessing, **task_fields
         )

@@ -15,7 +15,7 @@ Batches = Callable[[Generator], tuple[Tensor, Tensor]]  # inputs and their label
 
 
 def each_view_loss(by_view: nn.Module, batches: Batches) -> BatchLoss:
-    """Each CNN learns from its own softmax alone, so training the three at once is training them apart."""
+    """The cross-entropy of each view's own softmax, so the three CNNs train at once but independently."""
 
     def loss(rng: Generator) -> Tensor:
         rows, labels = batches(rng)

@@ -8,14 +8,19 @@ from torch import Tensor, nn
 
 from feedhorn_training.common.layers import convolution
 
-CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # filters and their size, each layer at half the size before it
+CONVOLUTIONS = (
+    (16, 5),
+    (32, 5),
+    (64, 4),
+    (128, 4),
+)  # filters and their size, each layer at half the previous resolution
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
 JOINED, HIDDEN = sum(FEATURES.values()), 1024
-RHO, GAMMA = 0.05, 0.2  # a hidden unit's wanted mean activity, and the weight of the penalty for another
+RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
 
 
 class ViewFeatures(nn.Module):
-    """From rows of `EchoViews` to the joined features, which are zero for an absent view."""
+    """Maps rows of `EchoViews` to the views' concatenated features, which are zero for an absent view."""
 
     def __init__(self, shapes: Mapping[str, tuple[int, int, int]]) -> None:
         super().__init__()
@@ -78,7 +83,7 @@ def sparsity_penalty(activities: Tensor) -> Tensor:
 
 
 class Scores(nn.Module):
-    """From logits whose last is for no class: each class's probability, and then that of no class."""
+    """Turns logits, the last for no class, into each class's probability followed by that of no class."""
 
     def forward(self, logits: Tensor) -> Tensor:
         return torch.cat([logits[:, :-1].softmax(1), logits.softmax(1)[:, -1:]], 1)

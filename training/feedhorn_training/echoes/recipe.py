@@ -25,16 +25,16 @@ from feedhorn_training.common.export import check_onnx, export_onnx, halved, run
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
+from feedhorn_training.echoes.augmentation import FOREIGN, AugmentedEchoes
 from feedhorn_training.echoes.fusion import each_view_loss, train_sparse_fusion
 from feedhorn_training.echoes.networks import FEATURES, ByView, Scores, ViewFeatures
 from feedhorn_training.echoes.simulators.bodies import CLASSES
 from feedhorn_training.echoes.simulators.echoes import Precession, Signature, noisy
-from feedhorn_training.echoes.varied_echoes import FOREIGN, VariedEchoes
 
 SCHEDULE = Schedule(steps=12_000, batch_size=64, learning_rate=0.004, seed=0, muon_factor=5)
 STEPS_PER_BODY, VALIDATION_SHARE = 4, 0.1
 FUSION_BATCH, FUSION_RATE = 256, 0.002
-# The parts of an echo that the fusion is shown, and how often. With neither, as in a gap of a record, it is foreign.
+# The parts of an echo that the fusion is shown, and how often. With neither, as in a gap, the label is `FOREIGN`.
 PARTS = {("wideband", "narrowband"): 0.49, ("wideband",): 0.25, ("narrowband",): 0.25, (): 0.01}
 UNKNOWN_ABOVE = 0.5
 SAMPLE = Sample(input="sample.npz", output="sample-result.json")
@@ -63,7 +63,7 @@ def command(run: Run) -> None:
     run = replace(run, provenance=replace(run.provenance, source=DATA, simulated=True))
     features, rng = EchoViews(), np.random.default_rng(run.schedule.seed)
     bodies = max(run.schedule.steps // STEPS_PER_BODY, 12)
-    training, held_out = (VariedEchoes(count, rng) for count in (bodies, max(int(VALIDATION_SHARE * bodies), 6)))
+    training, held_out = (AugmentedEchoes(count, rng) for count in (bodies, max(int(VALIDATION_SHARE * bodies), 6)))
     validation = _draw(held_out, features, rng, 2 * bodies)
     torch.manual_seed(run.schedule.seed)
     cnns = _train_cnns(run, features, training, validation)
@@ -73,12 +73,12 @@ def command(run: Run) -> None:
     _publish(run, features, weights, validation, check_onnx(weights, network, [examples]))
 
 
-def _draw(echoes: VariedEchoes, features: EchoViews, rng: Generator, count: int) -> tuple[Floats, Array]:
+def _draw(echoes: AugmentedEchoes, features: EchoViews, rng: Generator, count: int) -> tuple[Floats, Array]:
     pairs = [echoes.draw(rng) for _ in range(count)]
     return np.concatenate([features(echo) for echo, _ in pairs]), np.array([label for _, label in pairs])
 
 
-def _train_cnns(run: Run, features: EchoViews, echoes: VariedEchoes, validation: tuple[Floats, Array]) -> nn.Module:
+def _train_cnns(run: Run, features: EchoViews, echoes: AugmentedEchoes, validation: tuple[Floats, Array]) -> nn.Module:
     cnns = ViewFeatures(features.shapes)
     by_view = nn.Sequential(cnns, ByView(FOREIGN + 1)).to(run.device)
 
@@ -94,7 +94,7 @@ def _train_cnns(run: Run, features: EchoViews, echoes: VariedEchoes, validation:
     return cnns
 
 
-def _train_fusion(run: Run, features: EchoViews, cnns: nn.Module, echoes: VariedEchoes, rng: Generator) -> nn.Module:
+def _train_fusion(run: Run, features: EchoViews, cnns: nn.Module, echoes: AugmentedEchoes, rng: Generator) -> nn.Module:
     schedule = Schedule(max(run.schedule.steps // 6, 1), FUSION_BATCH, FUSION_RATE, run.schedule.seed)
     drawn = (_draw(echoes, features, rng, 64) for _ in trange(schedule.steps, desc="Computing features"))
     pairs = [(run_torch(cnns, rows), labels) for rows, labels in drawn]

@@ -40,7 +40,7 @@ def command(
 
 
 def _echoes(name: str, elevations: range, count: int, pulses: int, rng: Generator) -> Iterator[Echo]:
-    """No precession comes again before each has come once."""
+    """A class's echoes in random order, using every precession once before any is repeated."""
     signature = Signature(CLASSES[name].body, elevations[0] - PAPER_ANGLE, elevations[-1] + PAPER_ANGLE)
     while count > 0:
         motions = list(paper_motions(name, elevations, rng))

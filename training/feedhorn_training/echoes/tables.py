@@ -31,7 +31,7 @@ PAPER = {  # its tables 3 to 5, from another simulator and other dimensions
     "Sparse autoencoder": (95.00, 96.69, 97.27, 97.52, 97.64),
 }
 
-Part = tuple[Floats, Array]  # rows of views or of features, and their labels
+Split = tuple[Floats, Array]  # rows of views or of features, and their labels
 
 
 @click.command("echo-tables", context_settings={"show_default": True}, params=[device_option()])
@@ -53,18 +53,18 @@ def command(snrs: Sequence[int], epochs: int, seed: int, device: str) -> None:
     click.echo(f"Accuracy in percent on {len(clean[1])} simulated echoes, with the paper's in brackets.\n")
     click.echo("| Method | " + " | ".join(f"{snr_db} dB" for snr_db in columns) + " |\n|---|" + "---|" * len(columns))
     for method, published in PAPER.items():
-        theirs = {snr_db: f" ({figure:.2f})" for snr_db, figure in zip(PAPER_SNRS, published, strict=True)}
-        cells = (f"{100 * column[method]:.2f}{theirs.get(snr_db, '')}" for snr_db, column in columns.items())
+        paper_cells = {snr_db: f" ({figure:.2f})" for snr_db, figure in zip(PAPER_SNRS, published, strict=True)}
+        cells = (f"{100 * column[method]:.2f}{paper_cells.get(snr_db, '')}" for snr_db, column in columns.items())
         click.echo(f"| {method} | {' | '.join(cells)} |")
 
 
-def _views(echoes: Sequence[tuple[str, Echo]], snr_db: float, rng: Generator) -> Part:
+def _views(echoes: Sequence[tuple[str, Echo]], snr_db: float, rng: Generator) -> Split:
     features = EchoViews()
     rows = np.concatenate([features(noisy(echo, snr_db, rng)) for _, echo in echoes])
     return rows, np.array([list(CLASSES).index(name) for name, _ in echoes])
 
 
-def _accuracies(training: Part, test: Part, schedule: Schedule, device: torch.device) -> dict[str, float]:
+def _accuracies(training: Split, test: Split, schedule: Schedule, device: torch.device) -> dict[str, float]:
     torch.manual_seed(schedule.seed)
     classes = len(CLASSES)
     cnns, softmaxes = ViewFeatures(EchoViews().shapes), ByView(classes)
@@ -83,7 +83,7 @@ def _accuracies(training: Part, test: Part, schedule: Schedule, device: torch.de
     return {method: float(np.mean(scores.argmax(1) == test[1])) for method, scores in logits.items()}
 
 
-def _batches(part: Part, device: torch.device) -> Batches:
+def _batches(part: Split, device: torch.device) -> Batches:
     inputs, labels = (torch.from_numpy(array).to(device) for array in part)
 
     def batch(rng: Generator) -> tuple[Tensor, Tensor]:

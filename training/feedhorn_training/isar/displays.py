@@ -1,4 +1,4 @@
-"""The ways in which an ISAR image's amplitudes get filtered, resampled, displayed and saved."""
+"""Augmentation by the ways in which an ISAR image gets filtered, resampled, displayed and saved."""
 
 import numpy as np
 import simplejpeg
@@ -43,7 +43,7 @@ def displayed(amplitude: Floats, rng: Generator) -> Floats:
 
 
 def noise_image(side: int, rng: Generator) -> Floats:
-    """Mostly a radar's, at any resolution."""
+    """An image of noise alone: mostly radar noise, at a random resolution."""
     if rng.random() < 0.2:
         shape = (int(side / 2 ** rng.uniform(0, 3)),) * 2
         return np.asarray(rng.random(shape) if rng.random() < 0.5 else rng.normal(6, 1, shape).clip(0), np.float32)

@@ -1,4 +1,4 @@
-"""The losses of the ISAR segmenters. Each takes images, and each class's share of each pixel of the scores."""
+"""The losses of the ISAR segmenters. Each takes images and soft labels: each class's share of each output pixel."""
 
 import torch
 from torch import Tensor, nn
@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from feedhorn_training.isar.networks import Discriminator
 
-SLACK = 30  # pixels, added to a part's area so that a sliver does not weigh as much as a wing
+AREA_SMOOTHING = 30  # pixels, added to a part's area so that a sliver does not weigh as much as a wing
 
 
 class CrossEntropy(nn.Module):
@@ -31,21 +31,24 @@ class Adversarial(nn.Module):
 
     def forward(self, images: Tensor, shares: Tensor) -> Tensor:
         logits = self.segmenter(images).float().contiguous()
-        made, few = logits.softmax(1), slice(max(len(images) // 4, 1))  # enough for the discriminator
+        predicted = logits.softmax(1)
+        few = slice(max(len(images) // 4, 1))  # a quarter of the batch is enough for the discriminator
         return (
-            self._contest(images[few, :, ::2, ::2], made[few], shares[few])
-            + self.l1_weight * relative_l1(made, shares)
+            self._gan_loss(images[few, :, ::2, ::2], predicted[few], shares[few])
+            + self.l1_weight * relative_l1(predicted, shares)
             + self.cross_entropy_weight * functional.cross_entropy(logits, shares)
         )
 
-    def _contest(self, images: Tensor, made: Tensor, shares: Tensor) -> Tensor:
-        true, false = self.discriminator(images.repeat(2, 1, 1, 1), torch.cat([shares, made.detach()])).chunk(2)
+    def _gan_loss(self, images: Tensor, predicted: Tensor, shares: Tensor) -> Tensor:
+        masks = torch.cat([shares, predicted.detach()])
+        real_logits, fake_logits = self.discriminator(images.repeat(2, 1, 1, 1), masks).chunk(2)
         frozen = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
-        judged = torch.func.functional_call(self.discriminator, frozen, (images, made))
-        return (functional.softplus(-true) + functional.softplus(false) + functional.softplus(-judged)).mean()
+        generator_logits = torch.func.functional_call(self.discriminator, frozen, (images, predicted))
+        discriminator_loss = functional.softplus(-real_logits) + functional.softplus(fake_logits)
+        return (discriminator_loss + functional.softplus(-generator_logits)).mean()
 
 
-def relative_l1(made: Tensor, shares: Tensor) -> Tensor:
-    """Each part's L1 error against its area, made and true: by plain L1 the background would outvote the parts."""
-    made, shares = made[:, 1:], shares[:, 1:]
-    return ((made - shares).abs().sum((2, 3)) / ((made + shares).sum((2, 3)) + SLACK)).mean()
+def relative_l1(predicted: Tensor, shares: Tensor) -> Tensor:
+    """Each part's L1 error over its predicted plus true area. In plain L1 the background would dominate."""
+    predicted, shares = predicted[:, 1:], shares[:, 1:]
+    return ((predicted - shares).abs().sum((2, 3)) / ((predicted + shares).sum((2, 3)) + AREA_SMOOTHING)).mean()

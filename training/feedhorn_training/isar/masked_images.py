@@ -17,7 +17,7 @@ from feedhorn_training.common.reading import read_all
 from feedhorn_training.isar.displays import displayed, noise_image
 
 NOISE_SHARE, MAX_SHIFT = 0.03, 8
-PEAK = 1e4  # of amplitudes kept as float16
+PEAK = 1e4  # amplitudes are scaled to this peak, to be kept as float16
 
 
 @dataclass(frozen=True)
@@ -31,36 +31,33 @@ class MaskedImages:
         return cls([image for image, _ in read], [mask for _, mask in read])
 
     def batch(self, features: TwoScales, size: int, rng: Generator) -> tuple[Floats, Floats]:
-        """Inputs, and each class's share of each 2 x 2 pixels."""
-        images, masks = zip(
-            *(self._view(index, rng) for index in rng.integers(len(self.images), size=size)), strict=True
-        )
-        classes = (np.stack(masks)[:, None] == np.arange(len(NAMES), dtype=np.uint8)[:, None, None]).view(np.uint8)
-        rows = classes[:, :, ::2] + classes[:, :, 1::2]
+        """A batch of augmented inputs, and their soft labels: each class's share of each 2 x 2 pixels."""
+        indices = rng.integers(len(self.images), size=size)
+        images, masks = zip(*(self._augment(index, rng) for index in indices), strict=True)
+        one_hot = (np.stack(masks)[:, None] == np.arange(len(NAMES), dtype=np.uint8)[:, None, None]).view(np.uint8)
+        rows = one_hot[:, :, ::2] + one_hot[:, :, 1::2]
         return np.stack([features(image) for image in images]), (rows[..., ::2] + rows[..., 1::2]) * np.float32(0.25)
 
-    def _view(self, index: int, rng: Generator) -> tuple[Floats, Labels]:
-        """With the radar on any side."""
+    def _augment(self, index: int, rng: Generator) -> tuple[Floats, Labels]:
+        """An image and its mask, shifted, flipped and transposed at random, so that the radar is on any side."""
         image, mask = self.images[index], self.masks[index]
         if rng.random() < NOISE_SHARE:
             return noise_image(len(mask), rng), np.zeros_like(mask)
-        shift, (down, across), transposed = (
-            rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2),
-            rng.choice([1, -1], 2),
-            rng.integers(2),
-        )
+        shift = rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2)
+        down, across = rng.choice([1, -1], 2)
+        transposed = rng.integers(2)
         image, mask = (
             np.roll((array.T if transposed else array)[::down, ::across], shift, (0, 1)) for array in (image, mask)
         )
         values = image.astype(np.float32, order="C")
-        return values ** rng.uniform(0.7, 1.4) if image.dtype == np.uint8 else displayed(values, rng), mask
+        if image.dtype == np.uint8:
+            return values ** rng.uniform(0.7, 1.4), mask
+        return displayed(values, rng), mask
 
 
 def _compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
-    values, mask = (
-        resized(image, side),
-        np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST)),
-    )
+    values = resized(image, side)
+    mask = np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST))
     if image.dtype == np.uint8:
         return values.round().astype(np.uint8), mask
     return (values * PEAK / (values.max() or 1)).astype(np.float16), mask

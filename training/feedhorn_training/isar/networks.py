@@ -23,11 +23,15 @@ class Encoder(nn.ModuleList):
         )
 
     def forward(self, maps: Tensor) -> list[Tensor]:
-        return [maps := level(maps) for level in self]
+        outputs = []
+        for level in self:
+            maps = level(maps)
+            outputs.append(maps)
+        return outputs
 
 
 class UNet(nn.Module):
-    """Eight strided levels down, and as many up with skip links. The last enlargement is the caller's."""
+    """Eight strided levels down, and as many up with skip connections. The caller does the last upsampling."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,12 +64,12 @@ class Fcn(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         *_, eighth, sixteenth, deepest = self.encoder(images)
         logits = self.scores[2](self.context(deepest))
-        logits = self.scores[0](eighth) + _enlarge(self.scores[1](sixteenth) + _enlarge(logits, 2), 2)
-        return _enlarge(logits, 4)
+        logits = self.scores[0](eighth) + _upsample(self.scores[1](sixteenth) + _upsample(logits, 2), 2)
+        return _upsample(logits, 4)
 
 
 class Discriminator(nn.Module):
-    """Four layers, which judge each patch of a mask beside its image: a logit for being a true one."""
+    """A four-layer PatchGAN: for each patch of a mask and its image, the logit that the mask is a true one."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -86,6 +90,6 @@ def _stage(entry: nn.Module, width: int, layers: int) -> nn.Module:
     return nn.Sequential(entry, nn.ReLU(inplace=True), *(Residual(width) for _ in range(layers)))
 
 
-def _enlarge(maps: Tensor, factor: float) -> Tensor:
-    enlarged: Tensor = functional.interpolate(maps, scale_factor=float(factor), mode="bilinear")
-    return enlarged
+def _upsample(maps: Tensor, factor: float) -> Tensor:
+    upsampled: Tensor = functional.interpolate(maps, scale_factor=float(factor), mode="bilinear")
+    return upsampled

@@ -77,14 +77,16 @@ def command(
 ) -> None:
     """Train a segmenter of ISAR images. After an interruption, the same command resumes."""
     found = pairs(data, labels)
-    order, held_out = np.random.default_rng(run.schedule.seed).permutation(len(found)), int(validation * len(found))
-    checked, training = (
+    shuffled = np.random.default_rng(run.schedule.seed).permutation(len(found))
+    held_out_count = int(validation * len(found))
+    held_out, training = (
         MaskedImages.read([found[index] for index in part], InputOptions.parse(options), FEATURES.side)
-        for part in np.split(order, [held_out])
+        for part in np.split(shuffled, [held_out_count])
     )
     if not any(mask.any() for mask in training.masks):
         raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
-    network = halved(_train(run, method, start, training, checked).cpu().to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    trained = _train(run, method, start, training, held_out).cpu()
+    network = halved(trained.to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
     examples, _ = training.batch(FEATURES, 2, np.random.default_rng(run.schedule.seed))
     weights = export_onnx(network, examples, {0: torch.export.Dim("images")})
     parameters: dict[str, JsonValue] = {
@@ -102,7 +104,7 @@ def command(
         task=TASK.name,
         notes=[METHODS[method][2], NOTE],
         input=INPUT,
-        figures=[run.provenance.figure(split, measure(segmenter, checked))] if held_out else [],
+        figures=[run.provenance.figure(split, measure(segmenter, held_out))] if held_out_count else [],
         sample=SAMPLE,
     )
     rng = np.random.default_rng(SAMPLE_SEED)
@@ -114,11 +116,11 @@ def command(
 
 
 def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
-    found = (segmenter.segment(image) for image in data.images)
-    return overlaps(map(count_pixels, data.masks, found))
+    predicted = (segmenter.segment(image) for image in data.images)
+    return overlaps(map(count_pixels, data.masks, predicted))
 
 
-def _train(run: Run, method: str, start: Path | None, training: MaskedImages, checked: MaskedImages) -> nn.Module:
+def _train(run: Run, method: str, start: Path | None, training: MaskedImages, held_out: MaskedImages) -> nn.Module:
     torch.manual_seed(run.schedule.seed)
     network, objective, _ = METHODS[method]
     segmenter = restored(network(), Bundle.open(start).weights()) if start else network()
@@ -132,7 +134,7 @@ def _train(run: Run, method: str, start: Path | None, training: MaskedImages, ch
 
     def validate() -> float | None:
         in_training = Segmenter(FEATURES, partial(run_torch, segmenter))
-        return measure(in_training, checked).overlaps.get("mean_iou") if checked.images else None
+        return measure(in_training, held_out).overlaps.get("mean_iou") if held_out.images else None
 
     fit(
         loss_of,

@@ -1,5 +1,6 @@
 """Writes simulated ISAR images of satellites, with their masks."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -23,7 +24,7 @@ from feedhorn_training.isar.simulators.scattering import MODELS
 
 TRAINING_FAMILIES = tuple(name for name in FAMILIES if name != LEFT_OUT)
 TRAINING_SCATTERING = ("rough", "rough", "sparse")
-AT_ONCE, SHEET_IMAGES = 100, 32
+GROUP_SIZE, SHEET_IMAGES = 100, 32
 
 
 @click.command("simulate-isar", context_settings={"show_default": True})
@@ -49,12 +50,14 @@ def command(
 
     A --family or --scattering may be repeated, and each image takes one of them at random.
     """
-    satellite = partial(_same, from_mesh(mesh, panels)) if mesh else partial(_of_any, families)
+    satellite = partial(_fixed_satellite, from_mesh(mesh, panels)) if mesh else partial(_random_satellite, families)
     new_folder(out)
-    for name in ("images", "masks", "imprecise", *["echoes"] * echoes):
+    for name in ("images", "masks", "imprecise"):
         (out / name).mkdir()
+    if echoes:
+        (out / "echoes").mkdir()
     scene = partial(_scene, satellite, scattering, seed)
-    groups = [range(start, min(start + AT_ONCE, count)) for start in range(0, count, AT_ONCE)]
+    groups = [range(start, min(start + GROUP_SIZE, count)) for start in range(0, count, GROUP_SIZE)]
     parallel = Parallel(min(default_cores(), len(groups)), return_as="generator")
     with tqdm(total=count, unit="image") as progress:
         for written in parallel(delayed(_write)(scene, group, out, echoes) for group in groups):
@@ -63,11 +66,11 @@ def command(
     click.echo(f"Wrote {out}. Measure a model on it with: feedhorn evaluate isar-pix2pix --data {out}")
 
 
-def _same(satellite: Satellite, _: Generator) -> Satellite:
+def _fixed_satellite(satellite: Satellite, _: Generator) -> Satellite:
     return satellite
 
 
-def _of_any(families: Sequence[str], rng: Generator) -> Satellite:
+def _random_satellite(families: Sequence[str], rng: Generator) -> Satellite:
     return FAMILIES[rng.choice(families)](rng)
 
 
@@ -97,7 +100,7 @@ def _contact_sheet(scenes: Sequence[Scene]) -> Image.Image:
         for scene in scenes
     ]
     width, height = pairs[0].size
-    sheet = Image.new("RGB", (4 * width, -(-len(pairs) // 4) * height))
+    sheet = Image.new("RGB", (4 * width, math.ceil(len(pairs) / 4) * height))
     for index, pair in enumerate(pairs):
         sheet.paste(pair, (index % 4 * width, index // 4 * height))
     return sheet

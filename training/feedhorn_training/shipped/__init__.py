@@ -20,6 +20,6 @@ def train(recipe: click.Command, directory: Path, provenance: Provenance, option
         "terms": provenance.terms,
         **options,
     }
-    flags = ["--overwrite", *["--simulated"] * provenance.simulated]
+    flags = ["--overwrite", "--simulated"] if provenance.simulated else ["--overwrite"]
     recipe.main([*flags, *(f"--{key}={value}" for key, value in given.items())], standalone_mode=False)
     return Bundle.open(directory)

@@ -89,8 +89,8 @@ def build_mstar3(data: Path) -> None:
     network = cnn.train(run, training)
     for head, (name, words) in HEADS.items():
         provenance = replace(PAPERS, description=f"MSTAR's D7, ZIL131 and ZSU234: a paper's two-layer CNN with {words}")
-        own = replace(run, destination=Destination(BUNDLED, name, True), provenance=provenance)
-        cnn.publish_with_head(own, training, network, head)
+        head_run = replace(run, destination=Destination(BUNDLED, name, True), provenance=provenance)
+        cnn.publish_with_head(head_run, training, network, head)
         _add_figures(Bundle.open(BUNDLED / name), tests)
 
 
@@ -114,7 +114,7 @@ def measure(classifier: Classifier, condition: Condition) -> Figure:
         metrics = compare(truth, results, choices).metrics
     if classifier.scoring.unknown_above is not None:
         metrics["labelled_unknown"] = float(np.mean([result.label == UNKNOWN for result in results]))
-    split = condition.name + ", among its three classes" * condition.among_present
+    split = f"{condition.name}, among its three classes" if condition.among_present else condition.name
     rounded = {name: round(value, 5) for name, value in metrics.items()}
     return Figure(split=split, samples=len(truth), simulated=condition.simulated, metrics=rounded)
 

@@ -40,7 +40,7 @@ PROVENANCE = Provenance(
     terms="No outside data was used.",
     simulated=True,
 )
-TEST_SEED, BODIES = 2630, 55  # of each kind, where a condition varies the body
+TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
 POLARISATIONS: tuple[Polarisation, ...] = ("along", "across")
 
 Labelled = Iterable[tuple[str, Echo]]
@@ -57,7 +57,7 @@ def add_figures(bundle: Bundle) -> None:
 
 
 def measure(recognizer: Recognizer, condition: str, echoes: Labelled) -> Figure:
-    """By the label, so that `unknown` for a known body is an error."""
+    """Score the model by its label, so that `unknown` for a known body counts as an error."""
     truth, labels = np.array([(name, recognizer.classify(echo, "").label) for name, echo in echoes]).T
     metrics = {"overall_accuracy": np.mean(labels == truth), "labelled_unknown": np.mean(labels == UNKNOWN)}
     rounded = {name: round(float(value), 5) for name, value in metrics.items()}
@@ -65,25 +65,25 @@ def measure(recognizer: Recognizer, condition: str, echoes: Labelled) -> Figure:
 
 
 def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
-    def at(snr_db: float, echoes: Labelled, parts: Sequence[str] = PARTS) -> Labelled:
+    def recorded_at(snr_db: float, echoes: Labelled, parts: Sequence[str] = PARTS) -> Labelled:
         recorded = ((name, noisy(echo, snr_db, rng)) for name, echo in echoes)
         return ((name, echo.with_parts({part: echo.parts[part] for part in parts})) for name, echo in recorded)
 
     clean = list(paper_set(PAPER_TEST, rng))
     for snr_db in (0, 10, 20):
-        yield f"{snr_db} dB", at(snr_db, clean)
-        yield from ((f"{snr_db} dB, {part} alone", at(snr_db, clean, [part])) for part in PARTS)
+        yield f"{snr_db} dB", recorded_at(snr_db, clean)
+        yield from ((f"{snr_db} dB, {part} alone", recorded_at(snr_db, clean, [part])) for part in PARTS)
     gains = 10 ** rng.uniform(-6, 6, len(clean)) * np.exp(2j * np.pi * rng.random(len(clean)))
     displaced = ((name, moved(echo, rng.uniform(-1, 1), gain)) for (name, echo), gain in zip(clean, gains, strict=True))
-    yield "10 dB, up to 1 m off centre, any gain and phase", at(10, displaced)
-    yield "10 dB, another class's precession", at(10, _classes(lambda cone: cone.body, rng, own_motion=False))
+    yield "10 dB, up to 1 m off centre, any gain and phase", recorded_at(10, displaced)
+    yield "10 dB, another class's precession", recorded_at(10, _classes(lambda cone: cone.body, rng, own_motion=False))
     yield (
         "10 dB, up to 10% larger or smaller",
-        at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
+        recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
     )
     for polarisation in POLARISATIONS:
         diffracting = _classes(partial(_diffracting, polarisation), rng)
-        yield f"10 dB, with edge diffraction, the field {polarisation} the edges", at(10, diffracting)
+        yield f"10 dB, with edge diffraction, the field {polarisation} the edges", recorded_at(10, diffracting)
     yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
     for kind, shape in OTHER_SHAPES.items():
         echoes = [(UNKNOWN, echo) for _ in range(BODIES) for echo in _precessing(shape(rng), list(CLASSES), rng)]
@@ -92,20 +92,32 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
 
 def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True) -> Labelled:
     for name, cone in CLASSES.items():
-        movers = [other for other in CLASSES if (other == name) == own_motion]
-        yield from ((name, echo) for _ in range(BODIES) for echo in _precessing(body(cone), movers, rng))
+        motion_classes = [other for other in CLASSES if (other == name) == own_motion]
+        yield from ((name, echo) for _ in range(BODIES) for echo in _precessing(body(cone), motion_classes, rng))
 
 
-def _precessing(body: Body, movers: list[str], rng: Generator) -> list[Echo]:
-    """Eleven echoes at one elevation, in precessions that the paper gives to any of the classes `movers`."""
+def _precessing(body: Body, motion_classes: list[str], rng: Generator) -> list[Echo]:
+    """Eleven echoes at one elevation, in precessions that the paper gives to any of the classes `motion_classes`."""
     elevation = rng.choice(PAPER_TEST)
-    motions = [motion for name in movers for motion in paper_motions(name, range(elevation, elevation + 1), rng)]
+    motions = [
+        motion for name in motion_classes for motion in paper_motions(name, range(elevation, elevation + 1), rng)
+    ]
     signature = Signature(body, elevation - PAPER_ANGLE, elevation + PAPER_ANGLE)
     return [signature.echo(motions[index]) for index in rng.choice(len(motions), 11)]
 
 
 def _diffracting(polarisation: Polarisation, cone: Cone) -> Body:
     return replace(cone.body, polarisation=polarisation)
+
+
+def _sphere(rng: Generator) -> Body:
+    radius = rng.uniform(0.1, 0.6)
+    return spheroid(2 * radius, radius, rng.uniform(-0.6, 0.6))
+
+
+def _cylinder(rng: Generator) -> Body:
+    length, radius = rng.uniform(0.5, 2.5), rng.uniform(0.15, 0.5)
+    return frustum(length, radius, radius)
 
 
 def _capsule(rng: Generator) -> Body:
@@ -121,8 +133,8 @@ def _spindle(rng: Generator) -> Body:
 
 
 OTHER_SHAPES: dict[str, Callable[[Generator], Body]] = {
-    "spheres": lambda rng: spheroid(2 * (radius := rng.uniform(0.1, 0.6)), radius, rng.uniform(-0.6, 0.6)),
-    "cylinders": lambda rng: frustum(rng.uniform(0.5, 2.5), radius := rng.uniform(0.15, 0.5), radius),
+    "spheres": _sphere,
+    "cylinders": _cylinder,
     "capsules, a kind not trained on": _capsule,
     "double cones, a kind not trained on": _spindle,
 }

@@ -48,7 +48,7 @@ def build(data: Path) -> None:
 
 
 def finish(start: Path, data: Path) -> None:
-    """A second stage, on new images, in which two satellites in five have no set layout."""
+    """Train the second stage, on new images in which two satellites in five have no set layout, and measure it."""
     families = [*SET_LAYOUTS, *["assembly"] * 4]
     images = _simulated("varied", *_flags(family=families, scattering=SCATTERING), count=30_000, seed=2)
     options = {"start": start, "steps": LATER_STEPS, "learning-rate": 0.0008, "validation": 0}
@@ -59,7 +59,7 @@ def finish(start: Path, data: Path) -> None:
 
 
 def compare(_: Path) -> None:
-    """The paper's claim: each method learns from exact and from imprecise masks, and is scored on exact ones."""
+    """Test the paper's claim: train each method on exact and on imprecise masks, and score it on exact ones."""
     images, test = _simulated("compared", *_flags(family=SET_LAYOUTS), count=5000, seed=3), _new_satellites()
     for method in recipe.METHODS:
         for masks in ("masks", "imprecise"):

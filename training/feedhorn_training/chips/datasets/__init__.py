@@ -1,1 +1,1 @@
-"""Labelled chips, and the ways that training varies them."""
+"""Labelled chips, and their augmentation."""

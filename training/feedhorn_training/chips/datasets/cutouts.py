@@ -1,4 +1,4 @@
-"""A training chip taken apart into target, shadow and ground."""
+"""Segments a training chip into target, shadow and ground, so that augmentation can change each by itself."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -28,27 +28,27 @@ class Cutout:
 
     @classmethod
     def of(cls, chip: Floats, side: int, mask: Floats | None = None) -> Self:
-        """`mask`, where there is one, is above 0 on the target and its shadow, and gives one more outline."""
+        """Cut out a chip's target. An optional `mask`, above 0 on the target and its shadow, adds one more outline."""
         row, column, turns = locate(chip, side)
 
         def cut(image: Floats) -> Floats:
             return np.rot90(window_at(image, row, column, 7 * side // 4), turns).copy()
 
-        amplitude = _linear(cut(chip))
+        amplitude = _linear_amplitude(cut(chip))
         blobs, _ = ndimage.label(ndimage.gaussian_filter(np.minimum(amplitude, 6), 2) > 1.7)
         sizes = np.bincount(central(blobs, side // 2).ravel(), minlength=2)
         target = np.isin(blobs, 1 + np.flatnonzero(sizes[1:] >= 12))
         if not target.any():  # a texture, or a dark object: there is no ground to change
             return cls(amplitude, np.zeros((1, *amplitude.shape), np.uint8))
         tight, loose = ndimage.binary_erosion(target, iterations=2), ndimage.binary_dilation(target, iterations=3)
-        behind = [_behind(outline) for outline in (tight, target, loose) if outline.sum() > target.sum() / 3]
+        behind = [_distance_behind(outline) for outline in (tight, target, loose) if outline.sum() > target.sum() / 3]
         if mask is not None:
             inside = np.nan_to_num(cut(mask), posinf=0) > 0
             behind.append(np.where(inside, np.minimum(behind[-1], side // 2), BESIDE))
         return cls(amplitude, np.stack(behind).astype(np.uint8))
 
 
-def _linear(square: Floats) -> Floats:
+def _linear_amplitude(square: Floats) -> Floats:
     """Undoes a stretch that flattened the speckle, so that simulated ground and noise fit in. Gaps become ground."""
     missing = square == NO_DATA
     low, median, high = np.quantile(square[~missing], (0.25, 0.5, 0.75))
@@ -57,7 +57,8 @@ def _linear(square: Floats) -> Floats:
     return np.where(missing, ground(np.random.default_rng(0), len(square)), np.minimum(relative, 1e4)).astype("f4")
 
 
-def _behind(outline: Array) -> Array:
+def _distance_behind(outline: Array) -> Array:
+    """How many rows each pixel lies above the outline, which is behind it for a radar below, up to `BESIDE`."""
     rows = np.arange(len(outline))[:, None]
     next_below = np.minimum.accumulate(np.where(outline, rows, np.inf)[::-1])[::-1]
     return np.asarray(np.minimum(next_below - rows, BESIDE))

@@ -40,7 +40,7 @@ class Chips:
         return Chips([self.amplitudes[i] for i in indices], [self.masks[i] for i in indices], self.labels[indices])
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        """Indices of chips, each class as likely as any other."""
+        """A class-balanced random sample of the chips' indices."""
         weights = 1 / np.bincount(self.labels)[self.labels]
         return rng.choice(len(self), count, p=weights / weights.sum())
 
@@ -65,7 +65,7 @@ class ChipFolder:
     seed: int
 
     def load(self, side: int, masks: Path | None = None) -> LabelledChips:
-        """Of each chip, the middle that a network of this `side` can reach."""
+        """Read the chips, cropped to the area that a network of this `side` searches, and hold some out."""
         folders = self._class_folders()
         pairs = read_all(lambda file: self._read(file, side, masks), list(chain.from_iterable(folders.values())))
         counts = [len(files) for files in folders.values()]
@@ -99,6 +99,7 @@ class ChipFolder:
         if masks is None:
             return chip, None
         path = masks / file.path.relative_to(self.path).with_suffix(".png")
-        if not path.is_file() or (mask := ChipOptions.parse({}).read(LocalFile(str(path), path))).shape != whole.shape:
+        mask = ChipOptions.parse({}).read(LocalFile(str(path), path)) if path.is_file() else None
+        if mask is None or mask.shape != whole.shape:
             raise BadInput(f"{file.name} needs a mask of its own size at {path}.")
         return chip, search_area(mask, side).copy()

@@ -1,4 +1,4 @@
-"""What happens to a chip on its way to a file: noise, clipping, stretching, 8 bits, JPEG and a tight crop."""
+"""Augmentation by what happens to a chip on its way to a file: noise, clipping, stretching, 8 bits, JPEG, cropping."""
 
 import numpy as np
 import simplejpeg
@@ -10,7 +10,7 @@ from feedhorn_training.chips.simulator import speckle
 
 
 def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Floats:
-    """`chip` is in units of its clutter's median, and larger than the network's `side`."""
+    """A random rendering of `chip`, which is in units of its clutter's median and larger than the network's `side`."""
     if rng.random() < 0.3:
         chip = np.minimum(chip, rng.uniform(6, 20))
     if rng.random() < noise_share:
@@ -28,7 +28,7 @@ def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Flo
 
 
 def _stretched(chip: Floats, rng: Generator) -> Array:
-    """From 0 to 1. The features see only the order of the values, so what matters is which of them merge."""
+    """A random contrast stretch to 0..1. The features see only ranks, so what matters is which values merge."""
     ordered = np.sort(chip[::2, ::2], axis=None)
     if rng.random() < 0.06:  # histogram equalisation
         return np.asarray(np.interp(chip, ordered[::25], np.linspace(0, 1, len(ordered[::25]))))

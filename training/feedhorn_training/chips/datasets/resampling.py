@@ -17,7 +17,7 @@ def grid(side: int) -> tuple[Floats, Floats]:
     return offsets[0], offsets[1]
 
 
-def turned(rows: Floats, columns: Floats, angle: float) -> tuple[Floats, Floats]:
+def rotated(rows: Floats, columns: Floats, angle: float) -> tuple[Floats, Floats]:
     cos, sin = np.float32(np.cos(angle)), np.float32(np.sin(angle))
     return cos * rows - sin * columns, sin * rows + cos * columns
 
@@ -51,6 +51,7 @@ def nearest(image: Array, rows: Floats, columns: Floats) -> Array:
 
 @kernel
 def _position(offset: np.float32, size: int) -> np.float32:
+    """The coordinate at `offset` from the middle of an axis, reflected so that its four neighbours lie inside."""
     last = np.float32(size - 3)
     inside = ONE + abs(offset + np.float32(size // 2) - ONE)
     return np.float32(max(last - abs(last - inside), ONE))
@@ -58,7 +59,7 @@ def _position(offset: np.float32, size: int) -> np.float32:
 
 @kernel
 def _weights(t: np.float32) -> tuple[np.float32, np.float32, np.float32, np.float32]:
-    """Catmull-Rom's."""
+    """The four Catmull-Rom weights at the fraction `t` between two pixels."""
     u = ONE - t
     first, last = -HALF * t * u * u, -HALF * t * t * u
     return first, u - first - first + last, t - last - last + first, last

@@ -6,13 +6,13 @@ from torch.nn import functional
 
 from feedhorn_training.common.layers import Residual, convolution
 
-STAGES = ((16, 1), (32, 2), (64, 4))  # channels and residual layers, each stage at half the size before it
+STAGES = ((16, 1), (32, 2), (64, 4))  # channels and residual layers, each stage at half the previous resolution
 EMBEDDING = 128
 DOUBT_WEIGHT = 0.05
 
 
 class ChipNet(nn.Module):
-    """Gives a logit for each class, and a last one for what is none of them."""
+    """Gives a logit for each class, and a last one for inputs that belong to none."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
@@ -34,9 +34,9 @@ class ChipNet(nn.Module):
 
 
 class WithNovelty(nn.Module):
-    """Each class's probability, and then novelty: with `mirror`, as the mean over a chip and its mirror image.
+    """Gives each class's probability and then a novelty score. `mirror` averages them over a chip and its mirror.
 
-    A chip whose novelty is under `sure_below` is spared the second look, which halves the usual time.
+    The mirror image is skipped for a chip whose novelty is under `sure_below`, which halves the usual time.
 
     Novelty adds the cosine distance to the nearest prototype of the training chips, which shows other targets, to the
     probability of no class, which shows what is no target at all, and a little of the doubt between classes.

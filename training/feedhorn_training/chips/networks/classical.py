@@ -24,7 +24,7 @@ def _buffer(values: Any, dtype: torch.dtype = torch.float32) -> Tensor:
 
 
 class Projection(nn.Module):
-    """Onto principal components: a number of them, or enough for a share of the variance."""
+    """PCA. `components` is their number or, below 1, the share of the variance to keep."""
 
     def __init__(self, rows: Floats, components: float) -> None:
         super().__init__()
@@ -36,7 +36,10 @@ class Projection(nn.Module):
 
 
 class Forest(nn.Module):
-    """The mean of the class shares in the leaves of one or more decision trees. A leaf leads to itself."""
+    """The mean of the class shares in the leaves of one or more decision trees.
+
+    A leaf is its own child, so that all rows can take the same number of steps.
+    """
 
     def __init__(self, estimators: Sequence[Any]) -> None:
         super().__init__()
@@ -65,7 +68,7 @@ class Forest(nn.Module):
 
 
 class RbfSvm(nn.Module):
-    """Gaussian-kernel SVMs on rows of unit length, each class against the rest, with a softmax for posteriors."""
+    """One-vs-rest SVMs with a Gaussian kernel on rows of unit length, and a softmax for posteriors."""
 
     def __init__(self, vectors: Floats, weights: Array, biases: Array, gamma: float) -> None:
         super().__init__()
@@ -75,14 +78,17 @@ class RbfSvm(nn.Module):
 
     @classmethod
     def fit(cls, rows: Floats, labels: Array, chips: Array, gamma: float = 2.0, penalty: float = 10.0) -> Self:
-        """The softmax's sharpness comes from a second fit that leaves out some of `chips`, the rows' origins."""
+        """Fit the SVMs, and calibrate the softmax on a second fit that leaves out a third of the chips.
+
+        `chips` holds the index of the chip that each row came from.
+        """
         chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_KERNEL_ROWS])
         rows, labels, chips = to_half(normalize(rows[chosen])), labels[chosen], chips[chosen]
         kernel = np.exp(2 * gamma * (rows @ rows.T - 1))
         left_out = chips % 3 == 0
-        weights, biases = _one_against_rest(kernel[~left_out][:, ~left_out], labels[~left_out], labels.max(), penalty)
+        weights, biases = _one_vs_rest(kernel[~left_out][:, ~left_out], labels[~left_out], labels.max(), penalty)
         sharpness = _best_sharpness(kernel[left_out][:, ~left_out] @ weights + biases, labels[left_out])
-        weights, biases = _one_against_rest(kernel, labels, labels.max(), penalty)
+        weights, biases = _one_vs_rest(kernel, labels, labels.max(), penalty)
         supports = weights.any(axis=1)
         return cls(rows[supports], sharpness * weights[supports], sharpness * biases, gamma)
 
@@ -91,10 +97,12 @@ class RbfSvm(nn.Module):
         return (kernel @ self.weights + self.biases).softmax(1)
 
 
-def _one_against_rest(kernel: Floats, labels: Array, last_label: int, penalty: float) -> tuple[Array, Array]:
+def _one_vs_rest(kernel: Floats, labels: Array, last_label: int, penalty: float) -> tuple[Array, Array]:
     weights, biases = np.zeros((len(labels), last_label + 1)), -np.ones(last_label + 1)
     precise = kernel.astype(np.float64, order="C")
-    for label in np.unique(labels) if len(set(labels)) > 1 else ():
+    if len(set(labels)) < 2:
+        return weights, biases
+    for label in np.unique(labels):
         svm = SVC(C=penalty, kernel="precomputed").fit(precise, labels == label)
         weights[svm.support_, label], biases[label] = svm.dual_coef_[0], svm.intercept_[0]
     return weights, biases

@@ -20,7 +20,7 @@ class TwoLayerCnn(nn.Module):
 
 
 def _layer(inputs: int, outputs: int) -> list[nn.Module]:
-    """The normalisation lets sigmoids train quickly, and folds into the convolution at export."""
+    """One layer of the CNN. Batch normalisation lets the sigmoid train quickly, and folds away at export."""
     return [nn.Conv2d(inputs, outputs, 9, bias=False), nn.BatchNorm2d(outputs), nn.Sigmoid(), nn.AvgPool2d(2)]
 
 

@@ -36,9 +36,8 @@ class Fusion(nn.Module):
 
     def forward(self, stacks: Tensor) -> Tensor:
         rows = describe(stacks)
-        return torch.stack([WEIGHTS[index] * branch(rows[:, index]) for index, branch in enumerate(self.branches)]).sum(
-            0
-        )
+        posteriors = [WEIGHTS[index] * branch(rows[:, index]) for index, branch in enumerate(self.branches)]
+        return torch.stack(posteriors).sum(0)
 
 
 def describe(stacks: Tensor) -> Tensor:
@@ -55,18 +54,18 @@ def command(run: Run, folder: ChipFolder) -> None:
     """Fit the SVMs of the BVMD paper on a folder of class folders."""
     data = folder.load(FEATURES.side)
     chips = data.training
-    rows = torch.cat([describe(torch.from_numpy(_both_ways(chip))) for chip in tqdm(chips.amplitudes, "Decomposing")])
+    rows = torch.cat([describe(torch.from_numpy(_with_mirror(chip))) for chip in tqdm(chips.amplitudes, "Decomposing")])
     branches: list[nn.Module] = []
     for plane in tqdm(rows.unbind(1), "Fitting"):
         projection = Projection(plane.numpy(), COMPONENTS)
         svm = RbfSvm.fit(projection(plane).numpy(), chips.labels.repeat(2), np.arange(len(chips)).repeat(2))
         branches.append(nn.Sequential(projection, svm))
     network = Fusion(branches).eval()
-    examples = np.concatenate([_both_ways(chip) for chip in chips.amplitudes[:: 1 + len(chips) // 32]])
+    examples = np.concatenate([_with_mirror(chip) for chip in chips.amplitudes[:: 1 + len(chips) // 32]])
     weights = export_chip_network(network, examples)
     parameters: dict[str, JsonValue] = {"onnx_difference": check_onnx(weights, network, [examples])}
     publish(run, data, weights=weights, features=FEATURES, notes=[METHOD, LIMITS], parameters=parameters)
 
 
-def _both_ways(chip: Floats) -> Floats:
+def _with_mirror(chip: Floats) -> Floats:
     return np.stack([FEATURES(chip), FEATURES(chip[:, ::-1].copy())])

@@ -15,10 +15,10 @@ from torch.nn import functional
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.chips.target import RankedTarget
 from feedhorn_training.chips.bundle import FOLDER, chip_data, export_chip_network, publish, validation_accuracy
+from feedhorn_training.chips.datasets.augmentation import augmented_view, plain_view
 from feedhorn_training.chips.datasets.cutouts import Cutout
 from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, Chips, LabelledChips
 from feedhorn_training.chips.datasets.renderings import rendered
-from feedhorn_training.chips.datasets.views import plain, varied
 from feedhorn_training.chips.networks.chip_net import ChipNet, WithNovelty
 from feedhorn_training.chips.simulator import foreign
 from feedhorn_training.common.export import check_onnx, halved, run_torch
@@ -30,7 +30,7 @@ SCHEDULE = Schedule(steps=2000, batch_size=64, learning_rate=0.006, seed=0, muon
 FOREIGN_SHARE, PLAIN_SHARE, LABEL_SMOOTHING = 0.1, 0.15, 0.05
 MARGIN = 16  # a view is this much wider than the network's input, so that the target must be found in it
 VIEWS_PER_PROTOTYPE, MAX_PROTOTYPES = 8, 1024
-KEPT_AS_GIVEN, KEPT_VARIED = 0.99, 0.75  # the least shares of known chips that the threshold for unknown keeps
+KEPT_ORIGINAL, KEPT_AUGMENTED = 0.99, 0.75  # the threshold for unknown accepts at least these shares of known chips
 SURE_SHARE = 0.5  # of that threshold; below it, the mirror image changed no label of held-out chips or their views
 NOTES = [
     "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
@@ -78,13 +78,14 @@ def _views_of(chips: Chips, features: RankedTarget, mirror: bool) -> Views:
 
     def view(cutout: Cutout, rng: Generator) -> Floats:
         if rng.random() < PLAIN_SHARE:
-            return _seen(plain(cutout, rng, side + MARGIN, mirror), features, rng, noise_share=0)
-        return _seen(varied(cutout, cutouts[rng.integers(len(cutouts))], rng, side + MARGIN, mirror), features, rng)
+            return _rendered_features(plain_view(cutout, rng, side + MARGIN, mirror), features, rng, noise_share=0)
+        donor = cutouts[rng.integers(len(cutouts))]
+        return _rendered_features(augmented_view(cutout, donor, rng, side + MARGIN, mirror), features, rng)
 
     return lambda rng, indices: np.stack([view(cutouts[index], rng) for index in indices])
 
 
-def _seen(chip: Floats, features: RankedTarget, rng: Generator, noise_share: float = 0.4) -> Floats:
+def _rendered_features(chip: Floats, features: RankedTarget, rng: Generator, noise_share: float = 0.4) -> Floats:
     down, across = rng.integers(-2, 3, 2)
     return features(rendered(chip, rng, features.side, noise_share), (down, across))
 
@@ -93,13 +94,15 @@ def _train(run: Run, data: LabelledChips, features: RankedTarget, views: Views, 
     torch.manual_seed(run.schedule.seed)
     network = ChipNet(len(data.classes))
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    strangers = max(round(FOREIGN_SHARE * run.schedule.batch_size), 1)
+    outliers = max(round(FOREIGN_SHARE * run.schedule.batch_size), 1)
 
     def batch_loss(rng: Generator) -> Tensor:
-        chosen = data.training.draw(rng, max(run.schedule.batch_size - strangers, 1))
-        others = [_seen(foreign(rng, features.side + MARGIN), features, rng) for _ in range(strangers)]
-        inputs = torch.from_numpy(np.concatenate([views(rng, chosen), others]))
-        targets = torch.from_numpy(np.append(data.training.labels[chosen], [len(data.classes)] * strangers))
+        chosen = data.training.draw(rng, max(run.schedule.batch_size - outliers, 1))
+        outlier_views = [
+            _rendered_features(foreign(rng, features.side + MARGIN), features, rng) for _ in range(outliers)
+        ]
+        inputs = torch.from_numpy(np.concatenate([views(rng, chosen), outlier_views]))
+        targets = torch.from_numpy(np.append(data.training.labels[chosen], [len(data.classes)] * outliers))
         logits = network(inputs.to(run.device, memory_format=torch.channels_last)).float()
         return functional.cross_entropy(logits, targets.to(run.device), label_smoothing=LABEL_SMOOTHING)
 
@@ -111,32 +114,34 @@ def _train(run: Run, data: LabelledChips, features: RankedTarget, views: Views, 
 
 
 def _prototypes(network: ChipNet, chips: Chips, features: RankedTarget, views: Views, rng: Generator) -> Tensor:
-    """Cluster centres of the training chips' embeddings, a third of them as given and the rest varied."""
+    """Cluster centres of the training chips' embeddings, a third of them original and the rest augmented."""
     count = min(MAX_PROTOTYPES, 4 * len(chips))
-    varied_views = _apply(network.embed, partial(views, rng), chips.draw(rng, count * VIEWS_PER_PROTOTYPE * 2 // 3))
-    as_given = _apply(
-        network.embed, partial(_as_given, chips, features), chips.draw(rng, count * VIEWS_PER_PROTOTYPE // 3)
-    )
-    embeddings = functional.normalize(torch.from_numpy(np.concatenate([as_given, varied_views])))
+    chosen = chips.draw(rng, count * VIEWS_PER_PROTOTYPE * 2 // 3)
+    augmented = _run_in_batches(network.embed, partial(views, rng), chosen)
+    chosen = chips.draw(rng, count * VIEWS_PER_PROTOTYPE // 3)
+    originals = _run_in_batches(network.embed, partial(_original_features, chips, features), chosen)
+    embeddings = functional.normalize(torch.from_numpy(np.concatenate([originals, augmented])))
     clusters = KMeans(count, init="random", n_init=1, max_iter=20, random_state=0).fit(embeddings.numpy())
     return torch.from_numpy(clusters.cluster_centers_)
 
 
 def _threshold(scorer: WithNovelty, data: LabelledChips, features: RankedTarget, mirror: bool, rng: Generator) -> float:
+    """The novelty above which a chip is labelled unknown."""
     held_out = data.validation or data.training
-    varied_views = _apply(scorer, partial(_views_of(held_out, features, mirror), rng), held_out.draw(rng, 2000))
-    limits = [np.quantile(varied_views[:, -1], KEPT_VARIED)]
+    views = _views_of(held_out, features, mirror)
+    augmented = _run_in_batches(scorer, partial(views, rng), held_out.draw(rng, 2000))
+    limits = [np.quantile(augmented[:, -1], KEPT_AUGMENTED)]
     for chips in (held_out, data.training):  # a few held-out chips alone would miss the hard ones
-        as_given = _apply(scorer, partial(_as_given, chips, features), np.arange(len(chips)))
-        limits.append(np.quantile(as_given[:, -1], KEPT_AS_GIVEN))
+        originals = _run_in_batches(scorer, partial(_original_features, chips, features), np.arange(len(chips)))
+        limits.append(np.quantile(originals[:, -1], KEPT_ORIGINAL))
     return round(float(max(limits)), 6)
 
 
-def _as_given(chips: Chips, features: RankedTarget, indices: Array) -> Floats:
+def _original_features(chips: Chips, features: RankedTarget, indices: Array) -> Floats:
     return np.stack([features(chips.amplitudes[index]) for index in indices])
 
 
-def _apply(network: torch.nn.Module, inputs: Callable[[Array], Floats], indices: Array) -> Floats:
+def _run_in_batches(network: torch.nn.Module, inputs: Callable[[Array], Floats], indices: Array) -> Floats:
     return np.concatenate(
         [run_torch(network, inputs(part)) for part in np.array_split(indices, 1 + len(indices) // 64)]
     )

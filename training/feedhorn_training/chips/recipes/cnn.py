@@ -20,10 +20,10 @@ from feedhorn.radar.chips.windows import filled_square
 from feedhorn.runtime.network import Network
 from feedhorn_training.chips.bundle import chip_data, export_chip_network, publish, validation_accuracy
 from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, LabelledChips
-from feedhorn_training.chips.datasets.resampling import cubic, grid, turned
+from feedhorn_training.chips.datasets.resampling import cubic, grid, rotated
 from feedhorn_training.chips.networks.classical import Forest, Projection, RbfSvm
 from feedhorn_training.chips.networks.two_layer_cnn import SIDE, TwoLayerCnn, compactness_loss
-from feedhorn_training.chips.simulator import relief, speckle
+from feedhorn_training.chips.simulator import random_field, speckle
 from feedhorn_training.common.export import run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
@@ -31,8 +31,8 @@ from feedhorn_training.common.run import Run, Schedule
 
 SCHEDULE = Schedule(steps=12_000, batch_size=48, learning_rate=0.06, seed=0, weight_decay=0, muon_factor=1)
 FEATURES = FilteredCrop(SIDE, ceiling=16, exponent=0.5)
-VIEWS = 36  # of each chip, for a head
-MIN_AGREEMENT = 0.995  # of the exported labels with the fitted model's: float32 can tip a value over a threshold
+VIEWS = 36  # a head is fitted on this many augmented views of each chip
+MIN_AGREEMENT = 0.995  # between the exported and the fitted model's labels; float32 can tip a value over a threshold
 METHOD = (
     "A published two-layer CNN for MSTAR: the central 64 x 64 pixels, a median filter and a range of 0 to 1; noise, "
     "shifts, turns and mirroring; 6 and 12 sigmoid maps of 9 x 9 with average pooling, which give 1,200 features. "
@@ -40,7 +40,8 @@ METHOD = (
     "filter and of the changes, the optimiser, and a loss that gathers each class's features."
 )
 
-Head = tuple[nn.Module, Array]  # and the fitted model's own labels for the rows that it was fitted on
+# A head, and the labels that it gives its training rows. The docstring of each function that fits one goes on the card.
+Head = tuple[nn.Module, Array]
 
 
 def _svm(rows: Floats, labels: Array) -> Head:
@@ -90,7 +91,7 @@ def train(run: Run, data: LabelledChips) -> TwoLayerCnn:
 
     def batch_loss(rng: Generator) -> Tensor:
         chosen = chips.draw(rng, run.schedule.batch_size)
-        inputs = torch.from_numpy(np.stack([_view(chips.amplitudes[index], rng) for index in chosen]))
+        inputs = torch.from_numpy(np.stack([_augment(chips.amplitudes[index], rng) for index in chosen]))
         targets = torch.from_numpy(chips.labels[chosen]).to(run.device)
         features = network.extractor(inputs.to(run.device, memory_format=torch.channels_last))
         return functional.cross_entropy(network.output(features).float(), targets) + compactness_loss(features, targets)
@@ -106,7 +107,7 @@ def publish_with_head(run: Run, data: LabelledChips, network: TwoLayerCnn, head:
     rng, chips = np.random.default_rng(run.schedule.seed), data.training
     rows, examples = [], []
     for chip in tqdm(chips.amplitudes, "Extracting"):
-        views = np.stack([_view(chip, rng) for _ in range(VIEWS)])
+        views = np.stack([_augment(chip, rng) for _ in range(VIEWS)])
         rows.append(run_torch(network.extractor, views))
         examples.append(views[0].copy())
     if head in HEADS:
@@ -124,12 +125,15 @@ def publish_with_head(run: Run, data: LabelledChips, network: TwoLayerCnn, head:
     publish(run, data, weights=weights, features=FEATURES, notes=[method], parameters=parameters)
 
 
-def _view(chip: Floats, rng: Generator) -> Floats:
+def _augment(chip: Floats, rng: Generator) -> Floats:
     rows, columns = grid(SIDE + 2)
-    rows, columns = turned(rows, columns * (-1) ** int(rng.integers(2)), rng.normal(0, 0.06) * rng.integers(2))
+    if rng.integers(2):
+        columns = -columns
+    angle = rng.normal(0, 0.06) * rng.integers(2)  # 0 half the time
+    rows, columns = rotated(rows, columns, angle)
     down, across = rng.integers(-2, 3, 2)
     view = cubic(filled_square(chip, len(chip) // 2 + down, chip.shape[1] // 2 + across, SIDE + 16), rows, columns)
-    view *= np.exp(0.3 * rng.random() * (relief(rng, len(view), 2) + relief(rng, len(view), 16) / 2))
+    view *= np.exp(0.3 * rng.random() * (random_field(rng, len(view), 2) + random_field(rng, len(view), 16) / 2))
     if rng.random() < 0.5:
         view = np.abs(view + float(np.median(view[::4, ::4])) * rng.random() * speckle(rng, len(view), 1.0))
     return replace(FEATURES, ceiling=FEATURES.ceiling * rng.lognormal(0, 0.2))(view)

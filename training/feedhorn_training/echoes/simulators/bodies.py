@@ -27,15 +27,17 @@ class Body:
     polarisation: Polarisation | None = None  # with one, the edges also diffract
 
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
-        """(aspects, frequencies), with aspect 0 nose-on and range 0 at the pivot."""
+        """The backscattered field as (aspects, frequencies), with aspect 0 nose-on and range 0 at the pivot."""
         cycles_per_metre = 2 * frequencies.max() / LIGHT_SPEED
         rings = [_rings(curve, cycles_per_metre) for curve in self.outline]
         points, steps = (np.concatenate(part) for part in zip(*rings, strict=True))
-        lit = (_lit(points, steps, aspect, cycles_per_metre) for aspect in aspects)
+        lit = (_lit_patches(points, steps, aspect, cycles_per_metre) for aspect in aspects)
         fields = backscatter(lit, frequencies, np.abs(points).max())
         for before, after in pairwise(self.outline):
-            ([corner], [arriving]), (_, [leaving]) = before(np.ones(1)), after(np.zeros(1))
-            if self.polarisation and not np.isclose(*(slopes := (np.angle(arriving), np.angle(leaving)))):
+            [corner], [arriving] = before(np.ones(1))
+            _, [leaving] = after(np.zeros(1))
+            slopes = np.angle(arriving), np.angle(leaving)
+            if self.polarisation and not np.isclose(*slopes):
                 fields += fringe(corner, slopes, self.polarisation, aspects, frequencies)
         return fields
 
@@ -60,17 +62,13 @@ class Cone:
         half_angle, shoulder = np.arctan2(self.radius, self.cone), self.pivot - self.cylinder
         centre = shoulder - self.cone + self.nose / np.sin(half_angle)
         tangent = centre + 1j * self.nose * np.exp(1j * half_angle)
-        return Body(
-            [
-                arc(centre, self.nose, self.nose, 0, np.pi / 2 - half_angle),
-                *lines(tangent, shoulder + 1j * self.radius, self.pivot + 1j * self.radius),
-                *(
-                    [arc(self.pivot, self.radius, self.radius, np.pi / 2, np.pi)]
-                    if self.round_base
-                    else lines(self.pivot + 1j * self.radius, self.pivot)
-                ),
-            ]
-        )
+        nose = arc(centre, self.nose, self.nose, 0, np.pi / 2 - half_angle)
+        sides = lines(tangent, shoulder + 1j * self.radius, self.pivot + 1j * self.radius)
+        if self.round_base:
+            base = [arc(self.pivot, self.radius, self.radius, np.pi / 2, np.pi)]
+        else:
+            base = lines(self.pivot + 1j * self.radius, self.pivot)
+        return Body([nose, *sides, *base])
 
 
 CLASSES = {
@@ -98,7 +96,7 @@ def lines(*corners: complex) -> list[Curve]:
 
 
 def arc(centre: complex, half_length: float, radius: float, start: float, end: float) -> Curve:
-    """Of an ellipse, between two angles from its front."""
+    """An arc of an ellipse, between two angles that are measured from its front."""
 
     def curve(along: Array) -> tuple[Array, Array]:
         angles = start + along * (end - start)
@@ -115,8 +113,8 @@ def _rings(curve: Curve, cycles_per_metre: float) -> tuple[Array, Array]:
     return points, derivatives * weights
 
 
-def _lit(points: Array, steps: Array, aspect: float, cycles_per_metre: float) -> Patches:
-    """On a convex body, all that faces the radar is lit: of each ring, an arc either side of the nearest azimuth."""
+def _lit_patches(points: Array, steps: Array, aspect: float, cycles_per_metre: float) -> Patches:
+    """The patches that face the radar: on a convex body, an arc of each ring around its nearest point."""
     cos, sin = np.cos(aspect), abs(np.sin(aspect))
     radii, frontal, lateral = points.imag[:, None], steps.imag[:, None] * cos, steps.real[:, None] * sin
     edges = np.arccos(np.clip(-frontal / np.maximum(lateral, 1e-30), -1, 1))

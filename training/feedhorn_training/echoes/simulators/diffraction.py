@@ -1,4 +1,4 @@
-"""What an edge returns beyond physical optics: Keller's wedge, less the part that physical optics already has."""
+"""Edge diffraction as a fringe wave: Keller's wedge coefficient, less the part that physical optics already has."""
 
 from typing import Literal
 
@@ -7,13 +7,13 @@ import numpy as np
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
 
-Polarisation = Literal["along", "across"]  # the electric field, against the edge
+Polarisation = Literal["along", "across"]  # the direction of the electric field, relative to the edge
 
 
 def fringe(
     corner: complex, slopes: tuple[float, float], polarisation: Polarisation, aspects: Array, frequencies: Array
 ) -> Array:
-    """(aspects, frequencies), from the near side of a circular edge between two faces with these slopes to the axis.
+    """The field, as (aspects, frequencies), from the near side of a circular edge between faces with these slopes.
 
     It holds well away from nose-on, where the whole ring shines, and from where a face is square to the radar.
     """

@@ -16,9 +16,9 @@ from feedhorn_training.echoes.simulators.bodies import CLASSES, Body
 RADAR, PULSES, FREQUENCIES = Radar(), 101, 101
 ASPECT_STEP = 0.1  # degrees
 PAPER_TRAINING, PAPER_TEST = range(21, 26), range(26, 31)  # elevations
-PAPER_ANGLE = 5.5  # of its widest precession
+PAPER_ANGLE = 5.5  # the paper's widest precession angle, in degrees
 # Each class's lowest precession frequency and angle in the paper, which adds ten steps of 0.2 Hz and of 0.15 degrees.
-SLOWEST = dict(zip(CLASSES, [(2.0, 4.0), (1.5, 2.0), (1.0, 3.0), (0.5, 1.0)], strict=True))
+FIRST_PRECESSION = dict(zip(CLASSES, [(2.0, 4.0), (1.5, 2.0), (1.0, 3.0), (0.5, 1.0)], strict=True))
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Precession:
     phase: float
 
     def aspects(self, times: Array) -> Array:
-        """In degrees from nose-on."""
+        """The aspect angle at each time, in degrees from nose-on."""
         elevation, angle = np.radians([self.elevation, self.angle])
         swing = np.sin(elevation) * np.sin(angle) * np.cos(2 * np.pi * self.frequency * times + self.phase)
         return np.asarray(np.degrees(np.arccos(np.clip(np.cos(elevation) * np.cos(angle) + swing, -1, 1))))
@@ -48,7 +48,7 @@ class Signature:
         self.radar, self._fields = radar, make_interp_spline(aspects, fields.view(np.float64), k=5)
 
     def along(self, aspects: Array) -> Echo:
-        """A pulse for each aspect."""
+        """An echo with one pulse at each of these aspects."""
         fields = self._fields(aspects).astype(np.float32).view(np.complex64)
         return Echo(fields[:, :-1], fields[:, -1], self.radar)
 
@@ -58,21 +58,21 @@ class Signature:
 
 def points(ranges: Array, amplitudes: Array, radar: Radar = RADAR, frequencies: int = FREQUENCIES) -> Echo:
     """The echo of point scatterers, whose `ranges` are (pulses, points)."""
-    hertz = np.append(radar.frequencies(frequencies), radar.carrier)
-    fields = np.einsum("p,tpf->tf", amplitudes.astype(np.complex64), _delays(ranges, hertz))
+    grid_hz = np.append(radar.frequencies(frequencies), radar.carrier)
+    fields = np.einsum("p,tpf->tf", amplitudes.astype(np.complex64), _phase_factors(ranges, grid_hz))
     return Echo(fields[:, :-1], fields[:, -1], radar)
 
 
 def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
-    """Further away by one range, or by one for each pulse."""
+    """The echo of a target further away by `ranges`: one value, or one for each pulse."""
     wideband, narrowband = echo.parts.values()
-    hertz = np.append(echo.radar.frequencies(wideband.shape[1]), echo.radar.carrier)
-    factors = np.complex64(gain) * _delays(np.atleast_1d(ranges), hertz)
+    grid_hz = np.append(echo.radar.frequencies(wideband.shape[1]), echo.radar.carrier)
+    factors = np.complex64(gain) * _phase_factors(np.atleast_1d(ranges), grid_hz)
     return Echo(wideband * factors[:, :-1], narrowband * factors[:, -1], echo.radar)
 
 
 def noisy(echo: Echo, snr_db: float, rng: Generator) -> Echo:
-    """In each part, the mean signal power is `snr_db` above the noise power of a complex sample."""
+    """Add noise to each part, at `snr_db` below that part's mean power per complex sample."""
     parts = {
         name: samples + noise(samples.shape, rng) * float(np.sqrt(power(samples).mean()) * 10 ** (-snr_db / 20))
         for name, samples in echo.parts.items()
@@ -85,13 +85,13 @@ def noise_alone(rng: Generator) -> Echo:
 
 
 def noise(shape: tuple[int, ...], rng: Generator) -> Samples:
-    """White, Gaussian and of unit power."""
+    """White complex Gaussian noise of unit power."""
     return (rng.standard_normal((*shape, 2), np.float32) * np.float32(0.5**0.5)).view(np.complex64)[..., 0]
 
 
 def paper_motions(name: str, elevations: range, rng: Generator) -> Iterator[Precession]:
     """A class's 121 precessions at each elevation, each at a random phase."""
-    frequency, angle = SLOWEST[name]
+    frequency, angle = FIRST_PRECESSION[name]
     for elevation, faster, wider in product(elevations, range(11), range(11)):
         yield Precession(elevation, angle + 0.15 * wider, frequency + 0.2 * faster, rng.uniform(0, 2 * np.pi))
 
@@ -103,7 +103,7 @@ def paper_set(elevations: range, rng: Generator) -> Iterator[tuple[str, Echo]]:
         yield from ((name, signature.echo(motion)) for motion in paper_motions(name, elevations, rng))
 
 
-def _delays(ranges: Array, hertz: Array) -> Samples:
-    turns = np.multiply.outer(ranges, hertz * (-2 / LIGHT_SPEED))
+def _phase_factors(ranges: Array, grid_hz: Array) -> Samples:
+    turns = np.multiply.outer(ranges, grid_hz * (-2 / LIGHT_SPEED))
     phases = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
     return np.asarray(np.cos(phases) + 1j * np.sin(phases))

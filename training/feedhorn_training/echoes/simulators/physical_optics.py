@@ -11,11 +11,11 @@ from feedhorn.radar.kernels import kernel
 
 GRID_PER_WAVELENGTH = 32
 
-Patches = tuple[Array, Array]  # of the lit surface: each one's range, and its area as seen from the radar
+Patches = tuple[Array, Array]  # each lit patch's range, and its area as seen from the radar
 
 
 def backscatter(aspects: Iterable[Patches], frequencies: Array, reach: float) -> Array:
-    """(aspects, frequencies), in metres: the square of the magnitude is the radar cross section.
+    """The field as (aspects, frequencies), in metres: its squared magnitude is the radar cross section.
 
     No patch may be further than `reach` from range 0. The areas are first gathered on a fine grid of ranges, so
     that one product of matrices does the sum over patches for all frequencies.
@@ -27,12 +27,12 @@ def backscatter(aspects: Iterable[Patches], frequencies: Array, reach: float) ->
 
 
 @kernel
-def _gather(places: Array, areas: Array, size: int) -> Array:
-    """Shares each area among the four grid points around its place, by a cubic B-spline."""
+def _gather(positions: Array, areas: Array, size: int) -> Array:
+    """Shares each area among the four grid points around its position, by a cubic B-spline."""
     grid = np.zeros(size)
-    for index, place in enumerate(places):
-        below, sixth = int(place), areas[index] / 6
-        past, short = place - below, below + 1 - place
+    for index, position in enumerate(positions):
+        below, sixth = int(position), areas[index] / 6
+        past, short = position - below, below + 1 - position
         grid[below - 1] += sixth * short**3
         grid[below] += sixth * (4 - 6 * past**2 + 3 * past**3)
         grid[below + 1] += sixth * (4 - 6 * short**2 + 3 * short**3)
@@ -44,6 +44,6 @@ def _gather(places: Array, areas: Array, size: int) -> Array:
 def _radiation(frequencies: tuple[float, ...], step: float, half: int) -> Array:
     """The field from a unit area at each grid point, with real and imaginary parts side by side."""
     wavenumbers = 2 * np.pi * np.array(frequencies) / LIGHT_SPEED
-    smoothing = np.sinc(wavenumbers * step / np.pi) ** 4  # what `_gather` takes away
+    smoothing = np.sinc(wavenumbers * step / np.pi) ** 4  # the attenuation by `_gather`'s B-spline
     phases = np.exp(-2j * np.outer(np.arange(-half, half) * step, wavenumbers))
     return np.asarray(-1j * wavenumbers / np.sqrt(np.pi) / smoothing * phases).view(np.float64)

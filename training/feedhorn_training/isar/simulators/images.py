@@ -19,7 +19,7 @@ from feedhorn_training.isar.simulators.satellites import Satellite
 from feedhorn_training.isar.simulators.scattering import MODELS
 
 SIDE = 256
-SNR_DB = (10, 40)  # of the mean pixel on the target, leaving out the brightest
+SNR_DB = (10, 40)  # the range of the target's mean pixel over the noise, not counting the brightest
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,10 @@ class Scene:
 
 
 def simulate(satellite: Satellite, scattering: str, rng: Generator) -> Scene:
-    """At a random attitude, by a random radar."""
+    """Image a satellite at a random attitude, with a radar of random resolution, focus and noise."""
     pose, by_range_doppler = Pose.random(satellite, rng), rng.random() < 0.7
-    pulses, frequencies = (SIDE / 2 ** (rng.uniform(0, 1.5) + rng.uniform(-0.3, 0.3, 2)).clip(0)).astype(int).tolist()
+    oversampling = 2 ** (rng.uniform(0, 1.5) + rng.uniform(-0.3, 0.3, 2)).clip(0)
+    pulses, frequencies = (SIDE / oversampling).astype(int).tolist()
     bandwidth = rng.uniform(0.002, 0.025) if by_range_doppler else rng.uniform(0.03, 0.3)
     aperture = Aperture(bandwidth, turn=bandwidth * (pulses - 1) / (frequencies - 1))  # the pixels are square
     points, powers = MODELS[scattering](pose, 1.3 / frequencies, rng)
@@ -44,22 +45,20 @@ def simulate(satellite: Satellite, scattering: str, rng: Generator) -> Scene:
 
     def form(samples: Samples) -> Samples:
         weighted = tapered(samples, beta)
-        return (
-            range_doppler(weighted, (SIDE, SIDE))
-            if by_range_doppler
-            else back_project(weighted, (SIDE, SIDE), aperture)
-        )
+        if by_range_doppler:
+            return range_doppler(weighted, (SIDE, SIDE))
+        return back_project(weighted, (SIDE, SIDE), aperture)
 
-    mask, hiss = pose.mask(SIDE), noise(echo.shape, rng)
-    image, floor = form(echo), form(hiss)
+    mask, echo_noise = pose.mask(SIDE), noise(echo.shape, rng)
+    image, image_noise = form(echo), form(echo_noise)
     on_target = power(image[mask > 0]) if mask.any() else power(image)
-    level = np.minimum(on_target, np.quantile(on_target, 0.97)).mean() / power(floor).mean()
+    level = np.minimum(on_target, np.quantile(on_target, 0.97)).mean() / power(image_noise).mean()
     gain = float(np.sqrt(level) * 10 ** (-rng.uniform(*SNR_DB) / 20))
-    return Scene(echo + gain * hiss, image + gain * floor, mask)
+    return Scene(echo + gain * echo_noise, image + gain * image_noise, mask)
 
 
 def echo_of(points: Array, amplitudes: Array, shape: Shape, aperture: Aperture) -> Samples:
-    """Of points that turn about the middle of the image, given by cross-range and range as shares of its sides."""
+    """The echo of points that turn about the middle of the image. Their coordinates are shares of its sides."""
     cross_range, range_ = np.ascontiguousarray(points.T[:2], np.float32)
     across, along = aperture.wavenumbers(shape)
     echo: Samples = nufft2d3(cross_range, range_, amplitudes.astype(np.complex64), across, -along, isign=1, **NUFFT)
@@ -67,7 +66,7 @@ def echo_of(points: Array, amplitudes: Array, shape: Shape, aperture: Aperture) 
 
 
 def imprecise(mask: Labels, rng: Generator) -> Labels:
-    """As if drawn in haste: edges shifted, a gap between body and panels, and pieces left out."""
+    """The mask as if drawn in haste: edges shifted, a gap between body and panels, and pieces left out."""
     side = len(mask)
     shifts = [ndimage.zoom(rng.normal(0, 1.5, (8, 8)), side / 8, order=1) + rng.normal(0, 0.7) for _ in range(2)]
     drawn: Labels = ndimage.map_coordinates(mask, np.indices(mask.shape) + shifts, order=0)
@@ -75,7 +74,8 @@ def imprecise(mask: Labels, rng: Generator) -> Labels:
         drawn[(drawn == PANEL) & ndimage.binary_dilation(drawn == BODY, iterations=rng.integers(2, 7))] = 0
     rows, columns = np.ogrid[:side, :side]
     for part, share in ((BODY, 0.6), (PANEL, 0.4)):
-        if len(pixels := np.argwhere(drawn == part)) and rng.random() < share:
+        pixels = np.argwhere(drawn == part)
+        if len(pixels) and rng.random() < share:
             row, column = pixels[rng.integers(len(pixels))]
             hole = (rows - row) ** 2 + (columns - column) ** 2 < rng.uniform(0.1, 0.35) * len(pixels) / np.pi
             drawn[hole & (drawn == part)] = 0
@@ -83,6 +83,6 @@ def imprecise(mask: Labels, rng: Generator) -> Labels:
 
 
 def _defocus(pulses: int, rng: Generator) -> Array:
-    """What an autofocus leaves: a smooth error of phase that shifts nothing, and a jitter."""
+    """A residual phase error for each pulse, as autofocus leaves: a smooth curve that shifts nothing, and jitter."""
     curve = np.polynomial.legendre.legval(np.linspace(-1, 1, pulses), [0, 0, *rng.normal(0, [2, 0.7, 0.4])])
     return np.asarray(np.exp(1j * (curve + rng.normal(0, rng.uniform(0, 0.25), pulses))), np.complex64)

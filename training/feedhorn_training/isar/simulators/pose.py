@@ -16,7 +16,7 @@ from feedhorn.radar.isar.masks import PANEL
 from feedhorn.radar.kernels import kernel
 from feedhorn_training.isar.simulators.satellites import Satellite
 
-RANGE = 1  # the axis
+RANGE = 1  # the index of the range axis
 SHADOW_PIXELS, SHADOW_SLACK = 384, 0.004
 
 
@@ -24,14 +24,14 @@ SHADOW_PIXELS, SHADOW_SLACK = 384, 0.004
 class Pose:
     triangles: Array
     edges: Array
-    triangle_solids: Array  # the index of each one's solid
+    triangle_solids: Array  # the index of each triangle's solid
     edge_solids: Array
-    parts: Array  # of each solid
-    attitude: Array  # turns the satellite's axes into these
+    parts: Array  # `BODY` or `PANEL`, for each solid
+    attitude: Array  # the rotation from the satellite's axes to the image's
 
     @classmethod
     def random(cls, satellite: Satellite, rng: Generator) -> Self:
-        """Any attitude, anywhere in the image. Cross-range is often stretched, as when the turn is not known."""
+        """A random attitude, size and position. Cross-range is often stretched, as when the rotation is unknown."""
         attitude = Rotation.random(rng=rng).as_matrix()
         stretch = np.exp(rng.uniform(-0.5, 0.5)) if rng.random() < 0.3 else 1
         matrix = np.diag([stretch, 1, 1]) @ attitude
@@ -56,12 +56,12 @@ class Pose:
         parts = self.parts[self.triangle_solids]
         flat = (self.triangles * side + side // 2) * [1, 1, 0]
         flat[parts == PANEL, :, 2] = 1
-        return np.append(parts, 0).astype(np.uint8)[_nearest(flat, side)]
+        return np.append(parts, 0).astype(np.uint8)[_z_buffer(flat, side)]
 
     def on_surface(self, count: int, rng: Generator) -> tuple[Array, Array, Array, float]:
         """Points spread evenly, their unit normals and their solids, and the area that each stands for."""
         areas = np.linalg.norm(self._normals, axis=1) / 2
-        chosen = _spread(areas, count, rng)
+        chosen = _systematic_sample(areas, count, rng)
         weights = rng.dirichlet((1, 1, 1), count)
         points = np.einsum("pc,pcx->px", weights, self.triangles[chosen])
         normals = self._normals[chosen] / (2 * areas[chosen, None])
@@ -71,15 +71,16 @@ class Pose:
         """Points about `spacing` apart, their edges, and the length that each stands for."""
         lengths = np.linalg.norm(self.edges[:, 1] - self.edges[:, 0], axis=1)
         ends, count = np.cumsum(lengths), min(int(lengths.sum() / spacing), limit)
-        places = (np.arange(count) + rng.random()) * (length := lengths.sum() / max(count, 1))
-        chosen = np.searchsorted(ends, places)
-        along = ((ends[chosen] - places) / lengths[chosen])[:, None]
+        length = lengths.sum() / max(count, 1)
+        positions = (np.arange(count) + rng.random()) * length
+        chosen = np.searchsorted(ends, positions)
+        along = ((ends[chosen] - positions) / lengths[chosen])[:, None]
         return along * self.edges[chosen, 0] + (1 - along) * self.edges[chosen, 1], chosen, length
 
     def is_lit(self, points: Array) -> Array:
         """Whether no surface lies between each point and the radar."""
         pixels = np.rint(self._from_radar(points)[:, :2]).astype(int).clip(0, SHADOW_PIXELS - 1)
-        front = self._first_seen[pixels[:, 0], pixels[:, 1]]
+        front = self._visible_triangles[pixels[:, 0], pixels[:, 1]]
         normals = self._normals[front]
         # To the plane of the nearest triangle, since its range at the pixel's centre would shade a slanted face itself.
         behind = np.einsum("px,px->p", points - self.triangles[front, 0], normals) * np.sign(normals[:, RANGE])
@@ -87,28 +88,28 @@ class Pose:
 
     @cached_property
     def _normals(self) -> Array:
-        """Each as long as twice its triangle's area."""
+        """The triangles' normals, each as long as twice its triangle's area."""
         corners = self.triangles.swapaxes(0, 1)
         return np.cross(corners[1] - corners[0], corners[2] - corners[0])
 
     @cached_property
-    def _first_seen(self) -> Array:
-        return _nearest(self._from_radar(self.triangles), SHADOW_PIXELS)
+    def _visible_triangles(self) -> Array:
+        return _z_buffer(self._from_radar(self.triangles), SHADOW_PIXELS)
 
     def _from_radar(self, points: Array) -> Array:
-        """Cross-range and height in pixels, and range."""
+        """The points as the radar sees them: cross-range and height in pixels of the shadow map, and then depth."""
         low, high = (bound[[0, 2, 1]] for bound in (self.triangles.min((0, 1)), self.triangles.max((0, 1))))
         return np.asarray((points[..., [0, 2, 1]] - low) * ((SHADOW_PIXELS - 1) / np.maximum(high - low, 1e-9)))
 
 
-def _spread(weights: Array, count: int, rng: Generator) -> Array:
-    """Indices, each about as often as its share of the weights says."""
-    places = (np.arange(count) + rng.random()) * (weights.sum() / count) * 0.999999
-    return np.asarray(np.searchsorted(np.cumsum(weights), places))
+def _systematic_sample(weights: Array, count: int, rng: Generator) -> Array:
+    """`count` indices, each occurring about in proportion to its weight."""
+    positions = (np.arange(count) + rng.random()) * (weights.sum() / count) * 0.999999
+    return np.asarray(np.searchsorted(np.cumsum(weights), positions))
 
 
 @kernel
-def _nearest(triangles: Array, side: int) -> Array:
+def _z_buffer(triangles: Array, side: int) -> Array:
     """At each pixel, the index of the triangle of least depth, or -1. A corner is a row, a column and a depth."""
     nearest, depths = np.full((side, side), -1), np.full((side, side), np.inf)
     for index in range(len(triangles)):

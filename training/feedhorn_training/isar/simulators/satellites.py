@@ -18,7 +18,7 @@ from feedhorn.radar.isar.masks import BODY, PANEL
 from feedhorn_training.isar.simulators.solids import Solid, box, dish, drum, plate
 
 X, Y, Z = np.eye(3)
-FRAME = 0.03  # of the root of the cells' area
+FRAME = 0.03  # what lies this near to solar cells is their frame, as a share of the square root of their area
 
 Satellite = list[Solid]
 Count = int | np.integer
@@ -38,8 +38,11 @@ def single_wing(rng: Generator) -> Satellite:
     side = X if rng.random() < 0.25 else Y
     root = side * size / 2 + (X - side * X) * rng.uniform(-0.4, 0.4) * size
     wing = rng.uniform(0, 1), rng.uniform(2, 7), rng.uniform(0.9, 2.4), rng.uniform(0, np.pi), rng.integers(1, 13)
-    boom = [drum(np.zeros(3), -side * rng.uniform(1.5, 4) + rng.normal(0, 0.4, 3), 0.07, 4)] * (rng.random() < 0.3)
-    extras = [*_fittings(size, rng.integers(2, 16), rng), *_dishes(size, rng.integers(3), rng), *boom]
+    boom = drum(np.zeros(3), -side * rng.uniform(1.5, 4) + rng.normal(0, 0.4, 3), 0.07, 4)
+    has_boom = rng.random() < 0.3
+    extras = [*_fittings(size, rng.integers(2, 16), rng), *_dishes(size, rng.integers(3), rng)]
+    if has_boom:
+        extras.append(boom)
     return [_bus(size, rng), *_wing(root, side + rng.normal(0, 0.1, 3) * rng.integers(2), *wing), *extras]
 
 
@@ -50,7 +53,7 @@ def telescope(rng: Generator) -> Satellite:
     wing = rng.uniform(0.05, 0.6), rng.uniform(0.6, 1.8), rng.uniform(1.3, 3.2), rng.uniform(0, np.pi), 1
     root = X * rng.uniform(0, 0.5) * tube
     wings = [piece for side in (Y, -Y) for piece in _wing(root + side / 2, side, *wing)]
-    door = [dish(X * (tube + 0.4) + Z / 2, Z - X / 3, 1)] * (rng.random() < 0.5)
+    door = [dish(X * (tube + 0.4) + Z / 2, Z - X / 3, 1)] if rng.random() < 0.5 else []
     tubes = [drum(0 * X, X * tube, 1), drum(-X * tail / 2, X * tail / 2, diameter)]
     return [*tubes, *wings, *door, *_fittings(size, rng.integers(4), rng), *_dishes(size, rng.integers(2), rng)]
 
@@ -118,7 +121,7 @@ def truss(rng: Generator) -> Satellite:
 FAMILIES: dict[str, Callable[[Generator], Satellite]] = {
     family.__name__: family for family in (twin_wing, single_wing, telescope, station, petals, plain, assembly, truss)
 }
-LEFT_OUT = "truss"  # of the bundled model's training
+LEFT_OUT = "truss"  # the family that the bundled model is not trained on
 
 
 def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
@@ -136,8 +139,9 @@ def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
     for mesh, part in zip(meshes, parts, strict=True):
         is_near = near.query(mesh.vertices, distance_upper_bound=reach)[0] < reach
         is_panel = is_near[mesh.faces].all(axis=1) | (part == PANEL)
-        for own, faces in ((BODY, mesh.faces[~is_panel]), (PANEL, mesh.faces[is_panel])):
-            solids += [Solid.of(trimesh.Trimesh(mesh.vertices, faces), own)] if len(faces) else []
+        for own_part, faces in ((BODY, mesh.faces[~is_panel]), (PANEL, mesh.faces[is_panel])):
+            if len(faces):
+                solids.append(Solid.of(trimesh.Trimesh(mesh.vertices, faces), own_part))
     return solids
 
 
@@ -150,6 +154,7 @@ def _bus(size: Array, rng: Generator) -> Solid:
 def _wing(
     root: Array, direction: Array, yoke: float, length: float, width: float, twist: float, leaves: Count
 ) -> Satellite:
+    """A yoke and a row of panels from `root` along `direction`. The families draw the other arguments as one tuple."""
     direction = direction / np.linalg.norm(direction)
     twist *= np.sign(direction.sum())  # so that opposite wings face the same way
     hinges = root + np.outer(yoke + np.linspace(0, length, leaves + 1), direction)
@@ -185,5 +190,6 @@ def _dishes(size: Array, count: Count, rng: Generator) -> Satellite:
 
 
 def _on_surface(size: ArrayLike, rng: Generator) -> tuple[Array, Array]:
+    """A random point on a box of this size, and the outward normal there."""
     outward = np.eye(3)[rng.integers(3)] * rng.choice([-1, 1])
     return np.where(outward, outward / 2, rng.uniform(-0.4, 0.4, 3)) * size, outward

@@ -12,7 +12,7 @@ from feedhorn_training.isar.simulators.pose import RANGE, Pose
 
 SURFACE_POINTS, EDGE_POINTS, FILL_SIDE = 16_000, 6000, 256
 
-Scatterers = tuple[Array, Array]  # places, and mean powers
+Scatterers = tuple[Array, Array]  # positions, and mean powers
 
 
 def rough(pose: Pose, cell: float, rng: Generator) -> Scatterers:
@@ -20,19 +20,19 @@ def rough(pose: Pose, cell: float, rng: Generator) -> Scatterers:
     gains = _solid_gains(pose, rng)
     points, normals, solids, area = pose.on_surface(SURFACE_POINTS, rng)
     cosines = np.abs(normals[:, RANGE])
-    lobe = _decibels(rng.uniform(0, 20)) * np.exp((cosines - 1) / rng.uniform(0.003, 0.05))
+    lobe = _from_decibels(rng.uniform(0, 20)) * np.exp((cosines - 1) / rng.uniform(0.003, 0.05))
     diffuse = rng.uniform(0.02, 0.4) + cosines ** rng.uniform(0.5, 2.5)
     is_outline = rng.random() < 0.2
-    level = _decibels(rng.uniform(-25, -8)) if is_outline else 1
+    level = _from_decibels(rng.uniform(-25, -8)) if is_outline else 1
     groups = [(points, level * area * gains[solids] * (diffuse + lobe))]
     if is_outline or rng.random() < 0.8:
         points, edges, length = pose.on_edges(cell / 2, EDGE_POINTS, rng)
-        strengths = _decibels(rng.normal(rng.uniform(-4, 8), rng.uniform(1, 6), len(pose.edges)))
+        strengths = _from_decibels(rng.normal(rng.uniform(-4, 8), rng.uniform(1, 6), len(pose.edges)))
         strengths *= rng.random(len(strengths)) > rng.uniform(0, 0.35)
         groups.append((points, length * cell * np.sqrt(gains)[pose.edge_solids[edges]] * strengths[edges]))
     corners = np.concatenate([pose.edges[:, 0], groups[0][0][:: SURFACE_POINTS // 50]])
     glints = corners[rng.integers(len(corners), size=rng.integers(40))]
-    groups.append((glints, cell**2 * _decibels(rng.normal(rng.uniform(5, 22), 5, len(glints)))))
+    groups.append((glints, cell**2 * _from_decibels(rng.normal(rng.uniform(5, 22), 5, len(glints)))))
     points, powers = (np.concatenate(values) for values in zip(*groups, strict=True))
     return points, powers * _patchiness(points, rng) * pose.is_lit(points)
 
@@ -48,10 +48,11 @@ def sparse(pose: Pose, cell: float, rng: Generator) -> Scatterers:
     else:
         chosen = rng.choice(len(points), int(len(points) * area / spacing**2) + 1, replace=False)
         points = points[chosen]
-    on_edges, edges, _ = pose.on_edges(spacing * rng.uniform(0.3, 1), EDGE_POINTS * (rng.random() < 0.7), rng)
+    edge_spacing = spacing * rng.uniform(0.3, 1)
+    on_edges, edges, _ = pose.on_edges(edge_spacing, EDGE_POINTS if rng.random() < 0.7 else 0, rng)
     points, solids = np.concatenate([points, on_edges]), np.append(solids[chosen], pose.edge_solids[edges])
-    powers = _solid_gains(pose, rng)[solids] * _decibels(rng.normal(0, rng.uniform(0, 6), len(points)))
-    powers[len(chosen) :] *= _decibels(rng.uniform(0, 8))
+    powers = _solid_gains(pose, rng)[solids] * _from_decibels(rng.normal(0, rng.uniform(0, 6), len(points)))
+    powers[len(chosen) :] *= _from_decibels(rng.uniform(0, 8))
     return points, powers * (pose.is_lit(points) | (rng.random() < 0.5))
 
 
@@ -63,7 +64,7 @@ def filled(pose: Pose, cell: float, rng: Generator) -> Scatterers:
     levels = np.where(mask == PANEL, rng.uniform(-15, 3), 0) + rim * max(rng.uniform(-6, 12), 0)
     glints = rng.uniform(15, 32) * (rng.random(len(points)) < rng.uniform(0, 20) / (len(points) + 1))
     kept = rng.random(len(points)) < rng.choice([1, rng.uniform(0.05, 0.5)])
-    return points, _decibels(levels[mask > 0] + glints) * _patchiness(points, rng) * kept
+    return points, _from_decibels(levels[mask > 0] + glints) * _patchiness(points, rng) * kept
 
 
 def facets(pose: Pose, cell: float, rng: Generator) -> Scatterers:
@@ -83,17 +84,17 @@ MODELS: dict[str, Callable[[Pose, float, Generator], Scatterers]] = {
 
 
 def _solid_gains(pose: Pose, rng: Generator) -> Array:
-    """Panels are mostly fainter than the body."""
+    """A random power gain for each solid. Panels are mostly fainter than the body."""
     spread = rng.normal(0, rng.uniform(0, 4), len(pose.parts))
-    return _decibels(np.where(pose.parts == PANEL, rng.triangular(-20, -6, 4) + spread / 3, spread))
+    return _from_decibels(np.where(pose.parts == PANEL, rng.triangular(-20, -6, 4) + spread / 3, spread))
 
 
 def _patchiness(points: Array, rng: Generator) -> Array:
     """A smooth random gain, as of blankets and fittings."""
     waves = rng.normal(0, rng.uniform(15, 90), (3, 8))
     ripples = np.cos((points @ waves + rng.uniform(0, 7, 8)).astype(np.float32))
-    return _decibels(rng.uniform(0, 5) * ripples.sum(1) / 2)
+    return _from_decibels(rng.uniform(0, 5) * ripples.sum(1) / 2)
 
 
-def _decibels(levels: Array | float) -> Array:
+def _from_decibels(levels: Array | float) -> Array:
     return np.asarray(np.exp(np.multiply(levels, np.log(10) / 10)))

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from feedhorn.core.arrays import Array
 from feedhorn.radar.isar.masks import BODY, PANEL
 
-SHARP = np.radians(35)  # between the normals of two faces
+SHARP = np.radians(35)  # an edge is sharp if its faces' normals differ by more
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def box(size: ArrayLike, at: ArrayLike = 0) -> Solid:
 
 
 def drum(start: ArrayLike, end: ArrayLike, diameter: float, sides: int = 20, taper: float = 1) -> Solid:
-    """`taper` is the diameter at the end against that at the start."""
+    """A cylinder or prism from `start` to `end`. `taper` is the ratio of its last diameter to its first."""
     return prism(sides, round(taper, 1)).between(start, end, diameter, diameter)
 
 
@@ -61,7 +61,7 @@ def plate(start: ArrayLike, end: ArrayLike, width: float, twist: float, part: in
 
 @cache
 def prism(sides: int, taper: float = 1) -> Solid:
-    """Of unit length along z, and of unit width from face to face."""
+    """A prism of unit length along z, and of unit width from face to face."""
     radius = 0.5 / np.cos(np.pi / sides)
     mesh = trimesh.creation.revolve([[0, -0.5], [radius, -0.5], [taper * radius, 0.5], [0, 0.5]], sections=sides)
     return Solid.of(mesh).moved(Rotation.from_rotvec([0, 0, np.pi / sides]).as_matrix())

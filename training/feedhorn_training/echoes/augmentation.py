@@ -1,4 +1,4 @@
-"""An endless supply of echoes in which nothing but the shape tells the class."""
+"""An endless supply of augmented echoes, in which nothing but the body's shape tells the class."""
 
 from dataclasses import dataclass, replace
 
@@ -22,11 +22,11 @@ from feedhorn_training.echoes.simulators.echoes import (
     points,
 )
 
-FOREIGN = len(CLASSES)  # the label of what is in no class
+FOREIGN = len(CLASSES)  # the label of an echo that belongs to no class
 # Each span of elevations has a third of the bodies. None reaches into the 26 to 30 degrees of the tests.
 ELEVATIONS = ((10, 25), (20, 25), (31, 45))
 MAX_ANGLE, FREQUENCY, SNR_DB = 6.5, (0.3, 4.5), (-5, 30)
-SCALE = 0.14
+MAX_SCALING = 0.14
 TIMES = np.arange(PULSES) / RADAR.prf
 
 
@@ -36,8 +36,8 @@ class Target:
     elevation: float
 
 
-class VariedEchoes:
-    """Bodies are slow to simulate, so `count` of them serve all echoes, each under ever new motions and faults."""
+class AugmentedEchoes:
+    """Draws echoes from `count` bodies, which are slow to simulate, each time with new motion and radar faults."""
 
     def __init__(self, count: int, rng: Generator) -> None:
         self._targets: list[list[Target]] = [[] for _ in range(FOREIGN + 1)]
@@ -51,7 +51,7 @@ class VariedEchoes:
     def draw(self, rng: Generator) -> tuple[Echo, int]:
         label = int(rng.integers(FOREIGN + 1))
         echo = self._foreign(rng) if label == FOREIGN else self._moving(label, rng)
-        return _recorded(echo, rng), label
+        return _with_radar_faults(echo, rng), label
 
     def _moving(self, label: int, rng: Generator) -> Echo:
         target = self._targets[label][rng.integers(len(self._targets[label]))]
@@ -81,8 +81,12 @@ class VariedEchoes:
 
 
 def _known_body(cone: Cone, rng: Generator) -> tuple[Body, float]:
-    """And its elevation. The field is never across the edges: then a flat cone looks like a round one."""
-    return replace(_variant(cone, rng).body, polarisation="along" if rng.random() < 0.2 else None), _elevation(rng)
+    """A random body of this class, and its elevation.
+
+    The field is never across the edges, since a flat cone then looks like a round one.
+    """
+    body = replace(_variant(cone, rng).body, polarisation="along" if rng.random() < 0.2 else None)
+    return body, _elevation(rng)
 
 
 def _elevation(rng: Generator) -> float:
@@ -95,21 +99,24 @@ def _precession(elevation: float, rng: Generator) -> Precession:
 
 
 def _variant(cone: Cone, rng: Generator) -> Cone:
-    """The nose's radius sets its return against the edges', on which simulators and polarisations differ most."""
+    """The cone with random proportions.
+
+    The nose's radius varies widely: it sets the nose's return against the edges', on which simulators and polarisations
+    differ most.
+    """
     spread = np.exp(rng.normal(0, [0.015, 0.015, 0.02, 0.1, 0.1]).clip(-0.25, 0.25))
     length, cylinder, *rest = spread * [cone.cone, cone.cylinder, cone.radius, cone.nose, cone.pivot]
-    return Cone(length, cylinder, cone.round_base, *rest).scaled(1 + rng.uniform(-SCALE, SCALE))
+    return Cone(length, cylinder, cone.round_base, *rest).scaled(1 + rng.uniform(-MAX_SCALING, MAX_SCALING))
 
 
 def _foreign_body(rng: Generator) -> tuple[Body, float]:
-    """And its elevation."""
+    """A random body that belongs to no class, and its elevation."""
     kind = rng.choice(["sphere", "spheroid", "frustum", "size", "aspect"], p=[0.1, 0.1, 0.4, 0.25, 0.15])
     length, radius, middle = rng.uniform(0.05, 3), rng.uniform(0.05, 0.6), rng.uniform(-0.8, 0.8)
     cone = _variant(list(CLASSES.values())[rng.integers(FOREIGN)], rng)
     if kind == "size":  # far enough from 1 that a shrunken cone is not the front of a cone with a cylinder
-        return cone.scaled(rng.choice([rng.uniform(0.15, 0.35), rng.uniform(1.9, 2.4)], p=[0.7, 0.3])).body, _elevation(
-            rng
-        )
+        factor = rng.choice([rng.uniform(0.15, 0.35), rng.uniform(1.9, 2.4)], p=[0.7, 0.3])
+        return cone.scaled(factor).body, _elevation(rng)
     if kind == "aspect":
         return cone.body, rng.uniform(62, 173)
     if kind == "frustum":
@@ -126,8 +133,8 @@ def _scatterers(aspects: Array, amplitudes: Array, reach: float, rng: Generator)
     return points(along * np.cos(angles) + across * np.sin(angles), amplitudes * phases)
 
 
-def _recorded(echo: Echo, rng: Generator) -> Echo:
-    """With a radar's faults: a drift in range, an uneven band, noise, and lost pulses."""
+def _with_radar_faults(echo: Echo, rng: Generator) -> Echo:
+    """Add a drift in range, an uneven band, noise and lost pulses, each at random."""
     drift = rng.uniform(-0.3, 0.3) * TIMES if rng.random() < 0.1 else 0
     wideband, narrowband = moved(echo, rng.uniform(-1, 1) + drift).parts.values()
     band = np.linspace(-1, 1, FREQUENCIES, dtype=np.float32)
