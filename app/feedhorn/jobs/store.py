@@ -34,7 +34,7 @@ class Jobs:
         self._lifetime = timedelta(seconds=settings.job_ttl_seconds)
         self._directory = settings.data_dir / "jobs"
         self._directory.mkdir(0o700, parents=True, exist_ok=True)
-        self._lock = FileLock(self._directory / ".lock")  # keeps adding a job and removing one of that id apart
+        self._lock = FileLock(self._directory / ".lock")  # held to add a job or to remove one
         self._client = DBOSClient(
             system_database_url=database.database_url(settings),
             application_name=database.APPLICATION,

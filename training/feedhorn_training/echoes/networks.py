@@ -8,12 +8,7 @@ from torch import Tensor, nn
 
 from feedhorn_training.common.layers import convolution
 
-CONVOLUTIONS = (
-    (16, 5),
-    (32, 5),
-    (64, 4),
-    (128, 4),
-)  # filters and their size, each layer at half the previous resolution
+CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of each layer's filters, all of stride 2
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
 JOINED, HIDDEN = sum(FEATURES.values()), 1024
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty

@@ -56,9 +56,8 @@ def _bright_on_dark(levels: Array) -> Array:
 def _complex(values: Array, name: str) -> Array:
     if not np.isfinite(peak := np.abs(values).max()):
         raise BadInput(f"{name} is not finite throughout (NaN or infinity). Set lost samples to zero.")
-    interleaved = np.ascontiguousarray(values).view(
-        values.real.dtype
-    )  # a complex division by a tiny peak would overflow
+    # Divide the parts as real numbers, since a complex division by a tiny peak would overflow.
+    interleaved = np.ascontiguousarray(values).view(values.real.dtype)
     return np.asarray(interleaved / (peak or 1), np.float32).view(np.complex64)
 
 
