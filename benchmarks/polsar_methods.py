@@ -23,7 +23,7 @@ from feedhorn.core.threads import default_cores
 from feedhorn.radar.scenes.polarimetry import to_matrices
 from feedhorn.radar.scenes.speckle import boxcar
 from feedhorn.runtime.network import Network
-from feedhorn_training.common.export import export_onnx, halved
+from feedhorn_training.common.export import export_onnx, fused_float16
 from feedhorn_training.polsar.networks.patch_cnn import PatchCnn, chen_tao, zhou
 from harness.bodies import npy, zipped
 from harness.servers import Server, feedhorn
@@ -76,8 +76,10 @@ def compare_patches(name: str, network: PatchCnn, channels: int) -> None:
     tile, side = np.random.default_rng(0).random((1, channels, 128, 128), np.float32), network.side
     padded = np.pad(tile[0], [(0, 0), *[(side // 2, (side - 1) // 2)] * 2])
     windows = sliding_window_view(padded, (side, side), (1, 2)).transpose(1, 2, 0, 3, 4)
-    dense = Network(export_onnx(halved(network), tile, {}))
-    patches = Network(export_onnx(halved(ByPatches(network)), windows[0].copy(), {0: torch.export.Dim("patches")}))
+    dense = Network(export_onnx(fused_float16(network), tile, {}))
+    patches = Network(
+        export_onnx(fused_float16(ByPatches(network)), windows[0].copy(), {0: torch.export.Dim("patches")})
+    )
     ways: dict[str, Callable[[object], object]] = {
         "dense": lambda _: dense(tile),
         "in batches of 128": lambda _: [patches(np.ascontiguousarray(row)) for row in windows],

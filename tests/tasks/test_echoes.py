@@ -19,7 +19,7 @@ from tests.support.echoes import MODEL, MOTION, ROUTE, simulated
 
 ECHO = simulated(snr_db=-8)  # so faint that a change would show in the probabilities
 WIDE, NARROW = ECHO.values()
-HERTZ = RADAR.frequencies(101)
+PLAUSIBLE_HZ = RADAR.frequencies(101)
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +59,11 @@ SAME = {
     "spare axes": npz(wideband=WIDE[None], narrowband=NARROW[:, None]),
     "capitals and other variables": npz(Wideband=WIDE, NARROW_BAND=NARROW, label="x", notes={"a": 1}, f=2.0),
     "100 pulses": npz(wideband=WIDE[:100], narrowband=NARROW[:100]),
-    "its parameters": npz(**ECHO, PRF=200, fc=10e9, bandwidth_hz=2e9, frequencies=HERTZ, t=np.arange(101) / 200),
-    "descending frequencies": npz(wideband=WIDE[:, ::-1], narrowband=NARROW, freq=HERTZ[::-1].astype(np.float32)),
-    "offsets from the carrier": npz(**ECHO, frequencies=HERTZ - 10e9),
+    "its parameters": npz(**ECHO, PRF=200, fc=10e9, bandwidth_hz=2e9, frequencies=PLAUSIBLE_HZ, t=np.arange(101) / 200),
+    "descending frequencies": npz(
+        wideband=WIDE[:, ::-1], narrowband=NARROW, freq=PLAUSIBLE_HZ[::-1].astype(np.float32)
+    ),
+    "offsets from the carrier": npz(**ECHO, frequencies=PLAUSIBLE_HZ - 10e9),
     "mat 5": mat(**ECHO, prf=200, label="x", radar={"name": "y"}),
     "mat 5, plain": mat(False, **ECHO),
     "mat 7.3": mat_73(wideband=WIDE, narrowband=NARROW[None], prf=np.array([[200.0]])),
@@ -135,15 +137,15 @@ REFUSED = {
     "frequency by pulse": (npz(wideband=np.tile(WIDE, (3, 1)).T), {}, 422, "If the axes are right"),
     "a slow radar": (npz(**ECHO, prf=100), {}, 422, "aliasing"),
     "a narrow band": (npz(**ECHO), {"bandwidth": 5e8}, 422, "range resolution"),
-    "another band": (npz(wideband=WIDE, frequencies=HERTZ + 25e9), {}, 422, "35 GHz"),
+    "another band": (npz(wideband=WIDE, frequencies=PLAUSIBLE_HZ + 25e9), {}, 422, "35 GHz"),
     "another carrier": (npz(narrowband=NARROW, fc=3e9), {}, 422, "3 GHz"),
     "wide steps": (npz(wideband=WIDE[:, ::4]), {"bandwidth": 2e9}, 422, "80 MHz apart"),
-    "gigahertz": (npz(**ECHO, frequencies=HERTZ / 1e9), {}, 422, "in hertz"),
+    "gigahertz": (npz(**ECHO, frequencies=PLAUSIBLE_HZ / 1e9), {}, 422, "in hertz"),
     "gigahertz in the query": (npz(**ECHO), {"carrier": 10}, 422, "in hertz"),
     "no number": (npz(**ECHO), {"prf": "nan"}, 422, "prf"),
-    "a contradiction": (npz(**ECHO, frequencies=HERTZ, bandwidth=1e9), {}, 422, "another variable"),
+    "a contradiction": (npz(**ECHO, frequencies=PLAUSIBLE_HZ, bandwidth=1e9), {}, 422, "another variable"),
     "uneven frequencies": (npz(**ECHO, frequencies=np.geomspace(9e9, 11e9, 101)), {}, 422, "even steps"),
-    "too few frequencies listed": (npz(**ECHO, frequencies=HERTZ[:50]), {}, 422, "lists 50"),
+    "too few frequencies listed": (npz(**ECHO, frequencies=PLAUSIBLE_HZ[:50]), {}, 422, "lists 50"),
     "too long": (npz(True, narrowband=np.zeros(2**20 + 1, np.complex64)), {}, 413, "limit"),
     "a chip model": (npz(**ECHO), {"model": "mstar-robust"}, 404, "echo-fusion"),
 }

@@ -25,11 +25,11 @@ from feedhorn_training.echoes.simulators.echoes import (
 from feedhorn_training.echoes.simulators.physical_optics import backscatter
 from tests.support.echoes import MOTION, signature
 
-HERTZ = RADAR.frequencies(5)
-WAVELENGTHS = LIGHT_SPEED / HERTZ
+PLAUSIBLE_HZ = RADAR.frequencies(5)
+WAVELENGTHS = LIGHT_SPEED / PLAUSIBLE_HZ
 
 
-def rcs(body, degrees, hertz=HERTZ):
+def rcs(body, degrees, hertz=PLAUSIBLE_HZ):
     return np.abs(body.backscatter(np.radians([degrees]), np.asarray(hertz))[0]) ** 2
 
 
@@ -50,7 +50,9 @@ def test_a_sphere_from_any_side(radius, degrees):
 
 def test_plates_face_on():
     np.testing.assert_allclose(rcs(frustum(1, 0.3, 0.3), 0), 4 * np.pi * (np.pi * 0.3**2 / WAVELENGTHS) ** 2, rtol=1e-4)
-    np.testing.assert_allclose(plate_rcs(0.3, 0.2, [0], HERTZ)[0], 4 * np.pi * (0.06 / WAVELENGTHS) ** 2, rtol=1e-4)
+    np.testing.assert_allclose(
+        plate_rcs(0.3, 0.2, [0], PLAUSIBLE_HZ)[0], 4 * np.pi * (0.06 / WAVELENGTHS) ** 2, rtol=1e-4
+    )
 
 
 def test_a_cylinder_broadside():

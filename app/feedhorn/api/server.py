@@ -18,11 +18,11 @@ from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
-from feedhorn.core.processes import end_with, first_free
+from feedhorn.core.processes import exit_with_parent, lock_first_free
 from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
 from feedhorn.jobs.worker_pool import WorkerPool
-from feedhorn.runtime.devices import one_each, select_devices
+from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.runtime.network import CPU
 from feedhorn.settings import Settings
 
@@ -46,7 +46,7 @@ def serve(settings: Settings) -> bool:
     with tempfile.TemporaryDirectory(prefix="feedhorn-") as shared:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         config = uvicorn.Config(
-            partial(_start_worker, settings, one_each(devices, workers), Path(shared), os.getpid()),
+            partial(_start_worker, settings, assign_devices(devices, workers), Path(shared), os.getpid()),
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -95,12 +95,12 @@ class _Supervisor(Multiprocess):
 
 def take_seat(devices: list[str], seats: Path) -> tuple[str, BaseFileLock | None]:
     """The first free of `devices`, one for each worker."""
-    seat = first_free(seats / str(index) for index in range(len(devices)))
+    seat = lock_first_free(seats / str(index) for index in range(len(devices)))
     return devices[int(Path(seat.lock_file).name) if seat else 0], seat  # in a restart, old and new overlap
 
 
 def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
-    end_with(parent)
+    exit_with_parent(parent)
     start_logging(settings)
     from feedhorn.api.app import create_app  # the supervisor never pays for this import
 

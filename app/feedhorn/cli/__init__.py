@@ -66,10 +66,10 @@ def worker(**settings: Any) -> None:
     It needs the servers' FEEDHORN_DATABASE_URL, and their data folder on shared storage.
     """
     from feedhorn.core.logs import start_logging
-    from feedhorn.jobs.worker_pool import take_jobs
+    from feedhorn.jobs.worker_pool import run_workers
 
     start_logging(loaded := _settings(settings))
-    take_jobs(loaded)
+    run_workers(loaded)
 
 
 @main.command()

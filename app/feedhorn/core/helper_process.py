@@ -14,7 +14,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, TypeVar
 
-from feedhorn.core.processes import end_with
+from feedhorn.core.processes import exit_with_parent
 
 Result = TypeVar("Result")
 
@@ -79,7 +79,7 @@ class HelperProcess:
 
 
 def _serve(descriptor: int, parent: int, idle_seconds: float) -> NoReturn:
-    end_with(parent)
+    exit_with_parent(parent)
     pipe: Connection[Any, Any] = Connection(descriptor)
     os.set_inheritable(descriptor, False)
     with suppress(EOFError, ConnectionError):

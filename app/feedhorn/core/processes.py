@@ -1,6 +1,7 @@
 """What the service's child processes have in common."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+OPEN_FILES = 10_240  # the most that macOS allows
 
-def end_with(parent: int) -> None:
+
+def exit_with_parent(parent: int) -> None:
     """Exit this process when `parent` dies, since a parent that is killed cannot stop its children."""
 
     def watch() -> None:
@@ -21,7 +24,7 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def first_free(paths: Iterable[Path]) -> BaseFileLock | None:
+def lock_first_free(paths: Iterable[Path]) -> BaseFileLock | None:
     """Lock the first of these files that no process holds. A lock is released when its process dies."""
     for path in paths:
         lock = FileLock(path, thread_local=False)
@@ -29,3 +32,13 @@ def first_free(paths: Iterable[Path]) -> BaseFileLock | None:
             lock.acquire(blocking=False)
             return lock
     return None
+
+
+def allow_many_open_files() -> None:
+    """Raise the soft limit, since a stack keeps a file open for each mapped band of each date."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))

@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from feedhorn.core.processes import first_free
+from feedhorn.core.processes import lock_first_free
 
 STALE_SECONDS = 24 * 3600  # another machine's lock may be invisible here, so its folder is kept this long
 
@@ -20,10 +20,10 @@ class Scratch:
             with suppress(OSError):
                 is_old = lock_file.stat().st_mtime < time.time() - STALE_SECONDS
                 folder = parent / lock_file.stem
-                if (is_old or lock_file.name.startswith(machine)) and folder.exists() and first_free([lock_file]):
+                if (is_old or lock_file.name.startswith(machine)) and folder.exists() and lock_first_free([lock_file]):
                     _remove(folder)
         self.directory = parent / f"{machine}{uuid.uuid4().hex}"
-        self._lock = first_free([_lock_file(self.directory)])
+        self._lock = lock_first_free([_lock_file(self.directory)])
         self.directory.mkdir(0o700)
 
     def close(self) -> None:

@@ -72,7 +72,7 @@ class JobFolder:
         return cls(settings.data_dir / "jobs" / job_id)
 
     @property
-    def order_file(self) -> Path:
+    def spec_file(self) -> Path:
         return self.directory / "order.json"
 
     @property
@@ -84,8 +84,8 @@ class JobFolder:
     def result(self) -> Path:
         return self.directory / "result"
 
-    def order(self) -> JobSpec:
-        return JobSpec.model_validate_json(self.order_file.read_bytes())
+    def spec(self) -> JobSpec:
+        return JobSpec.model_validate_json(self.spec_file.read_bytes())
 
     def block(self, sweep: str, index: int) -> Path:
         return self.work / f"{sweep}-{index}.npz"

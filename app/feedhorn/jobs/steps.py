@@ -34,15 +34,15 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
     Another attempt may mend what this raises. A fault of the job itself is its outcome.
     """
     folder, engine = JobFolder.of(settings, job_id), _engine(settings, device)
-    if not folder.order_file.exists():
+    if not folder.spec_file.exists():
         raise Unavailable(f"{folder.directory} is missing. All workers must share one data folder.")
-    order = folder.order()
-    logs.request_id.set(order.request_id)
+    spec = folder.spec()
+    logs.request_id.set(spec.request_id)
     with engine.workspace(lambda: not folder.work.exists()) as scratch:
         try:
-            workspace = replace(scratch, shared=folder.work, tiler=order.tiler)
-            reached = _advance(_plan(folder, order, engine, workspace), block, folder, order.block_pixels, workspace)
-            for entry in order.inputs:
+            workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)
+            reached = _advance(_plan(folder, spec, engine, workspace), block, folder, spec.block_pixels, workspace)
+            for entry in spec.inputs:
                 _unchanged(entry, folder)
             return _keep(reached, folder, workspace)
         except Exception as error:
@@ -58,13 +58,13 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
             return Outcome.of(JobFailed("The job failed; the service's log has the reason."))
 
 
-def _plan(folder: JobFolder, order: JobSpec, engine: Engine, workspace: Workspace) -> Plan[Reply]:
-    operation = all_tasks()[order.task].operation(order.verb)
+def _plan(folder: JobFolder, spec: JobSpec, engine: Engine, workspace: Workspace) -> Plan[Reply]:
+    operation = all_tasks()[spec.task].operation(spec.verb)
     for manifest in folder.work.glob(f"model/*/{MANIFEST}"):
         bundle = Snapshot.open(manifest.parent)
         engine = engine.pinned(_loaded_once(bundle.name, manifest.read_bytes(), bundle.content))
-    files = [_unchanged(entry, folder) for entry in order.inputs]
-    request = files, operation.options.model_validate(order.options), engine, workspace
+    files = [_unchanged(entry, folder) for entry in spec.inputs]
+    request = files, operation.options.model_validate(spec.options), engine, workspace
     if isinstance(operation.run, Staged):
         return operation.run.plan(*request)
     return Plan([], lambda _: operation.run(*request))

@@ -64,7 +64,7 @@ class Jobs:
                 publish(staged.directory, folder.directory)
                 names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
                 self._client.enqueue({**names, "workflow_id": job_id, "authenticated_user": owner}, job_id)  # type: ignore[typeddict-item]
-            elif folder.order().fingerprint != staged.order().fingerprint:
+            elif folder.spec().fingerprint != staged.spec().fingerprint:
                 raise BadInput("This Idempotency-Key was used for another request. Use a new key for each.")
         return self.get(job_id, owner)
 
@@ -144,9 +144,9 @@ class Jobs:
 
     def _describe(self, record: WorkflowStatus) -> Job | None:
         folder, finished = self.folder(record.workflow_id), _finish_time(record)
-        if self._has_expired(record) or not folder.order_file.exists():
+        if self._has_expired(record) or not folder.spec_file.exists():
             return None
-        spec, error, progress = folder.order(), None, folder.progress()
+        spec, error, progress = folder.spec(), None, folder.progress()
         status: Status = "accepted" if record.status == "ENQUEUED" and not progress else "running"
         if record.status == "CANCELLED" or folder.is_dismissed():
             status = "dismissed"

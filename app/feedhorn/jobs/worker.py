@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from dbos import DBOS
 
-from feedhorn.core.processes import first_free
+from feedhorn.core.processes import lock_first_free
 from feedhorn.jobs import heartbeat, workflows
 from feedhorn.jobs.step_runner import StepRunner
 from feedhorn.jobs.store import Jobs
@@ -32,7 +32,7 @@ def work(settings: Settings, device: str | None, ready: Path | None) -> NoReturn
     directory = settings.data_dir / "workers"
     directory.mkdir(parents=True, exist_ok=True)
     # A replacement for a dead worker gets the same id, and so resumes its work at once.
-    id_lock = first_free(directory / f"{socket.gethostname()}-{number}.lock" for number in count())
+    id_lock = lock_first_free(directory / f"{socket.gethostname()}-{number}.lock" for number in count())
     assert id_lock
     heartbeat_file = Path(id_lock.lock_file).with_suffix("")
     runner = StepRunner(settings, device) if device else None

@@ -10,8 +10,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from feedhorn.core.logs import start_logging
-from feedhorn.core.processes import end_with
-from feedhorn.runtime.devices import one_each, select_devices
+from feedhorn.core.processes import exit_with_parent
+from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.settings import Settings
 
 RESTART_SECONDS = 3  # the least time between two starts of a worker, which fails at once while the database is down
@@ -23,7 +23,7 @@ class WorkerPool:
     def __init__(self, settings: Settings, devices: list[str], ready: Path | None = None) -> None:
         self._settings, self._ready = settings, ready
         count = len(devices) if settings.job_workers is None else settings.job_workers
-        self._devices: list[str | None] = [*one_each(devices, count)] or [None]
+        self._devices: list[str | None] = [*assign_devices(devices, count)] or [None]
         self._processes: dict[int, tuple[BaseProcess, float]] = {}
 
     def keep_alive(self) -> None:
@@ -46,7 +46,7 @@ class WorkerPool:
             process.join()
 
 
-def take_jobs(settings: Settings) -> None:
+def run_workers(settings: Settings) -> None:
     """Run this machine's job workers until SIGTERM or SIGINT."""
     pool, stopping = WorkerPool(settings, select_devices(settings.device)), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -59,7 +59,7 @@ def take_jobs(settings: Settings) -> None:
 
 
 def _run_worker(settings: Settings, device: str | None, ready: Path | None, parent: int) -> None:
-    end_with(parent)
+    exit_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     start_logging(settings)
     try:

@@ -28,7 +28,7 @@ def select_devices(request: str) -> list[str]:
     return devices
 
 
-def one_each(devices: list[str], count: int) -> list[str]:
+def assign_devices(devices: list[str], count: int) -> list[str]:
     """A device for each of `count` processes, assigned round-robin."""
     return list(islice(cycle(devices), count))
 

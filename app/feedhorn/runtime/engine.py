@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.core.arrays import Floats
+from feedhorn.core.processes import allow_many_open_files
 from feedhorn.core.scratch import Scratch
 from feedhorn.core.threads import ThreadPool, default_cores
 from feedhorn.core.tiles import Tiler
@@ -51,6 +52,7 @@ def per_model(make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
 
 class Engine:
     def __init__(self, settings: Settings, device: str) -> None:
+        allow_many_open_files()
         self.device = device
         self.catalog = Catalog(settings.models, settings.fitted_dir)
         self.threads = ThreadPool(settings.threads or default_cores())

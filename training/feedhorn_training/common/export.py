@@ -71,7 +71,7 @@ def to_half(values: Array) -> Floats:
     return values.astype(np.float16).astype(np.float32)
 
 
-def halved(network: Module) -> Module:
+def fused_float16(network: Module) -> Module:
     """A copy for export at half the size: each batch norm folded into the layer before it, and the weights rounded."""
     network = copy.deepcopy(network).eval()
     for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
@@ -83,12 +83,12 @@ def halved(network: Module) -> Module:
 
 
 def restored(network: nn.Module, weights: bytes) -> nn.Module:
-    """`halved(network)` with the weights of an exported bundle loaded into it, for fine-tuning."""
+    """`fused_float16(network)` with the weights of an exported bundle loaded into it, for fine-tuning."""
     stored = {
         tensor.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(weights).graph.initializer
     }
-    network = halved(network)
+    network = fused_float16(network)
     if any(name not in stored or stored[name].shape != own.shape for name, own in network.state_dict().items()):
         raise BadBundle("The bundle to start from holds another network than this recipe's.")
     network.load_state_dict(stored, strict=False)

@@ -21,7 +21,7 @@ from feedhorn.tasks.classes import UNKNOWN, Scoring
 from feedhorn.tasks.echoes import TASK
 from feedhorn.tasks.echoes.recognizer import EchoClassification, Recognizer
 from feedhorn.tasks.evaluation import compare
-from feedhorn_training.common.export import check_onnx, export_onnx, halved, run_torch
+from feedhorn_training.common.export import check_onnx, export_onnx, fused_float16, run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
@@ -67,7 +67,7 @@ def command(run: Run) -> None:
     validation = _draw(held_out, features, rng, 2 * bodies)
     torch.manual_seed(run.schedule.seed)
     cnns = _train_cnns(run, features, training, validation)
-    network = halved(nn.Sequential(cnns, _train_fusion(run, features, cnns, training, rng), Scores()).cpu())
+    network = fused_float16(nn.Sequential(cnns, _train_fusion(run, features, cnns, training, rng), Scores()).cpu())
     examples = validation[0][:64]
     weights = export_onnx(network, examples[:2], {0: torch.export.Dim("windows")})
     _publish(run, features, weights, validation, check_onnx(weights, network, [examples]))

@@ -25,7 +25,7 @@ from feedhorn.tasks.isar import TASK
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import Segmenter
-from feedhorn_training.common.export import check_onnx, export_onnx, halved, restored, run_torch
+from feedhorn_training.common.export import check_onnx, export_onnx, fused_float16, restored, run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
@@ -86,7 +86,7 @@ def command(
     if not any(mask.any() for mask in training.masks):
         raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
     trained = _train(run, method, start, training, held_out).cpu()
-    network = halved(trained.to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    network = fused_float16(trained.to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
     examples, _ = training.batch(FEATURES, 2, np.random.default_rng(run.schedule.seed))
     weights = export_onnx(network, examples, {0: torch.export.Dim("images")})
     parameters: dict[str, JsonValue] = {

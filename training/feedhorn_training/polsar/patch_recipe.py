@@ -17,7 +17,7 @@ from feedhorn.radar.scenes.sparse_labels import thinned
 from feedhorn.radar.scenes.speckle import Filter
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
-from feedhorn_training.common.export import halved
+from feedhorn_training.common.export import fused_float16
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.polsar.networks.patch_cnn import PatchCnn, chen_tao, zhou
 from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_tiles, fit_on_scene, require_quad_pol
@@ -62,7 +62,7 @@ class PatchMethod:
             return functional.cross_entropy(network.of_patches(patches).float(), targets[chosen].to(run.device))
 
         fit_on_scene(run, data, network, features, tiling, batch_loss)
-        weights = export_for_tiles(halved(network), data, features, tiling)
+        weights = export_for_tiles(fused_float16(network), data, features, tiling)
         stated = {"parameters": count_parameters(network), **run.schedule.parameters}
         return Trained(weights, features, tiling, [self.note, CHOICES], stated)
 

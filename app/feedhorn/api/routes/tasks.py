@@ -17,7 +17,7 @@ from feedhorn.api.uploads import BINARY, receive_files, request_body
 from feedhorn.api.worker import Turn, take_turn, worker_of
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import MAIN_PART
-from feedhorn.jobs.orders import stage
+from feedhorn.jobs.staging import stage
 from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, ModelDescription, Operation, Task

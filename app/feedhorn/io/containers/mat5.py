@@ -8,13 +8,14 @@ import math
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from isal import isal_zlib
 from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
-from feedhorn.io.containers.requests import Choose
+from feedhorn.io.containers.array_request import Choose
 
 FILE_HEADER_BYTES, VARIABLE_HEADER_BYTES = 128, 1024  # a variable's flags, shape and name fit in the latter
 MATRIX, COMPRESSED = 14, 15
@@ -22,7 +23,8 @@ DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8"
 NUMERIC_CLASSES, LOGICAL, COMPLEX = range(6, 16), 0x200, 0x800
 CHUNK_BYTES, CHUNK_VALUES = 2**20, 2**18
 
-Allocate = Callable[[tuple[int, ...], DTypeLike], Array]
+# Gives a flat array of some size and type, after a function has filled it. The first argument is a name for it.
+Store = Callable[[str, int, DTypeLike, Callable[[Array], None]], Array]
 Map = Callable[[Callable[[int], None], range], Iterable[None]]
 
 
@@ -43,40 +45,49 @@ class _Variable:
         shape = tuple(next(fields).tolist())
         return next(fields).tobytes().decode("latin-1"), shape
 
-    def values(self, shape: tuple[int, ...], allocate: Allocate, map_chunks: Map) -> Array:
-        content = self._inflated(shape, allocate)[8:] if self.kind == COMPRESSED else self.stored
+    def values(self, name: str, shape: tuple[int, ...], store: Store, map_chunks: Map) -> Array:
+        content = self._inflated(name, shape, store)[8:] if self.kind == COMPRESSED else self.stored
         flags, _, _, *parts = self._fields(content)
-        values = _as_complex(parts[0], parts[1], allocate, map_chunks) if int(flags[0]) & COMPLEX else parts[0]
+        values = parts[0]
+        if int(flags[0]) & COMPLEX:
+            dtype = np.result_type(np.complex64, *parts[:2])
+            values = store(f"complex {name}", len(values), dtype, partial(_interleave, parts[0], parts[1], map_chunks))
         return values.reshape(shape, order="F")
 
     def _inflated_header(self) -> memoryview:
         packed = self.stored[: 4 * VARIABLE_HEADER_BYTES]
         return memoryview(isal_zlib.decompressobj().decompress(packed, VARIABLE_HEADER_BYTES))
 
-    def _inflated(self, shape: tuple[int, ...], allocate: Allocate) -> memoryview:
+    def _inflated(self, name: str, shape: tuple[int, ...], store: Store) -> memoryview:
         size = 8 + struct.unpack_from(self.byte_order + "II", self._inflated_header())[1]
         if size > 16 * math.prod(shape) + VARIABLE_HEADER_BYTES:
             raise ValueError("a compressed variable is longer than its shape allows")
-        content = allocate((size,), np.uint8).data
-        inflater, done = isal_zlib.decompressobj(), 0
+        return store(f"inflated {name}", size, np.uint8, self._inflate).data
+
+    def _inflate(self, out: Array) -> None:
+        content, inflater, done = out.data, isal_zlib.decompressobj(), 0
         for start in range(0, len(self.stored), CHUNK_BYTES):
             packed: memoryview | bytes = self.stored[start : start + CHUNK_BYTES]
             while not inflater.eof and (chunk := inflater.decompress(packed, 4 * CHUNK_BYTES)):
                 content[done : done + len(chunk)] = chunk
                 packed, done = inflater.unconsumed_tail, done + len(chunk)
-        if done != size or not inflater.eof:
+        if done != len(content) or not inflater.eof:
             raise ValueError("a compressed variable does not end where it should")
-        return content
 
     def _fields(self, content: memoryview) -> Iterator[Array]:
         for kind, data in _elements(content, self.byte_order):
             yield np.frombuffer(data, self.byte_order + DTYPES.get(kind, "u1"))
 
 
+def _in_memory(_: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]) -> Array:
+    fill(array := np.empty(size, dtype))
+    return array
+
+
 def read_mat5(
-    content: bytes | memoryview, choose: Choose, allocate: Allocate = np.empty, map_chunks: Map = map
+    content: bytes | memoryview, choose: Choose, store: Store = _in_memory, map_chunks: Map = map
 ) -> dict[str, Array]:
-    """The variables that `choose` names, as views of `content` or of memory from `allocate`.
+    """The variables that `choose` names, as views of `content` or of arrays from `store`.
 
     `map_chunks` works like `map`, and may use threads.
     """
@@ -89,12 +100,11 @@ def read_mat5(
         name, shape = variable.header() or ("", ())
         if name:
             variables[name], shapes[name] = variable, shape
-    return {name: variables[name].values(shapes[name], allocate, map_chunks) for name in choose(shapes)}
+    return {name: variables[name].values(name, shapes[name], store, map_chunks) for name in choose(shapes)}
 
 
-def _as_complex(real: Array, imag: Array, allocate: Allocate, map_chunks: Map) -> Array:
+def _interleave(real: Array, imag: Array, map_chunks: Map, values: Array) -> None:
     """Interleave the two parts in chunks, so that each chunk is still in the cache when its second part is written."""
-    values = allocate(real.shape, np.result_type(np.complex64, real, imag))
     imag = imag.reshape(real.shape)
 
     def join(start: int) -> None:
@@ -102,7 +112,6 @@ def _as_complex(real: Array, imag: Array, allocate: Allocate, map_chunks: Map) -
         values.real[piece], values.imag[piece] = real[piece], imag[piece]
 
     list(map_chunks(join, range(0, len(values), CHUNK_VALUES)))
-    return values
 
 
 def _elements(content: memoryview, byte_order: str) -> Iterator[tuple[int, memoryview]]:

@@ -7,14 +7,15 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.array_request import ArrayRequest, Choose, Shapes
 from feedhorn.io.containers.damage import check_numeric, reporting_damage
 from feedhorn.io.containers.hdf5 import Hdf5, plain_datasets, values_of
 from feedhorn.io.containers.isolation import run_isolated
 from feedhorn.io.containers.mat5 import read_mat5
-from feedhorn.io.containers.requests import ArrayRequest, Choose, Shapes
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
@@ -41,9 +42,14 @@ def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Ar
     if file.head().startswith(HDF5_START):
         stored = Hdf5(file.name, file.fetch())
         return {name: stored.decode(name, workspace).T for name in choose(_hdf5_shapes(stored))}
+    path = file.fetch()
+
+    def store(name: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]) -> Array:
+        return workspace.decoded(path, name, lambda target: fill(workspace.new_npy(target, (size,), dtype)))
+
     with reporting_damage(file.name):
         if file.head().startswith(b"MATLAB"):
-            return read_mat5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array, workspace.threads.map)
+            return read_mat5(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
         return _read_level_4(file.read(), choose)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.containers.damage import check_numeric, reporting_damage
-from feedhorn.io.containers.requests import ArrayRequest
 from feedhorn.io.sources.files import File, MemoryFile
 from feedhorn.io.sources.memory import BufferFile
 

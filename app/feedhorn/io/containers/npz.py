@@ -7,9 +7,9 @@ from zipfile import ZipFile
 import numpy as np
 
 from feedhorn.core.arrays import Array
+from feedhorn.io.containers.array_request import Choose
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.npy import npy_header
-from feedhorn.io.containers.requests import Choose
 from feedhorn.io.sources.files import MemoryFile
 
 

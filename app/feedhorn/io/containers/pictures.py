@@ -10,9 +10,9 @@ from rasterio.enums import ColorInterp, MaskFlags
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import MAX_CHIP_SIDE, ArrayRequest
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.gdal import open_content
-from feedhorn.io.containers.requests import MAX_CHIP_SIDE, ArrayRequest
 from feedhorn.io.sources.files import MemoryFile
 
 

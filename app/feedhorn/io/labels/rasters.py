@@ -11,10 +11,10 @@ from feedhorn.core.arrays import Array, Labels
 from feedhorn.core.tiles import Shape
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 from feedhorn.io.containers import gdal
+from feedhorn.io.containers.array_request import Shapes
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.matlab import read_matlab
 from feedhorn.io.containers.npy import map_array
-from feedhorn.io.containers.requests import Shapes
 from feedhorn.io.containers.tiff import MAX_BLOCK_VALUES
 from feedhorn.io.sources.files import File, in_memory, kind_of
 from feedhorn.scenes.georeference import Georeference

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from feedhorn.core.arrays import Floats
-from feedhorn.io.containers.requests import MAX_CHIP_SIDE, ArrayRequest
+from feedhorn.io.containers.array_request import MAX_CHIP_SIDE, ArrayRequest
 from feedhorn.io.products.chips.chip import Scale, read_chip
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.tasks.base import Options

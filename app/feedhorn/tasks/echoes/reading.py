@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from feedhorn.io.products.echoes.echo import MAX_SAMPLES, read_echo
-from feedhorn.io.products.echoes.radar_parameters import HERTZ
+from feedhorn.io.products.echoes.radar_parameters import PLAUSIBLE_HZ
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.echoes.echo import Echo, Radar
 from feedhorn.tasks.base import Options
@@ -12,7 +12,7 @@ MAX_ECHO_BYTES = 32 * MAX_SAMPLES  # twice the samples as complex128
 
 
 def hertz_option(field: str, meaning: str) -> float | None:
-    lowest, highest = HERTZ[field]
+    lowest, highest = PLAUSIBLE_HZ[field]
     return Field(None, ge=lowest, le=highest, description=f"{meaning}, in hertz.")
 
 
@@ -26,6 +26,6 @@ class EchoOptions(Options):
     def read(
         self, file: File | MemoryFile, usual: Radar, frequencies: int | None = None, max_samples: int = MAX_SAMPLES
     ) -> Echo:
-        given = {field: value for field in HERTZ if (value := getattr(self, field))}
+        given = {field: value for field in PLAUSIBLE_HZ if (value := getattr(self, field))}
         content = in_memory(file, MAX_ECHO_BYTES, "for an echo. Cut the record into several files.")
         return read_echo(content, given, usual, frequencies, max_samples)

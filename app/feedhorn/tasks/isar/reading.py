@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from feedhorn.core.arrays import Array
-from feedhorn.io.containers.requests import ArrayRequest
+from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.products.isar.matrix import read_matrix
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.isar import domains

@@ -21,7 +21,7 @@ from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, Chips, L
 from feedhorn_training.chips.datasets.renderings import rendered
 from feedhorn_training.chips.networks.chip_net import ChipNet, WithNovelty
 from feedhorn_training.chips.simulator import foreign
-from feedhorn_training.common.export import check_onnx, halved, run_torch
+from feedhorn_training.common.export import check_onnx, fused_float16, run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
@@ -52,7 +52,9 @@ def command(run: Run, folder: ChipFolder, side: int, mirror: bool, masks: Path |
     """Train a chip classifier that also says unknown. After an interruption, the same command resumes."""
     data, features = folder.load(side, masks), RankedTarget(side)
     views = _views_of(data.training, features, mirror)
-    network = halved(_train(run, data, features, views, mirror))  # an unfolded batch norm exports for no empty batch
+    network = fused_float16(
+        _train(run, data, features, views, mirror)
+    )  # an unfolded batch norm exports for no empty batch
     rng = np.random.default_rng(run.schedule.seed)
     scorer = WithNovelty(network, _prototypes(network, data.training, features, views, rng), mirror).eval()
     examples = views(rng, data.training.draw(rng, 64))

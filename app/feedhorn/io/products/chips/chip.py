@@ -6,10 +6,10 @@ import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
 from feedhorn.io.containers.npy import read_npy
 from feedhorn.io.containers.pictures import read_jpeg, read_png, read_tiff
-from feedhorn.io.containers.requests import ArrayRequest, Reader
 from feedhorn.io.products.bands import one_band
 from feedhorn.io.products.chips.phoenix import read_phoenix
 from feedhorn.io.products.chips.sicd import read_sicd

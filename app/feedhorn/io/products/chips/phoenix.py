@@ -7,7 +7,7 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.requests import ArrayRequest
+from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.sources.files import MemoryFile
 
 MAX_HEADER_BYTES = 2**13

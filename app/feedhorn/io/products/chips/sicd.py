@@ -6,9 +6,9 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import UnsupportedFormat
+from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.gdal import open_content
-from feedhorn.io.containers.requests import ArrayRequest
 from feedhorn.io.sources.files import MemoryFile
 from feedhorn.radar.chips.target import has_shadow_above
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, TooLarge
+from feedhorn.io.containers.array_request import Choose, Shapes
 from feedhorn.io.containers.matlab import read_matlab
 from feedhorn.io.containers.npz import read_npz
-from feedhorn.io.containers.requests import Choose, Shapes
 from feedhorn.io.products.echoes.radar_parameters import SPELLINGS, stated_parameters
 from feedhorn.io.sources.files import MemoryFile, reader_of
 from feedhorn.radar.echoes.echo import Echo, Radar, Samples

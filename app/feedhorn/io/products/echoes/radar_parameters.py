@@ -17,7 +17,7 @@ SCALARS = {
 FREQUENCIES = ("frequencies", "frequency", "freqs", "freq", "f")
 TIMES = ("times", "time", "slowtime", "t")
 SPELLINGS = frozenset(FREQUENCIES + TIMES).union(*SCALARS.values())
-HERTZ = {"prf": (1.0, 1e7), "carrier": (1e6, 1e13), "bandwidth": (1e5, 1e12)}  # plausible ranges
+PLAUSIBLE_HZ = {"prf": (1.0, 1e7), "carrier": (1e6, 1e13), "bandwidth": (1e5, 1e12)}  # plausible ranges
 STEP_TOLERANCE = 0.05  # how far an axis may depart from even steps, as a share of one step
 
 
@@ -52,7 +52,7 @@ def _reconcile(candidates: list[tuple[str, str, float]], file_name: str) -> dict
     """
     stated: dict[str, float] = {}
     for field, name, value in candidates:
-        lowest, highest = HERTZ[field]
+        lowest, highest = PLAUSIBLE_HZ[field]
         fact = f"By '{name}' in {file_name}, the {field} is {value:g} Hz"
         if not lowest <= value <= highest:
             raise BadInput(f"{fact}, which no radar has. Save it in hertz and seconds, or give {field} as an option.")

@@ -6,11 +6,11 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
 from feedhorn.io.containers.npy import read_npy
 from feedhorn.io.containers.npz import read_npz
 from feedhorn.io.containers.pictures import read_colour_jpeg, read_png, read_tiff
-from feedhorn.io.containers.requests import ArrayRequest, Reader
 from feedhorn.io.products.bands import one_band
 from feedhorn.io.products.isar.colour_maps import without_colour_map
 from feedhorn.io.sources.files import MemoryFile, reader_of

@@ -6,9 +6,9 @@ from functools import partial
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import Shapes
 from feedhorn.io.containers.matlab import map_matlab, matlab_shapes
 from feedhorn.io.containers.raster import array_raster
-from feedhorn.io.containers.requests import Shapes
 from feedhorn.io.products.scenes.arrays import layouts_for, open_array, scene_shapes
 from feedhorn.io.products.scenes.assembly import assemble
 from feedhorn.io.products.scenes.names import layer_name

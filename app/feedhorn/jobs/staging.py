@@ -47,7 +47,7 @@ def stage(
         request_id=logs.request_id.get(),
         fingerprint=_fingerprint(request, inputs, staged) if may_repeat else None,
     )
-    staged.order_file.write_text(spec.model_dump_json(indent=2), "utf-8")
+    staged.spec_file.write_text(spec.model_dump_json(indent=2), "utf-8")
     flush(staged.directory)
     return staged
 
