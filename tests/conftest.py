@@ -5,8 +5,10 @@ import httpx
 import pytest
 from hypothesis import settings
 
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
+from feedhorn.tasks.polsar.reading import SceneOptions
 from harness.servers import FEEDHORN, running
 from tests.support import scenes
 
@@ -103,3 +105,15 @@ def engine(data_dir):
 def workspace(engine):
     with engine.workspace() as workspace:
         yield workspace
+
+
+@pytest.fixture
+def opened(workspace):
+    """Opens bytes, or a dict of names and bytes, as a scene in this process."""
+
+    def opened(body, **options):
+        named = body if isinstance(body, dict) else {"body": body}
+        files = [BufferFile(name, [content]).within(workspace) for name, content in named.items()]
+        return SceneOptions.parse(options).open(files, workspace)
+
+    return opened

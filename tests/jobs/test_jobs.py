@@ -20,7 +20,7 @@ from harness.bodies import geotiff, mat, npy, zipped
 from harness.products import mat_73
 from harness.servers import kill_all
 from tests.support.commands import write
-from tests.support.scenes import BUNDLE, MODEL, SAMPLE, T3, covariance, folder, load, sized
+from tests.support.scenes import BUNDLE, MODEL, NAMES, SAMPLE, T3, covariance, folder, load, sized
 from tests.support.service import ASYNC, eventually, result, service, submit
 
 CLASSIFY = "/v1/polsar/classify"
@@ -39,6 +39,8 @@ FORMS = {
     "mat": lambda: mat(False, T=to_matrices(SCENE)),
     "mat 7.3": lambda: mat_73(T=np.moveaxis(SCENE, 0, -1)),
     "channels": lambda: npy(CHANNELS),
+    "packed mat": lambda: mat(T=to_matrices(SCENE)),
+    "stack": lambda: zipped({f"2020-0{month}-01.tif": geotiff(SCENE * month, NAMES) for month in (1, 2)}),
 }
 STORED = Path(__file__).parent / "stored"  # a data folder for each format version, never to be edited
 

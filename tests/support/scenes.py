@@ -27,6 +27,10 @@ def in_memory(t3):
     return array_scene(t3)
 
 
+def planes_of(scene):
+    return scene.read((slice(0, scene.shape[0]), slice(0, scene.shape[1])))
+
+
 def covariance(t3):
     return np.array(plane_views(PAULI.T @ to_matrices(t3) @ PAULI), np.float32)
 

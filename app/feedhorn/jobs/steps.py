@@ -41,7 +41,7 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
     with engine.workspace(lambda: not folder.work.exists()) as scratch:
         try:
             workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)
-            reached = _advance(_plan(folder, spec, engine, workspace), block, folder, spec.block_pixels, workspace)
+            reached = advance(_plan(folder, spec, engine, workspace), block, folder, spec.block_pixels, workspace)
             for entry in spec.inputs:
                 _unchanged(entry, folder)
             return _keep(reached, folder, workspace)
@@ -70,7 +70,7 @@ def _plan(folder: JobFolder, spec: JobSpec, engine: Engine, workspace: Workspace
     return Plan([], lambda _: operation.run(*request))
 
 
-def _advance(
+def advance(
     plan: Plan[Reply], block: tuple[str, int] | None, folder: JobFolder, block_pixels: int, workspace: Workspace
 ) -> Reply | Sweep | None:
     """Go through the stages that are stored or small, up to the given block or the first stage that needs blocks."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +31,17 @@ class Sample:
 
     @classmethod
     def of(cls, scene: StoredScene, workspace: Workspace, number: int = 0) -> "Sample":
-        """From an even grid, or from a search of the whole scene where the grid meets little data."""
+        """From an even grid. Where that meets little data, from a finer one, and then from the whole scene."""
 
         def search(path: Path) -> None:
             found = [_thinned(_with_data(scene, window), SAMPLE_PIXELS // 4) for window in blocks(scene.shape)]
             np.save(path, _thinned(np.hstack(found), SAMPLE_PIXELS))
 
-        pixels = _with_data(scene, _grid(scene))
-        if pixels.shape[1] < SAMPLE_PIXELS // 8 and scene.bands[0].values.size > SAMPLE_PIXELS:
+        for size in (SAMPLE_PIXELS, 64 * SAMPLE_PIXELS):
+            pixels = _thinned(_with_data(scene, _grid(scene, size)), 2 * SAMPLE_PIXELS)
+            if pixels.shape[1] >= SAMPLE_PIXELS // 8 or scene.bands[0].values.size <= size:
+                break
+        else:
             pixels = workspace.decoded(None, ("sample", number), search)
         rows, columns = pixels
         return cls(scene, (rows, columns), scene.values_at((rows, columns)))
@@ -123,7 +127,8 @@ def _medians(sample: Sample) -> list[float]:
 
 
 def _may_be_amplitude(sample: Sample) -> bool:
-    return scales.may_be_amplitude(_medians(sample), sample.scene.polarimetry.channels)
+    channels = sample.scene.polarimetry.channels
+    return scales.may_be_amplitude({channel: sample.band(index) for index, channel in enumerate(channels)})
 
 
 def _check_is_coherency(sample: Sample) -> None:
@@ -152,10 +157,10 @@ def _check_channel_order(scene: StoredScene, sample: Sample) -> None:
         )
 
 
-def _grid(scene: StoredScene) -> Window:
+def _grid(scene: StoredScene, pixels: int = SAMPLE_PIXELS) -> Window:
     height, width = scene.shape
-    row_step = max(height // max(32, SAMPLE_PIXELS // width), 1)
-    column_step = max(width * (height // row_step) // SAMPLE_PIXELS, 1)
+    row_step = max(height // max(isqrt(pixels // 2), pixels // width), 1)
+    column_step = max(width * (height // row_step) // pixels, 1)
     return slice(row_step // 2, height, row_step), slice(column_step // 2, width, column_step)
 
 

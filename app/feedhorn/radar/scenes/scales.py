@@ -1,6 +1,6 @@
 """Intensities as power, amplitude or decibels, and what calibrated backscatter looks like in each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -35,19 +35,21 @@ def is_linear(values: Array) -> bool:
     return bool(len(values) and np.mean((values > -0.01) & (values < 1)) > 0.7)
 
 
-def may_be_amplitude(medians: Sequence[float], channels: Sequence[str]) -> bool:
-    """Whether the channels' median values are unusual for calibrated power, and so could be its square root.
+def may_be_amplitude(samples: Mapping[str, Array]) -> bool:
+    """Whether the channels' values are unusual for calibrated power, and usual for its square root.
 
-    Over land and water, co-polar power lies below -4 dB, and cross-polar power below -10.5 dB and at least 4 dB below
-    the co-polar. A square root halves all three figures.
+    In 18 measured scenes of four sensors, the median co-polar power lay below -6 dB and at least 5 dB above the
+    cross-polar, nine tenths of which lay below -11 dB. A square root halves all three figures.
     """
-    levels = dict(zip(channels, 10 * np.log10(np.maximum(medians, 1e-30)), strict=True))
-    co = max((level for channel, level in levels.items() if channel not in CROSS_POLAR), default=None)
-    cross = max((level for channel, level in levels.items() if channel in CROSS_POLAR), default=None)
-    if cross is None:
-        return bool(max(levels.values()) > -6)
-    if co is None:
-        return bool(cross > -10.5)
-    unusual_as_power = co > -4 or cross > -10.5 or co - cross < 4
+    levels = {name: 10 * np.log10(np.quantile(values, [0.5, 0.9]).clip(1e-30)) for name, values in samples.items()}
+    co_polar = [median for name, (median, _) in levels.items() if name not in CROSS_POLAR]
+    cross_polar = [tuple(level) for name, level in levels.items() if name in CROSS_POLAR]
+    if not cross_polar:
+        return bool(max(co_polar) > -6)
+    cross, cross_high = max(cross_polar)
+    if not co_polar:
+        return bool(cross_high > -9)
+    co = max(co_polar)
+    unusual_as_power = co > -4 or cross_high > -9 or co - cross < 4
     usual_as_amplitude = co - cross < 6.5 and 2 * cross > -36 and 2 * co > -30
     return bool(co > 3 or (unusual_as_power and usual_as_amplitude))
