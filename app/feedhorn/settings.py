@@ -66,7 +66,7 @@ class Settings(BaseSettings):
 
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
     max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
-    max_pixels: PositiveInt = 400_000_000
+    max_pixels: PositiveInt = 2_000_000_000
     max_queue: PositiveInt = 64
     max_jobs: PositiveInt = 1000
     min_free_bytes: ByteSize = ByteSize(2**28)

@@ -45,6 +45,29 @@ def clip(window: Window, shape: Shape) -> Window:
     return rows, columns
 
 
+def intersection(first: Window, second: Window) -> Window:
+    """It is empty if they do not meet."""
+    starts = [max(a.start, b.start) for a, b in zip(first, second, strict=True)]
+    rows, columns = (
+        slice(start, max(min(a.stop, b.stop), start)) for start, a, b in zip(starts, first, second, strict=True)
+    )
+    return rows, columns
+
+
+def shifted(window: Window, down: int, across: int) -> Window:
+    rows, columns = window
+    return slice(rows.start + down, rows.stop + down), slice(columns.start + across, columns.stop + across)
+
+
+def widened(window: Window, margin: int) -> Window:
+    rows, columns = (slice(axis.start - margin, axis.stop + margin) for axis in window)
+    return rows, columns
+
+
+def whole(shape: Shape) -> Window:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
 def extent(window: Window) -> Shape:
     rows, columns = window
     return rows.stop - rows.start, columns.stop - columns.start

@@ -18,6 +18,7 @@ from feedhorn.core.tiles import Shape, Tiler
 from feedhorn.errors import BadInput, DiskFull, TooLarge
 
 SLIGHT_BYTES = 2**20  # may be written however little is free
+CACHE_BYTES = 384 * 2**20
 DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
 Item = TypeVar("Item")
@@ -42,6 +43,7 @@ class Workspace:
     max_unpacked_bytes: int
     min_free_bytes: int
     shared: Path | None = None  # a job's folder, in which its first step leaves `DECODED` for the later ones
+    cache_bytes: int = CACHE_BYTES  # of decoded chunks, that one array may keep in memory
     _unpacked: dict[int, int] = field(default_factory=dict)
 
     def new_path(self, suffix: str = "") -> Path:

@@ -1,5 +1,6 @@
 """Where a raster lies on the Earth."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from feedhorn.errors import BadInput
 GEOCENTRIC = "EPSG:4978"
 WGS84 = CRS.from_epsg(4326)
 KNOTS = 11  # control points along a side, at most
+
+Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,31 @@ class Georeference:
         return Georeference(
             self.crs, self.transform and self.transform @ rasterio.Affine.scale(across, down), gcps, rpcs
         )
+
+    def starting_at(self, top: int, left: int) -> "Georeference":
+        """The georeference of a raster whose first pixel is this row and column."""
+        gcps = tuple(
+            GroundControlPoint(point.row - top, point.col - left, point.x, point.y, point.z, point.id)
+            for point in self.gcps
+        )
+        rpcs = self.rpcs and RPC(**self.rpcs.to_dict())
+        if rpcs:
+            rpcs.line_off, rpcs.samp_off = rpcs.line_off - top, rpcs.samp_off - left
+        return Georeference(
+            self.crs, self.transform and self.transform @ rasterio.Affine.translation(left, top), gcps, rpcs
+        )
+
+    def window_of(self, box: Box) -> Window:
+        """The pixels that a box in the raster's coordinates touches. Without a georeference, x is the column."""
+        left, bottom, right, top = box
+        corners = np.array([[left, right, right, left], [top, top, bottom, bottom]])
+        if self != Georeference():
+            corners = self.to_pixels(corners[0], corners[1], self.crs or WGS84)
+        columns, rows = (
+            slice(math.floor(low), math.ceil(high))
+            for low, high in np.sort(corners.round(3).clip(-1e15, 1e15))[:, [0, -1]]
+        )
+        return rows, columns
 
     def to_pixels(self, x: Array, y: Array, crs: CRS) -> Array:
         """Columns and rows of points given in `crs`, counted from the raster's corner.

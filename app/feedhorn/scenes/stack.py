@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
-from feedhorn.core.tiles import Shape, Window, extent
+from feedhorn.core.tiles import Shape, Window, extent, shifted
 from feedhorn.errors import BadInput
 from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.scenes.georeference import Georeference
@@ -34,7 +34,7 @@ def stacked(dates: Sequence[Scene], periods: int = MAX_PERIODS) -> Scene:
         _fill_gaps(means)
         return means.reshape(polarimetry.planes, *extent(window))
 
-    return Scene(polarimetry, dates[0].shape, read, dates[0].georeference, layers=dates)
+    return replace(dates[0], polarimetry=polarimetry, read=read, date=None, layers=dates)
 
 
 def split_periods(dates: int, periods: int) -> list[Array]:
@@ -61,9 +61,8 @@ def on_one_grid(scenes: Sequence[Scene], names: Sequence[str]) -> list[Scene]:
     top_left = corners.min(axis=0)
     height, width = ((corners + [scene.shape for scene in scenes]).max(axis=0) - top_left).tolist()
     georeference = first.georeference
-    if georeference.transform and top_left.any():
-        shift = georeference.transform.translation(*top_left[::-1].tolist())
-        georeference = Georeference(georeference.crs, georeference.transform @ shift)
+    if top_left.any():
+        georeference = georeference.starting_at(*top_left.tolist())
     return [
         _placed(scene, top, left, (height, width), georeference)
         for scene, (top, left) in zip(scenes, (corners - top_left).tolist(), strict=True)
@@ -90,11 +89,9 @@ def _corner(scene: Scene, first: Scene, name: str, first_name: str) -> Shape:
 
 
 def _placed(scene: Scene, top: int, left: int, shape: Shape, georeference: Georeference) -> Scene:
-    def read(window: Window) -> Floats:
-        rows, columns = window
-        return scene.read((slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left)))
-
-    return replace(scene, shape=shape, read=read, georeference=georeference)
+    return replace(
+        scene, shape=shape, read=lambda window: scene.read(shifted(window, -top, -left)), georeference=georeference
+    )
 
 
 def _mean(scenes: Sequence[Scene], window: Window) -> Floats:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.arrays import Floats
+from feedhorn.core.chunks import Plane
 from feedhorn.core.tiles import Shape, Window, clip, extent, relative
 from feedhorn.radar.scenes.bases import covariance_to_coherency
 from feedhorn.radar.scenes.polarimetry import Polarimetry, zero_nodata
@@ -15,24 +16,25 @@ from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.scene import Scene
 
 Matrix = Literal["t3", "c3", "c2"]
-Pixels = Window | tuple[Array, Array]  # a window, or rows and columns
 
 
 @dataclass(frozen=True)
 class Band:
-    """A plane, usually a view of a mapped file, with what its format declares about the values."""
+    """A plane that is mapped or decoded as it is read, with what its format declares about the values."""
 
-    values: Array
+    values: Plane
     nodata: float | None = None
     gain: float = 1.0
     offset: float = 0.0
     unit: str = ""
-    mask: Array | None = None  # zero where there is no data
+    mask: Plane | None = None  # zero where there is no data
     scale: Scale | None = None  # of an intensity, where that is known
+    is_imaginary: bool = False  # which part of complex values is meant
 
-    def read_into(self, out: Floats, pixels: Pixels) -> None:
+    def read_into(self, out: Floats, window: Window) -> None:
         """With NaN for nodata. One band alone can truly be zero, so a declared 0 is judged with the others."""
-        out[...] = self.values[pixels]
+        values = self.values[window]
+        out[...] = values.imag if self.is_imaginary else values.real
         if self.nodata is not None and (self.nodata or self.offset):
             out[out == np.float32(self.nodata)] = np.nan
         if (self.gain, self.offset) != (1, 0):
@@ -65,10 +67,11 @@ class StoredScene:
     def scene(self) -> Scene:
         return Scene(self.polarimetry, self.shape, self._read, self.georeference, self.date)
 
-    def values_at(self, pixels: Pixels) -> Floats:
+    def stored_values(self, window: Window) -> Floats:
         """The planes in their stored basis and scale, with NaN for declared nodata."""
-        planes = np.empty((self.polarimetry.planes, *self.bands[0].values[pixels].shape), np.float32)
-        self._read_into(planes, pixels)
+        rows, columns = (len(range(*axis.indices(size))) for axis, size in zip(window, self.shape, strict=True))
+        planes = np.empty((self.polarimetry.planes, rows, columns), np.float32)
+        self._read_into(planes, window)
         return planes
 
     def _read(self, window: Window) -> Floats:
@@ -84,15 +87,15 @@ class StoredScene:
             covariance_to_coherency(planes.reshape(9, -1))
         return planes
 
-    def _read_into(self, planes: Floats, pixels: Pixels) -> None:
+    def _read_into(self, planes: Floats, window: Window) -> None:
         stored = np.empty((len(self.bands), *planes.shape[1:]), np.float32) if self.combine else planes
         with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold becomes nodata
             for plane, band in zip(stored, self.bands, strict=True):
-                band.read_into(plane, pixels)
+                band.read_into(plane, window)
             if self.combine:
                 planes[...] = self.combine(stored)
         for mask in {id(band.mask): band.mask for band in self.bands if band.mask is not None}.values():
-            planes[:, mask[pixels] == 0] = np.nan
+            planes[:, mask[window] == 0] = np.nan
 
     def _to_power(self, planes: Floats) -> None:
         """Exactly 0 dB is a fill value where all channels have it, or where the file declares that."""

@@ -25,9 +25,9 @@ def environment() -> rasterio.Env:
 
 
 @contextmanager
-def open_raster(path: Path, driver: str, name: str) -> Iterator[rasterio.DatasetReader]:
+def open_raster(path: Path, driver: str, name: str, **options: str) -> Iterator[rasterio.DatasetReader]:
     """Open with one driver alone. Whatever GDAL cannot read inside the context is reported as damage to `name`."""
-    with _reporting_damage(path.absolute(), name), rasterio.open(path.absolute(), driver=driver) as dataset:
+    with _reporting_damage(path.absolute(), name), rasterio.open(path.absolute(), driver=driver, **options) as dataset:
         yield dataset
 
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from feedhorn.core.arrays import Array
-from feedhorn.core.tiles import blocks
+from feedhorn.core.chunks import ChunkedArray, ChunkedPlane, chunk_shape
+from feedhorn.core.tiles import Window, blocks
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import TooLarge
 from feedhorn.io.containers.damage import reporting_damage
@@ -54,6 +55,18 @@ class Hdf5:
             raise TooLarge(f"{key} in {self.name} is above the limit of {MAX_SMALL_BYTES:,} bytes for metadata.")
         with reporting_damage(self.name):
             return run_isolated(_read, self.path, key)
+
+    def plane(self, key: str, workspace: Workspace) -> ChunkedPlane:
+        """A dataset of two axes, which is decoded to single precision as it is read."""
+        dataset = self.datasets[key]
+        (height, width), block = dataset.shape, (dataset.chunks[0], dataset.chunks[1])
+
+        def decode(window: Window) -> Array:
+            with reporting_damage(self.name):
+                return run_isolated(_read_window, self.path, key, window, dataset.decoded_type)[None]
+
+        chunk = chunk_shape(block if block != (1, 1) else (1, width), (height, width), 1)
+        return ChunkedPlane(ChunkedArray((1, height, width), dataset.decoded_type, chunk, decode, workspace), 0)
 
     def decode(self, key: str, workspace: Workspace) -> Array:
         """Into a scratch array of single precision."""
@@ -115,6 +128,11 @@ def _describe(path: Path) -> dict[str, Dataset]:
 def _read(path: Path, key: str) -> Array:
     with _open(path) as root:
         return values_of(root[key])
+
+
+def _read_window(path: Path, key: str, window: Window, dtype: np.dtype) -> Array:
+    with _open(path) as root, np.errstate(over="ignore", invalid="ignore"):
+        return values_of(root[key], window).astype(dtype, copy=False)
 
 
 def _copy(path: Path, key: str, index: tuple[slice, ...], target: Path) -> None:

@@ -16,12 +16,13 @@ from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.io.containers.array_request import Choose
+from feedhorn.io.containers.inflating import inflate_into
 
 FILE_HEADER_BYTES, VARIABLE_HEADER_BYTES = 128, 1024  # a variable's flags, shape and name fit in the latter
 MATRIX, COMPRESSED = 14, 15
 DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 NUMERIC_CLASSES, LOGICAL, COMPLEX = range(6, 16), 0x200, 0x800
-CHUNK_BYTES, CHUNK_VALUES = 2**20, 2**18
+CHUNK_VALUES = 2**18
 
 # Gives a flat array of some size and type, after a function has filled it. The first argument is a name for it.
 Store = Callable[[str, int, DTypeLike, Callable[[Array], None]], Array]
@@ -48,10 +49,7 @@ class _Variable:
     def values(self, name: str, shape: tuple[int, ...], store: Store, map_chunks: Map) -> Array:
         content = self._inflated(name, shape, store)[8:] if self.kind == COMPRESSED else self.stored
         flags, _, _, *parts = self._fields(content)
-        values = parts[0]
-        if int(flags[0]) & COMPLEX:
-            dtype = np.result_type(np.complex64, *parts[:2])
-            values = store(f"complex {name}", len(values), dtype, partial(_interleave, parts[0], parts[1], map_chunks))
+        values = as_complex(name, parts[0], parts[1], store, map_chunks) if int(flags[0]) & COMPLEX else parts[0]
         return values.reshape(shape, order="F")
 
     def _inflated_header(self) -> memoryview:
@@ -62,30 +60,20 @@ class _Variable:
         size = 8 + struct.unpack_from(self.byte_order + "II", self._inflated_header())[1]
         if size > 16 * math.prod(shape) + VARIABLE_HEADER_BYTES:
             raise ValueError("a compressed variable is longer than its shape allows")
-        return store(f"inflated {name}", size, np.uint8, self._inflate).data
-
-    def _inflate(self, out: Array) -> None:
-        content, inflater, done = out.data, isal_zlib.decompressobj(), 0
-        for start in range(0, len(self.stored), CHUNK_BYTES):
-            packed: memoryview | bytes = self.stored[start : start + CHUNK_BYTES]
-            while not inflater.eof and (chunk := inflater.decompress(packed, 4 * CHUNK_BYTES)):
-                content[done : done + len(chunk)] = chunk
-                packed, done = inflater.unconsumed_tail, done + len(chunk)
-        if done != len(content) or not inflater.eof:
-            raise ValueError("a compressed variable does not end where it should")
+        return store(f"inflated {name}", size, np.uint8, partial(inflate_into, self.stored)).data
 
     def _fields(self, content: memoryview) -> Iterator[Array]:
         for kind, data in _elements(content, self.byte_order):
             yield np.frombuffer(data, self.byte_order + DTYPES.get(kind, "u1"))
 
 
-def _in_memory(_: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]) -> Array:
+def in_memory(_: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]) -> Array:
     fill(array := np.empty(size, dtype))
     return array
 
 
 def read_mat5(
-    content: bytes | memoryview, choose: Choose, store: Store = _in_memory, map_chunks: Map = map
+    content: bytes | memoryview, choose: Choose, store: Store = in_memory, map_chunks: Map = map
 ) -> dict[str, Array]:
     """The variables that `choose` names, as views of `content` or of arrays from `store`.
 
@@ -101,6 +89,11 @@ def read_mat5(
         if name:
             variables[name], shapes[name] = variable, shape
     return {name: variables[name].values(name, shapes[name], store, map_chunks) for name in choose(shapes)}
+
+
+def as_complex(name: str, real: Array, imag: Array, store: Store, map_chunks: Map) -> Array:
+    dtype = np.result_type(np.complex64, real, imag)
+    return store(f"complex {name}", len(real), dtype, partial(_interleave, real, imag, map_chunks))
 
 
 def _interleave(real: Array, imag: Array, map_chunks: Map, values: Array) -> None:

@@ -15,6 +15,7 @@ from feedhorn.io.containers.array_request import ArrayRequest, Choose, Shapes
 from feedhorn.io.containers.damage import check_numeric, reporting_damage
 from feedhorn.io.containers.hdf5 import Hdf5, plain_datasets, values_of
 from feedhorn.io.containers.isolation import run_isolated
+from feedhorn.io.containers.mat4 import read_mat4
 from feedhorn.io.containers.mat5 import read_mat5
 from feedhorn.io.sources.files import File, MemoryFile
 
@@ -28,10 +29,8 @@ def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
     with reporting_damage(file.name):
         if file.content.startswith(HDF5_START):
             arrays = run_isolated(_read_hdf5, file.content, choose)
-        elif file.content.startswith(b"MATLAB"):
-            arrays = read_mat5(file.content, choose)
         else:
-            arrays = _read_level_4(file.content, choose)
+            arrays = _reader(file)(file.content, choose)
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
@@ -48,9 +47,7 @@ def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Ar
         return workspace.decoded(path, name, lambda target: fill(workspace.new_npy(target, (size,), dtype)))
 
     with reporting_damage(file.name):
-        if file.head().startswith(b"MATLAB"):
-            return read_mat5(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
-        return _read_level_4(file.read(), choose)
+        return _reader(file)(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
 
 
 def matlab_shapes(file: File) -> Shapes:
@@ -64,10 +61,7 @@ def matlab_shapes(file: File) -> Shapes:
         return []
 
     with reporting_damage(file.name):
-        if file.head().startswith(b"MATLAB"):
-            read_mat5(np.memmap(file.fetch(), mode="r").data, choose_none)
-        else:
-            _read_level_4(file.read(), choose_none)
+        _reader(file)(np.memmap(file.fetch(), mode="r").data, choose_none)
     return found
 
 
@@ -85,12 +79,8 @@ def _hdf5_shapes(stored: Hdf5) -> Shapes:
     return {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
 
 
-def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:
-    from scipy.io import loadmat, whosmat  # for this level, SciPy's reader is plain Python
-
-    names = choose({name: shape for name, shape, kind in whosmat(io.BytesIO(content)) if kind == "double"})
-    loaded = loadmat(io.BytesIO(content), variable_names=names)
-    return {name: loaded[name] for name in names}
+def _reader(file: File | MemoryFile) -> Callable[..., dict[str, Array]]:
+    return read_mat5 if file.head().startswith(b"MATLAB") else read_mat4
 
 
 def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:

@@ -4,7 +4,7 @@ import lzma
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from feedhorn.io.sources.files import HEAD_BYTES, MAIN_PART, File
 
 CHUNK_BYTES = 2**18
 MAX_MEMBERS = 10_000
+UTF8_FLAG = 0x800
 MAX_BYTES_PER_PIXEL = 144  # nine complex128 values
 LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field that follow it
 DAMAGE: tuple[Any, ...] = (BadZipFile, EOFError, OSError, ValueError, lzma.LZMAError, zlib.error, isal_zlib.error)
@@ -49,7 +50,11 @@ class _Member:
 
     @property
     def name(self) -> str:
-        return self.folder + self.entry.filename.replace("\\", "/")
+        name = self.entry.filename
+        if not self.entry.flag_bits & UTF8_FLAG:  # Linux's zip writes UTF-8 without saying so
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        return self.folder + name.replace("\\", "/")
 
     @property
     def size(self) -> int:

@@ -46,7 +46,7 @@ def is_covariance(second: Array, third: Array) -> bool:
     A C3's second term is the weak cross-polar power. In four measured scenes it lay below the third in 95 to 100% of
     the pixels, and a T3's in 3 to 23%. A few textbook matrices tell nothing.
     """
-    return len(np.unique(second)) >= ENOUGH and bool(np.mean(second < third) >= 0.85)
+    return len(np.unique(second)) >= ENOUGH // 2 and bool(np.mean(second < third) >= 0.85)
 
 
 def _absent_planes(values: Array, names: list[str], polarimetry: Polarimetry) -> str | None:

@@ -79,7 +79,7 @@ class Classifier:
             share = round(familiar / judged, 3) if judged else None
             return LabelMap(outputs["labels"], self.classes, scene.georeference, share)
 
-        tiles = workspace.tiler.plan(scene.shape, tiling.halo, tiling.alignment, tiling.pixels)
+        tiles = scene.tiles(partial(workspace.tiler.plan, max_pixels=tiling.pixels), tiling.halo, tiling.alignment)
         tiles = [tile for tile in tiles if needed is None or needed[tile.core].any()]
         rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
         return Plan([Stage("label", tiles, label, rasters, cost=self.dates)], finish)

@@ -62,7 +62,7 @@ def cluster(bundle: Bundle, scene: Scene, workspace: Workspace) -> Plan[LabelMap
             "labels": ids[wishart.nearest(t3, *found["discriminants"])] * (span(t3) > 0) if len(ids) else np.array(0)
         }
 
-    tiles = plan_tiles(scene.shape, speckle.halo, 1, max_pixels=2**16)
+    tiles = scene.tiles(partial(plan_tiles, max_pixels=2**16), speckle.halo)
     stages = [
         Stage("sample", tiles, draw, reduce=find_centres),
         Stage("label", tiles, label, {"labels": partial(workspace.new_array, scene.shape, np.uint8)}),

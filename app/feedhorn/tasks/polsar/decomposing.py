@@ -112,7 +112,7 @@ def decompose(files: Sequence[File], options: DecomposeOptions, _: Engine, works
         headers = {"Feedhorn-Bands": header} if len(header) <= MAX_HEADER_LENGTH else {}
         return FileReply(write_raster(result, options.format, workspace), options.format, headers)
 
-    tiles = plan_tiles(scene.shape, speckle.halo, 1, max_pixels=min(PIECE_PIXELS, PIECE_VALUES // len(names)))
+    tiles = scene.tiles(partial(plan_tiles, max_pixels=min(PIECE_PIXELS, PIECE_VALUES // len(names))), speckle.halo)
     rasters = {"bands": partial(workspace.new_npy, result.path, (len(names), *scene.shape), np.float32)}
     return Plan([Stage("decompose", tiles, work, rasters, cost=len(scene.by_date))], finish)
 

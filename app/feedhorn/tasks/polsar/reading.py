@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from feedhorn.core.workspace import Workspace
@@ -12,6 +13,7 @@ from feedhorn.io.products.scenes.product import SKIPPED, SceneRequest
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import CHANNELS
 from feedhorn.radar.scenes.scales import Scale
+from feedhorn.scenes.georeference import Box
 from feedhorn.scenes.scene import Scene
 from feedhorn.scenes.stored import Matrix
 from feedhorn.tasks.base import Options
@@ -44,6 +46,10 @@ class SceneOptions(Options):
         description="Rows x columns to average into one pixel, such as 4x2, or one number for both.",
     )
 
+    bbox: str | None = Field(
+        None, description="The part to read, as left,bottom,right,top in the scene's coordinates, or else its pixels."
+    )
+
     @field_validator("scale", "matrix", mode="before")
     @classmethod
     def _in_lower_case(cls, value: object) -> object:
@@ -52,9 +58,20 @@ class SceneOptions(Options):
     def open(self, files: Sequence[File], workspace: Workspace) -> Scene:
         looks = [int(number) for number in re.split("[x,]", self.looks)]
         request = SceneRequest(
-            self.matrix, self._channels(), self.scale, self.width, self.variable, (looks[0], looks[-1])
+            self.matrix, self._channels(), self.scale, self.width, self.variable, (looks[0], looks[-1]), self._bbox()
         )
         return open_scene(files, workspace, request)
+
+    def _bbox(self) -> Box | None:
+        if self.bbox is None:
+            return None
+        try:
+            left, bottom, right, top = np.asarray_chkfinite(self.bbox.split(","), float).tolist()
+        except ValueError:
+            raise BadInput(f"bbox={self.bbox[:100]} must be four numbers: left,bottom,right,top.") from None
+        if left >= right or bottom == top:
+            raise BadInput(f"bbox={self.bbox[:100]} has no area. Give left,bottom,right,top.")
+        return left, bottom, right, top
 
     def _channels(self) -> tuple[str, ...]:
         if self.channels is None:

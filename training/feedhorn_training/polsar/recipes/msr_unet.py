@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from feedhorn.bundles.manifest import Tiling
 from feedhorn.radar.scenes.features import LogCoherence
-from feedhorn.scenes.scene import multilooked
+from feedhorn.scenes.scene import cached
 from feedhorn.tasks.polsar.classifier import tile_pixels
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
@@ -56,9 +56,10 @@ def command(run: Run, data: LabelledScene, width: int, levels: int, design: str,
         stride=first.stride,
         pixels=tile_pixels(features.polarimetry),
     )
-    # Crops are many, so the means of a stack's periods are computed once.
-    scene = multilooked(data.scene, (1, 1), data.workspace) if data.scene.dates else data.scene
-    sampler, class_ids = CropSampler(scene, data.training), [entry.id for entry in data.classes]
+    sampler, class_ids = (
+        CropSampler(cached(data.scene, data.workspace), data.training),
+        [entry.id for entry in data.classes],
+    )
     if sampler.has_regions:  # their crops are harder, and AdamW alone leaves much of them unlearnt
         run = replace(run, schedule=replace(run.schedule, muon_factor=REGION_MUON_FACTOR))
 

@@ -13,7 +13,7 @@ from feedhorn.io.products.scenes.assembly import assemble
 from feedhorn.io.products.scenes.product import SceneRequest
 from feedhorn.io.products.scenes.selection import C3, T3
 from feedhorn.radar.scenes.polarimetry import plane_views
-from feedhorn.scenes.checks import Sample
+from feedhorn.scenes.sampling import Sample
 from feedhorn.scenes.stack import MAX_DATES
 from feedhorn.scenes.stored import StoredScene
 
@@ -58,7 +58,9 @@ def _one_date(
     matrices = [stack for stack in stacks if stack.shape[:-2] == (3, 3)]
     scenes = [assemble([array_raster(name, _planes(stack))], request, workspace)[0] for stack in matrices[:1] or stacks]
     # A scene nine pixels high or wide fits two ways; its values show which is meant.
-    possible = [scene for scene in scenes if not Sample.of(scene, workspace).problem()] if len(scenes) > 1 else scenes
+    possible = (
+        [scene for scene in scenes if not Sample.of(scene, workspace.threads).problem()] if len(scenes) > 1 else scenes
+    )
     if len(possible) > 1 and array.any():
         raise BadInput(
             f"An array of shape {array.shape} can have its bands first or last, and the values fit both. "

@@ -148,8 +148,7 @@ def _scene(
         band, part = layers[source[0]], source[1]
         if source[0] != plane and band.values.dtype.kind != "c":
             raise BadInput(f"{source[0]} has real values, and so no phase. Send the complex values, or a T3 or C3.")
-        values = band.values.real if part == "real" else band.values.imag
-        bands.append(replace(band, values=values, gain=-band.gain if part == "-imag" else band.gain))
+        bands.append(replace(band, is_imaginary=part != "real", gain=-band.gain if part == "-imag" else band.gain))
     polarimetry = basis.polarimetry
     if basis == C2 and len(stated := tuple(channels) or request.kept_channels) == 2:
         polarimetry = Polarimetry("c2", stated)

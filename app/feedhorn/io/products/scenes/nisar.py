@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -59,12 +60,13 @@ def _open(file: File, request: SceneRequest, workspace: Workspace) -> list[Store
     with reporting_damage(file.name), gdal.environment():
         georeference = _grid(product, group) if "/grids/" in group else _swath(product, group, (height, width))
         time = str(product.read(start)) if start in product.datasets else ""
+    workspace = replace(workspace, cache_bytes=workspace.cache_bytes // len(layers[group]))
     mask = product.datasets.get(f"{group}/mask")  # 0 where a sample is not fully focused
-    valid = product.decode(f"{group}/mask", workspace) if mask and mask.shape == (height, width) else None
+    valid = product.plane(f"{group}/mask", workspace) if mask and mask.shape == (height, width) else None
 
     def raster_of(layer: str) -> Raster:
         def load(_: Sequence[int], workspace: Workspace) -> list[Band]:
-            return [Band(product.decode(f"{group}/{layer}", workspace), mask=valid)]
+            return [Band(product.plane(f"{group}/{layer}", workspace), mask=valid)]
 
         dataset = product.datasets[f"{group}/{layer}"]
         return Raster(

@@ -5,6 +5,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import takewhile
 
+from rasterio.errors import TransformError
+from rasterio.transform import array_bounds
+
+from feedhorn.core.tiles import Window, clip, extent, widened
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.io.products.scenes.discovery import find_products, likeliest, nothing_found, unpack
@@ -14,14 +18,18 @@ from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import CHANNELS, UNKNOWN_CHANNELS, Polarimetry
 from feedhorn.scenes.checks import checked, have_same_coverage
 from feedhorn.scenes.conversion import converted
-from feedhorn.scenes.scene import Scene, multilooked
+from feedhorn.scenes.georeference import Box, Georeference
+from feedhorn.scenes.scene import Scene, clipped, multilooked
 from feedhorn.scenes.stack import MAX_DATES, merged_by_date, on_one_grid, stacked
 from feedhorn.scenes.stored import StoredScene
+
+BBOX_MARGIN = 32  # pixels around a bbox whose values are judged with it
 
 
 def open_scene(files: Sequence[File], workspace: Workspace, request: SceneRequest | None = None) -> Scene:
     request = request or SceneRequest()
-    stored = checked(_open_products(files, request, workspace), request.scale, workspace)
+    stored = _open_products(files, request, workspace)
+    stored = checked(stored, [_area_to_judge(one, request) for one in stored], request.scale, workspace)
     _check_is_one(stored)
     first = _requested(stored[0].polarimetry, request)
     scenes = []
@@ -36,7 +44,10 @@ def open_scene(files: Sequence[File], workspace: Workspace, request: SceneReques
         scenes = merged_by_date(on_one_grid(scenes, [one.name for one in stored]))
         workspace.check_shape(scenes[0].shape)
     if request.looks != (1, 1):
-        scenes = [multilooked(scene, request.looks, workspace) for scene in scenes]
+        scenes = [multilooked(scene, request.looks, _divided(workspace, len(scenes))) for scene in scenes]
+    if request.bbox:
+        part = _part(scenes[0], request.bbox)
+        scenes = [clipped(scene, part) for scene in scenes]
     return stacked(scenes)
 
 
@@ -48,6 +59,7 @@ def _open_products(files: Sequence[File], request: SceneRequest, workspace: Work
             raise nothing_found(files)
         if len(products) > 2 * MAX_DATES:
             raise TooLarge(f"The input holds {len(products):,} scenes. A stack may have {MAX_DATES:,} dates.")
+        workspace = _divided(workspace, _count_rasters(products))
         # The name of a folder that holds all the products dates none of them.
         common = _common_folder(products) if len(products) > 1 else ""
 
@@ -63,6 +75,43 @@ def _open_products(files: Sequence[File], request: SceneRequest, workspace: Work
             return [replace(scene, name=name, date=scene.date or date) for scene in scenes]
 
         return [scene for scenes in workspace.threads.map(open_, products) for scene in scenes]
+
+
+def _divided(workspace: Workspace, arrays: int) -> Workspace:
+    """So that this many chunked arrays together keep no more in memory than one may."""
+    return replace(workspace, cache_bytes=workspace.cache_bytes // arrays)
+
+
+def _count_rasters(products: Sequence[Product]) -> int:
+    """Headers and sidecars are small beside them."""
+    sizes = [file.size for product in products for file in product.files]
+    least = max(sizes) / 1000
+    return sum(size >= least for size in sizes)
+
+
+def _area_to_judge(scene: StoredScene, request: SceneRequest) -> Window | None:
+    if not request.bbox or (request.looks != (1, 1) and scene.georeference == Georeference()):
+        return None
+    return widened(_window_of(scene.georeference, request.bbox), BBOX_MARGIN)
+
+
+def _part(scene: Scene, bbox: Box) -> Window:
+    part = clip(_window_of(scene.georeference, bbox), scene.shape)
+    if min(extent(part)):
+        return part
+    height, width = scene.shape
+    place = f"It has no map grid, {width} columns and {height} rows."
+    if transform := scene.georeference.transform:
+        bounds = ",".join(f"{value:.10g}" for value in array_bounds(height, width, transform))
+        place = f"Give it in the scene's own coordinates ({scene.georeference.crs}), within {bounds}."
+    raise BadInput(f"The bbox lies outside the scene. {place}")
+
+
+def _window_of(georeference: Georeference, bbox: Box) -> Window:
+    try:
+        return georeference.window_of(bbox)
+    except (TransformError, ValueError):
+        raise BadInput(f"The bbox cannot be placed on the scene. Give it in {georeference.crs}.") from None
 
 
 def _common_folder(products: Sequence[Product]) -> str:

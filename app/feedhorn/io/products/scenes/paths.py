@@ -9,13 +9,14 @@ from feedhorn.io.containers.envi import header_names
 from feedhorn.io.products.scenes import dimap, uavsar
 from feedhorn.io.products.scenes.discovery import find_products, likelihood_of
 from feedhorn.io.products.scenes.product import Likelihood, without_suffix
+from feedhorn.io.products.scenes.rasters import companion_names
 from feedhorn.io.sources.files import InputGroup, LocalFile, local_files
 
 ARCHIVE_SUFFIXES = (".zip", ".npz", ".tar", ".gz", ".tgz")
 
 
 def scene_files(*paths: Path) -> list[LocalFile]:
-    """The files of one request, with those that a .dim, an .ann or an ENVI file needs, named from a common folder."""
+    """The files of one request, with those that a .dim, an .ann or a raster needs, named from a common folder."""
     absolute = [_absolute(path) for path in paths]
     root = _root(absolute)
     found = local_files(own for path in absolute for own in (path, *_companions(path)))
@@ -84,10 +85,10 @@ def _companions(path: Path) -> list[Path]:
     if path.is_dir():
         return []
     if path.suffix == ".hdr":
-        envi = [other for other in sorted(path.parent.iterdir()) if path.name in header_names(other.name)]
+        beside = [other for other in sorted(path.parent.iterdir()) if path.name in header_names(other.name)]
     else:
-        envi = [path.with_name(name) for name in header_names(path.name)]
-    return [*dimap.companions(path), *uavsar.companions(path), *filter(Path.is_file, envi)]
+        beside = [path.with_name(name) for name in companion_names(path.name)]
+    return [*dimap.companions(path), *uavsar.companions(path), *filter(Path.is_file, beside)]
 
 
 def _root(paths: Sequence[Path]) -> Path:

@@ -9,6 +9,7 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.scales import Scale
+from feedhorn.scenes.georeference import Box
 from feedhorn.scenes.stored import Matrix, StoredScene
 
 SKIPPED = "-"  # in `channels`, for a band that is no channel
@@ -22,6 +23,7 @@ class SceneRequest:
     width: int | None = None  # of raw bands that came with no header
     variable: str | None = None  # which scene, in a product of several
     looks: Shape = (1, 1)
+    bbox: Box | None = None
 
     @property
     def kept_channels(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from feedhorn.errors import BadInput
 from feedhorn.io.containers.envi import Header, header_names
 from feedhorn.io.containers.npy import map_array
 from feedhorn.io.containers.raster import Raster, array_raster
+from feedhorn.io.containers.sidecars import sidecar_names, with_sidecars
 from feedhorn.io.containers.tiff import open_tiff
 from feedhorn.io.products.scenes.arrays import open_array
 from feedhorn.io.products.scenes.assembly import assemble, file_label, named_layers
@@ -45,6 +46,11 @@ def by_lower_name(files: Sequence[File]) -> dict[str, File]:
     return {file.name.lower(): file for file in files}
 
 
+def companion_names(name: str) -> list[str]:
+    """Of the files that can describe the raster called `name`."""
+    return [*header_names(name), *sidecar_names(name)]
+
+
 def header_of(file: File, by_name: Mapping[str, File]) -> File | None:
     return next(filter(None, map(by_name.get, header_names(file.name.lower()))), None)
 
@@ -59,7 +65,7 @@ def is_raster(file: File, by_name: Mapping[str, File]) -> bool:
 def open_raster(file: File, by_name: Mapping[str, File]) -> Raster:
     kind = kind_of(file)
     if kind == "TIFF":
-        return open_tiff(file)
+        return with_sidecars(open_tiff(file), by_name)
     if kind != "npy" and (header := header_of(file, by_name)):
         return Header.read(header).raster(file)
     if (values := map_array(file)).ndim != 2:
@@ -92,15 +98,16 @@ def _product(files: list[File], by_name: Mapping[str, File]) -> Product:
         return assemble(rasters(), request, workspace)
 
     first = files[0]
-    with_headers = [*files, *filter(None, (header_of(file, by_name) for file in files))]
+    beside = (name for file in files for name in companion_names(file.name.lower()))
+    all_files = [*files, *filter(None, map(by_name.get, dict.fromkeys(beside)))]
     if len(files) > 1:
         rest = without_layer(stem_of(first.name))
         name = "/".join(filter(None, (_home(first), rest)))
         form = form_of(str(layer_name(file_label(file.name))) for file in files)
-        return Product(name, with_headers, open_, partial(_likelihood, rasters), form)
+        return Product(name, all_files, open_, partial(_likelihood, rasters), form)
     if kind_of(first) == "npy" and not (layer_name(file_label(first.name)) and map_array(first).ndim == 2):
         return Product(without_suffix(first.name), files, partial(_open_npy, first), partial(_npy_likelihood, first))
-    return Product(without_suffix(first.name), with_headers, open_, partial(_likelihood, rasters))
+    return Product(without_suffix(first.name), all_files, open_, partial(_likelihood, rasters))
 
 
 def _likelihood(opened: Callable[[], list[Raster]]) -> Likelihood:

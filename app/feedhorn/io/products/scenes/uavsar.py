@@ -1,5 +1,6 @@
 """UAVSAR's polarimetric products: raw .mlc, .grd or .slc files, described by an .ann annotation."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from feedhorn.io.containers import gdal
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.envi import Header
 from feedhorn.io.products.scenes.assembly import assemble
-from feedhorn.io.products.scenes.names import POLARISATION
+from feedhorn.io.products.scenes.names import POLARISATION, without_layer
 from feedhorn.io.products.scenes.product import Product, SceneRequest, base_name, folder_of, stem_of
 from feedhorn.io.products.scenes.selection import is_power
 from feedhorn.io.sources.files import File, read_text
@@ -26,7 +27,9 @@ from feedhorn.scenes.georeference import KNOTS, WGS84, Georeference
 from feedhorn.scenes.stored import StoredScene
 
 SECTIONS = {"grd": "grd_pwr", "mlc": "mlc_pwr", "slc": "slc_mag"}  # of the annotation, by product
+SEGMENT = re.compile(r"_s(\d+_\d+x\d+)\.slc$")  # a stack's files name their segment and looks
 FLIGHT_DATE = re.compile(r"_(\d{6})_[LP]\d{3}")
+PEG = {"Peg Latitude": "set_plat", "Peg Longitude": "set_plon", "Peg Heading": "set_phdg"}  # as a stack calls them
 FIELD = re.compile(r"^([^;=(\n]+)(?:\([^)\n]*\)[ \t]*)?=([^;\n]*)", re.MULTILINE)  # key (unit) = value ; comment
 
 
@@ -56,8 +59,16 @@ def find(files: Sequence[File]) -> list[Product]:
 def companions(path: Path) -> list[Path]:
     if path.suffix != ".ann":
         return []
-    listed = path.read_text(errors="replace").split()
-    return [other for other in sorted(path.parent.iterdir()) if other.name in listed and other != path]
+    listed, flight = path.read_text(errors="replace").split(), without_layer(path.stem)
+    return [
+        other
+        for other in sorted(path.parent.iterdir())
+        if other.name in listed
+        or (
+            other.suffix in (".ann", ".slc")
+            and without_layer(SEGMENT.sub("", other.name).removesuffix(".ann")) == flight
+        )
+    ]
 
 
 def _kind_of(file: File) -> str | None:
@@ -74,7 +85,8 @@ def _open(
 ) -> list[StoredScene]:
     kind = request.choose(sorted({str(_kind_of(file)) for file in files}), "the products")
     files = [file for file in files if _kind_of(file) == kind]
-    annotation, section = _annotation_of(files[0], annotations), SECTIONS[kind]
+    segment = SEGMENT.search(files[0].name)
+    annotation, section = _annotation_of(files[0], annotations), f"slc_{segment[1]}_mag" if segment else SECTIONS[kind]
     shape = int(annotation.number(f"{section}.set_rows")), int(annotation.number(f"{section}.set_cols"))
     workspace.check_shape(shape)
     georeference = _grid(annotation, section) if kind == "grd" else _flight_track(annotation, section, shape)
@@ -90,11 +102,20 @@ def _open(
 def _annotation_of(layer: File, files: Sequence[File]) -> _Annotation:
     texts = {file.name: read_text(file) for file in files}
     if len(texts) > 1:
-        texts = {name: text for name, text in texts.items() if base_name(layer.name) in text}
+        texts = {
+            name: text
+            for name, text in texts.items()
+            if base_name(layer.name) in text or _is_named_after(layer.name, name)
+        }
     if not texts:
         raise BadInput(f"Nothing gives the size of {layer.name}. Send the product's .ann file with it.")
     name, text = texts.popitem()
-    return _Annotation(name, {key.strip(): value.strip() for key, value in FIELD.findall(text)})
+    return _Annotation(name, {PEG.get(key.strip(), key.strip()): value.strip() for key, value in FIELD.findall(text)})
+
+
+def _is_named_after(layer: str, annotation: str) -> bool:
+    """A stack has an annotation for each channel, whose name starts those of its segments."""
+    return base_name(layer).startswith(f"{stem_of(annotation)}_s")
 
 
 def _grid(annotation: _Annotation, section: str) -> Georeference:
@@ -104,14 +125,14 @@ def _grid(annotation: _Annotation, section: str) -> Georeference:
 
 def _flight_track(annotation: _Annotation, section: str, shape: Shape) -> Georeference:
     """Control points on level ground. The annotation's "corners" are the map's, and not those of the raster."""
-    if "set_phdg" not in annotation.fields:
+    if not {"set_phdg", f"{section}.row_addr"} <= annotation.fields.keys():
         return Georeference()
     start, near, along_step, range_step = _spacing(annotation, section)
     rows, columns = (np.linspace(0, size - 1, KNOTS) for size in shape)
     altitude = annotation.number("Global Average Altitude") - annotation.number("Global Average Terrain Height")
-    ranges = near + range_step * columns
-    if near > altitude:  # a slant range; older annotations give the distance from the track
-        ranges = np.sqrt((ranges**2 - altitude**2).clip(0))
+    if near < altitude:  # older annotations give the first pixel's distance from the track; the step is slant in all
+        near = math.hypot(near, altitude)
+    ranges = np.sqrt(((near + range_step * columns) ** 2 - altitude**2).clip(0))
     side = -1 if annotation.fields.get("Look Direction", "Left").lower() == "left" else 1
     heading = np.exp(1j * np.radians(annotation.number("set_phdg")))
     offsets = heading * ((start + along_step * rows)[:, None] + 1j * side * ranges)  # north + i east of the peg

@@ -56,7 +56,7 @@ def names_by_position(raster: Raster, request: SceneRequest, workspace: Workspac
 
 def _is_real(band: Band) -> bool:
     height, width = band.values.shape
-    sample = band.values[:: 1 + height // 32, :: 1 + width // 32]
+    sample = band.values[height // 2 : height // 2 + 32, :: 1 + width // 256]
     return not np.any(np.abs(sample.imag) > 1e-4 * np.abs(sample.real))
 
 
