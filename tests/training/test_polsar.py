@@ -126,7 +126,7 @@ def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs, worksp
     t3 = simulated(seed=1)
     t3[:, :10] = 0
     labels = LocalFile("labels.png", inputs / "labels.png")
-    data = LabelledScene.load(in_memory(t3), labels, None, LabelOptions(), workspace).holding_out(0.25, seed=0)
+    data = LabelledScene.load(in_memory(t3), [labels], None, LabelOptions(), workspace).holding_out(0.25, seed=0)
     assert not (data.training.astype(bool) & data.validation.astype(bool)).any()
     np.testing.assert_array_equal((data.training + data.validation)[10:], SPARSE[10:])
     assert not data.training[:10].any()

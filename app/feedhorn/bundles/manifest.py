@@ -15,7 +15,14 @@ class Class(Strict):
     id: int = Field(ge=1, le=255)
     name: str = Field(min_length=1)
     color: str = Field(pattern="^#[0-9a-fA-F]{6}$")
-    code: int | None = Field(None, description="The value that the class has in the labels that it was trained on.")
+    code: int | float | str = Field(0, description="The class's value in the labels that it was trained on.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _code_defaults_to_id(cls, fields: object) -> object:
+        if isinstance(fields, dict) and fields.get("code") is None:
+            return fields | {"code": fields.get("id", 0)}
+        return fields
 
 
 class Preprocessing(Strict):

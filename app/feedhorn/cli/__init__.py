@@ -126,7 +126,8 @@ def predict(
 @click.option(
     "--data", type=EXISTING, required=True, help="A scene, a folder of class folders, or of images and masks."
 )
-@click.option("--labels", type=EXISTING, help="A scene's class ids, with 0 for unlabelled, or a folder of masks.")
+@click.option("--labels", type=EXISTING, help="A scene's labels, as a raster or a vector file, or a folder of masks.")
+@click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
 @click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
 @task_options
@@ -137,6 +138,7 @@ def evaluate(
     model: str,
     data: Path,
     labels: Path | None,
+    classes: Path | None,
     plot: Path | None,
     as_json: bool,
     options: dict[str, str],
@@ -147,6 +149,8 @@ def evaluate(
     from feedhorn.runtime.engine import open_engine
     from feedhorn.tasks import task_of
 
+    if classes:
+        options = {**options, "classes": str(classes)}
     with open_engine(_settings(settings)) as engine, engine.workspace() as workspace:
         loaded = engine.model(model)
         confusion = task_of(loaded.bundle).evaluate(loaded, data, labels, options, workspace)

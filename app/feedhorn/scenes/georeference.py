@@ -61,6 +61,13 @@ class Georeference:
             raise BadInput(f"The bands lie in different places: compare {names}. Send those of one scene.")
         return next(iter(known.values()), cls())
 
+    def nearly_equals(self, other: "Georeference") -> bool:
+        """Whether two map grids differ only by rounding: half a pixel at the corner, and 0.1% in the pixel's size."""
+        if not (self.transform and other.transform) or other.transform.is_degenerate or self.crs != other.crs:
+            return False
+        difference = np.subtract((~other.transform @ self.transform)[:6], (1, 0, 0, 0, 1, 0))
+        return bool((np.abs(difference) <= (1e-3, 1e-3, 0.5) * 2).all())
+
     def coarsened(self, looks: Shape) -> "Georeference":
         """The georeference after multilooking, where each new pixel covers `looks` rows and columns."""
         down, across = looks

@@ -13,9 +13,8 @@ from torch import nn
 
 from feedhorn.bundles.manifest import Tiling
 from feedhorn.core.console import EXISTING, task_options
-from feedhorn.io.containers.geojson import is_geojson
+from feedhorn.io.labels.paths import class_table, label_files
 from feedhorn.io.products.scenes.paths import scene_files
-from feedhorn.io.sources.files import LocalFile
 from feedhorn.radar.scenes.polarimetry import QUAD_POL
 from feedhorn.runtime.engine import open_engine
 from feedhorn.scenes.conversion import adapted
@@ -39,7 +38,7 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         multiple=True,
         help="The scene, in any format that the service takes. Repeat it for a scene's channels or dates.",
     )
-    @click.option("--labels", type=EXISTING, required=True, help="A raster or .mat of class ids, or GeoJSON.")
+    @click.option("--labels", type=EXISTING, required=True, help="A raster of class codes, or a vector file.")
     @click.option(
         "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
     )
@@ -71,11 +70,10 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
 def open_labelled(
     data: Sequence[Path], labels: Path, classes: Path | None, options: dict[str, str]
 ) -> Iterator[LabelledScene]:
-    parsed, file, beside = LabelOptions.parse(options), LocalFile(labels.name, labels), labels.with_name("classes.csv")
-    table = classes or (beside if beside.exists() and not is_geojson(file) else None)
+    parsed, files, table = LabelOptions.parse(options), label_files(labels), class_table(labels, classes)
     with open_engine(Settings.load(device="cpu")) as engine, engine.workspace() as workspace:
         scene = parsed.open(scene_files(*data), workspace)
-        yield LabelledScene.load(scene, file, LocalFile(table.name, table) if table else None, parsed, workspace)
+        yield LabelledScene.load(scene, files, table, parsed, workspace)
 
 
 def require_quad_pol(data: LabelledScene) -> None:

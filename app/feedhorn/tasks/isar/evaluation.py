@@ -8,7 +8,7 @@ import numpy as np
 from feedhorn.core.arrays import Array, Labels
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.labels.rasters import read_labels
+from feedhorn.io.labels.rasters import read_mask
 from feedhorn.io.sources.files import LocalFile, local_files
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.isar.masks import NAMES, PANEL
@@ -49,7 +49,7 @@ def pairs(data: Path, labels: Path | None) -> list[Pair]:
 def read_pair(pair: Pair, options: InputOptions) -> tuple[Array, Labels]:
     file = LocalFile(str(pair[0]), pair[0])
     image = options.image(options.matrix(file), file.name)
-    mask = read_labels(LocalFile(pair[1].name, pair[1]), image.shape)
+    mask = read_mask(LocalFile(pair[1].name, pair[1]), image.shape)
     if mask.max() > PANEL:
         raise BadInput(f"{pair[1]} holds {mask.max()}. A mask has 0 for background, 1 for body and 2 for solar panel.")
     return image, mask

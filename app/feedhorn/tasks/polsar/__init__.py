@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, FilePath
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.labels.paths import class_table, label_files
 from feedhorn.io.products.scenes.paths import group_paths, scene_files
-from feedhorn.io.sources.files import File, LocalFile
+from feedhorn.io.sources.files import File
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Plan, Staged
@@ -64,15 +65,22 @@ def _reply(label_map: LabelMap, options: ClassifyOptions, workspace: Workspace) 
     return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
 
 
+class EvaluateOptions(LabelOptions):
+    """The options of the command alone: a request must not name a path."""
+
+    classes: FilePath | None = Field(None, description="A CSV of id, name and color.")
+
+
 def evaluate(
     model: Model, data: Path, labels: Path | None, options: Mapping[str, str], workspace: Workspace
 ) -> Confusion:
     if labels is None:
         raise BadInput("A scene is evaluated against a label map: give --labels FILE.")
-    parsed, classifier = LabelOptions.parse(options), Classifier.of(model)
+    parsed, classifier = EvaluateOptions.parse(options), Classifier.of(model)
     scene = parsed.open(scene_files(data), workspace)
-    truth, _ = parsed.labels(LocalFile(labels.name, labels), scene, {entry.id: entry for entry in classifier.classes})
-    return classifier.compare(scene, truth, workspace)
+    files, table = label_files(labels), class_table(labels, parsed.classes)
+    reference = parsed.labels_for_model(classifier.classes, files, table, scene, workspace)
+    return classifier.compare(scene, reference.ids, workspace)
 
 
 CLASSIFY = Operation(

@@ -37,8 +37,9 @@ METHOD = (
 SPLIT = f"spatially separate: the far {HELD_OUT:.0%} of each class, over {GAP} pixels from a fit on the other labels"
 NO_SPLIT = "The labels lie too close together to test on separate ground, so there is no figure. Add some elsewhere."
 PARTS = {
-    "labels": "A PNG, GeoTIFF, npy or .mat of class ids with 0 for unlabelled, or GeoJSON features with a `class`.",
-    "classes": "If wanted, a CSV of `id`, `name` and `color`.",
+    "labels": "A PNG, GeoTIFF, npy or .mat of class codes, or features with a `class`: GeoPackage, GeoJSON, or a "
+    "Shapefile, zipped or with a part for each file.",
+    "classes": "If wanted, a CSV of `id` (the code in the labels), `name` and `color`.",
 }
 
 
@@ -56,11 +57,11 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
     from those it learnt from. The model itself learns from all of them.
     """
     scenes, labels, tables = ([file for file in files if file.part == part] for part in (MAIN_PART, *PARTS))
-    if len(labels) != 1 or len(tables) > 1:
+    if not labels or len(tables) > 1:
         raise BadInput(
-            "Send a form with the scene in parts named 'file', one part 'labels', and at most one 'classes'."
+            "Send a form with the scene in parts named 'file', its labels in 'labels', and at most one 'classes'."
         )
-    data = LabelledScene.load(options.open(scenes, workspace), labels[0], next(iter(tables), None), options, workspace)
+    data = LabelledScene.load(options.open(scenes, workspace), labels, next(iter(tables), None), options, workspace)
     provenance = Provenance(
         options.description, "A scene and labels sent to the service.", "not stated", options.simulated
     )

@@ -1,18 +1,18 @@
 """One scene with labels to train on, and maybe others to test on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from feedhorn.bundles.classes import describe_classes, read_table
 from feedhorn.bundles.manifest import Class
 from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.core.tiles import Tile, blocks, plan_tiles
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.labels.table import read_table
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, thinned
@@ -31,20 +31,29 @@ class LabelledScene:
     training: Labels
     validation: Labels
     workspace: Workspace
+    remarks: tuple[str, ...] = ()  # sentences about labels that were left out, or whose meaning was inferred
 
     @classmethod
-    def load(cls, scene: Scene, labels: File, table: File | None, options: LabelOptions, workspace: Workspace) -> Self:
+    def load(
+        cls, scene: Scene, labels: Sequence[File], table: File | None, options: LabelOptions, workspace: Workspace
+    ) -> Self:
         """With all labels for training. Those on nodata are dropped."""
-        ids, named = options.labels(labels, scene, read_table(table) if table else {})
+        reference = options.labels(labels, scene, read_table(table) if table else [], workspace)
+        reference.check_on_scene()
+        ids, source, remarks = reference.ids, reference.source, reference.remarks
         for window in blocks(scene.shape):
             if ids[window].any():
                 ids[window] *= has_data(scene.read(window))
-        present = np.unique(ids[ids > 0]).tolist()
-        if not table and (lost := [entry.name for entry in named.values() if entry.id not in present]):
-            raise BadInput(f"In {labels.name}, {', '.join(lost)} cover(s) no pixel with data. Redraw or remove that.")
+        present = reference.present_ids()
+        if lost := ", ".join(entry.name for entry in reference.classes if entry.id not in present):
+            remarks += (f"In {source}, {lost} cover(s) no pixel with data.",)
+            if reference.features and not table:
+                raise BadInput(" ".join([*remarks, "Redraw or remove that."]))
         if len(present) < 2:
-            raise BadInput(f"{labels.name} has {len(present)} class(es) on the scene's data. Label at least two.")
-        return cls(scene, describe_classes(present, named), ids, np.zeros(scene.shape, np.uint8), workspace)
+            problem = f"{source} has {len(present)} class(es) on the scene's data. Label at least two."
+            raise BadInput(" ".join([problem, *remarks]))
+        classes = [entry for entry in reference.classes if entry.id in present]
+        return cls(scene, classes, ids, np.zeros(scene.shape, np.uint8), workspace, remarks)
 
     def holding_out(self, share: float, seed: int) -> Self:
         """With that share of each class, rounded down and drawn at random, for validation."""

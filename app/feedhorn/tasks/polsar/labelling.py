@@ -1,99 +1,67 @@
-"""A scene's labels and their classes, from a raster or from drawn features."""
+"""A scene's labels and their classes, from a raster or from a vector layer."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pydantic import Field
 
-from feedhorn.bundles.classes import new_class, plain_text
+from feedhorn.bundles.classes import definition_of
 from feedhorn.bundles.manifest import Class
-from feedhorn.core.arrays import Labels
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.geojson import Coordinates, Drawing, is_geojson
-from feedhorn.io.labels.rasters import read_labels
-from feedhorn.io.sources.files import File
+from feedhorn.io.containers.geojson import Coordinates, Drawing
+from feedhorn.io.labels.definitions import ClassDefinition
+from feedhorn.io.labels.feature_classes import feature_classes
+from feedhorn.io.labels.raster_classes import RasterClasses
+from feedhorn.io.labels.rasters import RASTER_KINDS, open_label_raster
+from feedhorn.io.labels.table import read_table
+from feedhorn.io.sources.files import File, kind_of
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.reading import SceneOptions
-
-# Properties by preference, in lower case.
-CLASS_FIELDS = ("class", "class_name", "classname", "label", "category", "name", "class_id", "classid")
-NAME_FIELDS = ("class_name", "classname", "name", "label")
-ID_FIELDS = ("class_id", "classid", "id")
-ASIDE = {"id", "fid", "color"}
-IDS = frozenset(map(str, range(1, 256)))
+from feedhorn.tasks.polsar.reference_labels import ReferenceLabels, number_classes
 
 
 class LabelOptions(SceneOptions):
     class_field: str | None = Field(
-        None, description="The GeoJSON property, or the .mat variable, that holds the classes, where that is not plain."
+        None, description="The features' property, or the .mat variable, that holds the classes, if that is not plain."
     )
+    layer_name: str | None = Field(None, description="The layer to read from a GeoPackage or a zip that has several.")
     coordinates: Coordinates | None = Field(
-        None, description="What GeoJSON's positions are. Unless given, the first of these that fits the scene."
+        None, description="What the features' positions are. Unless given, the first of these that fits the scene."
     )
 
-    def labels(self, file: File, scene: Scene, known: Mapping[int, Class]) -> tuple[Labels, Mapping[int, Class]]:
-        """The label map, and the classes that have a name. Features are matched to `known` ones by name."""
-        if not is_geojson(file):
-            return read_labels(file, scene.shape, scene.georeference, self.class_field), known
-        drawing = Drawing.read(file)
-        classes = _classes(drawing, self.class_field, known)
-        labels = drawing.burn([entry.id for entry in classes], scene.shape, scene.georeference, self.coordinates)
-        return labels, {entry.id: entry for entry in classes}
+    def labels(
+        self, files: Sequence[File], scene: Scene, known: Sequence[ClassDefinition], workspace: Workspace
+    ) -> ReferenceLabels:
+        """Read one raster, or the files of one vector layer. If any classes are `known`, all must be among them."""
+        if not any(kind_of(file) in RASTER_KINDS for file in files):
+            return self._from_features(files, scene, known, workspace)
+        if len(files) > 1:
+            raise BadInput(f"The labels are {len(files)} files. Send one raster, or the files of one vector layer.")
+        return self._from_raster(files[0], scene, known)
 
+    def labels_for_model(
+        self, classes: Sequence[Class], files: Sequence[File], table: File | None, scene: Scene, workspace: Workspace
+    ) -> ReferenceLabels:
+        """Labels to measure a model against, under the ids of its `classes`."""
+        known = read_table(table) if table else []
+        if not known and kind_of(files[0]) in RASTER_KINDS:  # the model tells what 0 and the colours mean
+            known = [definition_of(entry) for entry in classes]
+        reference = self.labels(files, scene, known, workspace)
+        reference.check_on_scene()
+        return reference.matched_to(classes)
 
-def _classes(drawing: Drawing, field: str | None, known: Mapping[int, Class]) -> list[Class]:
-    """That of each feature."""
-    values = _column(drawing, _class_field(drawing, field))
-    if "" in values:
-        raise BadInput(f"Feature {values.index('') + 1} of {drawing.name} has no class. Give it one, or remove it.")
-    spellings: dict[str, str] = {}
-    keys = [spellings.setdefault(value.casefold(), value) for value in values]
-    distinct = sorted(set(keys))
-    if len(distinct) > 255:
-        raise BadInput(f"{drawing.name} has {len(distinct)} classes, and the limit is 255. Check class_field.")
-    by_name = {entry.name.casefold(): entry for entry in known.values()}
-    if IDS.issuperset(distinct):
-        ids, names = {key: key for key in distinct}, _paired(drawing, keys, NAME_FIELDS, want_ids=False)
-        names = names or {key: f"class {key}" for key in distinct}
-        found = {key: known[int(key)] for key in distinct if int(key) in known}
-    else:
-        numbered = {key: str(number) for number, key in enumerate(distinct, 1)}
-        ids, names = _paired(drawing, keys, ID_FIELDS, want_ids=True) or numbered, {key: key for key in distinct}
-        found = {key: by_name[key.casefold()] for key in distinct if key.casefold() in by_name}
-    if known and (strangers := [key for key in distinct if key not in found]):
-        raise BadInput(f"{drawing.name} has the classes {strangers}, which are not among {sorted(by_name)}.")
-    colors = dict(zip(keys, _column(drawing, "color"), strict=True))
-    try:
-        found = found or {key: new_class(int(ids[key]), names[key], colors[key]) for key in distinct}
-    except ValueError as error:
-        raise BadInput(f"A color in {drawing.name} is not one like #1f77b4 ({error}).") from None
-    return [found[key] for key in keys]
+    def _from_raster(self, file: File, scene: Scene, known: Sequence[ClassDefinition]) -> ReferenceLabels:
+        with open_label_raster(file, scene.shape, scene.georeference, self.class_field) as raster:
+            found = RasterClasses.find(raster, known)
+            ids = number_classes(filter(None, found.classes))
+            labels = found.draw([ids[entry] if entry else 0 for entry in found.classes])
+        return ReferenceLabels(file.name, labels, {id_: entry for entry, id_ in ids.items()}, found.remarks)
 
-
-def _class_field(drawing: Drawing, field: str | None) -> str:
-    present = {key for properties in drawing.properties for key, value in properties.items() if value is not None}
-    telling = present - ASIDE or present & {"id"}
-    candidates = [field.lower()] if field else [*CLASS_FIELDS, *(telling if len(telling) == 1 else ())]
-    if not (chosen := next((key for key in candidates if key in present), None)):
-        raise BadInput(
-            f"No property of {drawing.name} is known to hold the class; it has {', '.join(sorted(present)) or 'none'}. "
-            "Call one `class`, or name it with class_field=NAME."
-        )
-    return chosen
-
-
-def _column(drawing: Drawing, field: str) -> list[str]:
-    def text(value: Any) -> str:
-        return "" if value is None else plain_text(f"{value:g}" if isinstance(value, float) else str(value))
-
-    return [text(properties.get(field)) for properties in drawing.properties]
-
-
-def _paired(drawing: Drawing, keys: Sequence[str], fields: Sequence[str], want_ids: bool) -> dict[str, str] | None:
-    """The first of `fields` that has one value for each class, and another for each."""
-    for field in fields:
-        values = _column(drawing, field)
-        is_one_to_one = len(set(zip(keys, values, strict=True))) == len(set(keys)) == len(set(values))
-        if is_one_to_one and all(values) and IDS.issuperset(values) == want_ids:
-            return dict(zip(keys, values, strict=True))
-    return None
+    def _from_features(
+        self, files: Sequence[File], scene: Scene, known: Sequence[ClassDefinition], workspace: Workspace
+    ) -> ReferenceLabels:
+        layer = Drawing.read(files[0])
+        classes = feature_classes(layer.name, dict(enumerate(layer.properties)), self.class_field, known)
+        ids = number_classes(classes.values())
+        labels = layer.burn([ids[c] for c in classes.values()], scene.shape, scene.georeference, self.coordinates)
+        return ReferenceLabels(layer.name, labels, {id_: entry for entry, id_ in ids.items()}, features=len(classes))

@@ -12,6 +12,7 @@ class ClassArea(BaseModel):
     id: int
     name: str
     color: str
+    code: int | float | str = Field(description="The class's value in the labels that the model was trained on.")
     pixels: int
     share: float = Field(description="Of the pixels that have data, from 0 to 1.")
     area_m2: float | None = Field(description="Null unless the scene lies on a map grid.")
@@ -45,6 +46,7 @@ def summarise(label_map: LabelMap, model: str) -> Legend:
             id=entry.id,
             name=entry.name,
             color=entry.color,
+            code=entry.code,
             pixels=int(pixels[entry.id]),
             share=pixels[entry.id] / with_data,
             area_m2=None if areas is None else areas[entry.id],

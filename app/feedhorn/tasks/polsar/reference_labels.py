@@ -1,0 +1,74 @@
+"""Reference labels on a scene's grid, with their classes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from feedhorn.bundles.classes import definition_of, describe_classes
+from feedhorn.bundles.manifest import Class
+from feedhorn.core.arrays import Labels
+from feedhorn.core.tiles import blocks
+from feedhorn.errors import BadInput
+from feedhorn.io.labels.codes import MAX_CLASSES, assign_ids
+from feedhorn.io.labels.definitions import ClassDefinition, match_classes
+
+
+@dataclass(frozen=True)
+class ReferenceLabels:
+    """A vector layer has the same classes and ids on every scene, even those that miss it."""
+
+    source: str  # the file's name
+    ids: Labels  # 0 is unlabelled
+    definitions: Mapping[int, ClassDefinition]  # by id
+    remarks: tuple[str, ...] = ()  # sentences about what was left out or inferred
+    features: int = 0  # with a geometry; a raster has none
+    outside: int = 0  # features that miss the scene
+    covered: int = 0  # features on the scene that label no pixel
+    is_points: bool = False
+
+    @cached_property
+    def classes(self) -> list[Class]:
+        return describe_classes(self.definitions)
+
+    def present_ids(self) -> list[int]:
+        """The ids that label at least one pixel."""
+        counts = sum(np.bincount(self.ids[window].ravel(), minlength=256) for window in blocks(self.ids.shape))
+        return [int(id_) for id_ in np.flatnonzero(counts) if id_]
+
+    def check_on_scene(self) -> None:
+        if self.features and self.outside == self.features:
+            raise BadInput(" ".join(self.remarks))
+
+    def matched_to(self, classes: Sequence[Class]) -> "ReferenceLabels":
+        """With a model's classes and ids. Refuses a class on the scene that the model has by neither name nor code."""
+        ids, present = {definition_of(entry): entry.id for entry in classes}, self.present_ids()
+        matches = match_classes([self.definitions[id_] for id_ in present], list(ids), self.source)
+        new_ids = {id_: ids[match] for id_, match in zip(present, matches, strict=True)}
+        return self._renumbered(new_ids, {id_: entry for entry, id_ in ids.items()})
+
+    def _renumbered(self, new_ids: Mapping[int, int], definitions: Mapping[int, ClassDefinition]) -> "ReferenceLabels":
+        lookup = np.array([new_ids.get(id_, 0) for id_ in range(256)], np.uint8)
+        return replace(self, ids=lookup[self.ids], definitions=definitions)
+
+
+def number_classes(definitions: Iterable[ClassDefinition]) -> dict[ClassDefinition, int]:
+    """The id of each class in a label map."""
+    distinct = set(definitions)
+    if len(distinct) > MAX_CLASSES:
+        raise BadInput(f"The labels have {len(distinct)} classes, and the limit is {MAX_CLASSES}. Merge some.")
+    ids = assign_ids(entry.code for entry in distinct)
+    if not len(distinct) == len(ids) == len({entry.name for entry in distinct}):
+        raise BadInput("The labels disagree on the codes, names or colours of their classes. Give a table of classes.")
+    return {entry: ids[entry.code] for entry in distinct}
+
+
+def with_common_classes(references: Sequence[ReferenceLabels]) -> list[ReferenceLabels]:
+    """The labels of several scenes, each with the classes of all under the same ids."""
+    ids = number_classes(entry for reference in references for entry in reference.definitions.values())
+    definitions = {id_: entry for entry, id_ in ids.items()}
+    return [
+        reference._renumbered({id_: ids[entry] for id_, entry in reference.definitions.items()}, definitions)
+        for reference in references
+    ]
