@@ -68,8 +68,8 @@ class Client:
     def fit(
         self, scene: Input | Sequence[Input], labels: Input, name: str, classes: Input | None = None, **options: Any
     ) -> ModelDescription:
-        """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of ids to names."""
-        files = [*inputs.scene(scene), inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names."""
+        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
         return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
+from feedhorn.io.labels.paths import label_files
 from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.memory import BufferFile
@@ -38,7 +39,7 @@ def one(given: Input) -> Sendable:
 
 
 def named_file(path: Path) -> LocalFile:
-    return LocalFile(os.fsencode(path.as_posix()).decode(errors="replace"), path)
+    return LocalFile(_printable(path.as_posix()), path)
 
 
 def scene(given: Input | Sequence[Input]) -> list[Sendable]:
@@ -79,14 +80,21 @@ def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> l
     return files
 
 
-def labels(given: Input) -> Sendable:
+def labels(given: Input | Sequence[Input]) -> list[Sendable]:
+    """A Shapefile's path stands for all its files, which may also be listed."""
+    if isinstance(given, str | os.PathLike):
+        return [replace(file, name=_printable(file.name)) for file in label_files(_existing(given))]
+    if isinstance(given, list | tuple) and given and all(isinstance(item, str | os.PathLike) for item in given):
+        return list({file.name: file for item in given for file in labels(item)}.values())
     features = getattr(given, "__geo_interface__", given)
     if not isinstance(features, Mapping):
-        return replace(one(given), part="labels")
+        if np.ma.is_masked(given):  # 0 may be a class, so only NaN can stand for a masked value
+            given = np.ma.asarray(given).astype(np.result_type(np.asarray(given), np.float32))
+        return [replace(one(given), part="labels")]  # type: ignore[arg-type]
     if (crs := getattr(given, "crs", None)) is not None:  # a GeoDataFrame's, which its interface leaves out
         features = given.to_crs(4326).__geo_interface__ if crs.to_epsg() is None else features  # type: ignore[union-attr]
         features = {**features, "crs": {"properties": {"name": f"EPSG:{crs.to_epsg() or 4326}"}}}
-    return BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")
+    return [BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")]
 
 
 def classes(given: Input) -> Sendable:
@@ -94,6 +102,10 @@ def classes(given: Input) -> Sendable:
         return replace(one(given), part="classes")
     csv.writer(table := io.StringIO()).writerows([("id", "name"), *given.items()])
     return BufferFile("the classes", [table.getvalue().encode()], "classes")
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def _existing(given: Any) -> Path:

@@ -83,14 +83,27 @@ class Georeference:
             self.crs, self.transform and self.transform @ rasterio.Affine.scale(across, down), gcps, rpcs
         )
 
-    def to_pixels(self, x: Array, y: Array, crs: CRS) -> Array:
+    @property
+    def _longitude(self) -> float | None:
+        """That of some point of a raster that is placed in degrees. It may lie beyond 180."""
+        if self.crs and not self.crs.is_geographic:
+            return None
+        if self.transform:
+            return float(self.transform.c)
+        return float(self.gcps[0].x) if self.gcps else self.rpcs and float(self.rpcs.long_off)
+
+    def to_pixels(self, x: Array, y: Array, crs: CRS, shapes: Array | None = None) -> Array:
         """Columns and rows of points given in `crs`, counted from the raster's corner.
 
-        Raises `TransformError` if the points cannot be transformed.
+        `shapes` numbers the shape that each point belongs to, in ascending order; by default they are one. A shape
+        stays in one piece across 180 degrees of longitude. Raises `TransformError` if the points cannot be
+        transformed.
         """
         mapping = self.transform or list(self.gcps) or self.rpcs
         with _as_transform_error():
-            x, y = warp.transform(crs, self.crs or WGS84, x, y)
+            x, y = np.array(warp.transform(crs, self.crs or WGS84, x, y))
+            if (centre := self._longitude) is not None:
+                x = _unwrapped(x, centre, x[:1] if shapes is None else x[np.searchsorted(shapes, shapes)])
             return np.array(rasterio.transform.rowcol(mapping, x, y, op=np.positive)[::-1], float)
 
     def profile(self) -> dict[str, Any]:
@@ -138,6 +151,13 @@ def _as_transform_error() -> Iterator[None]:
         raise
     except Exception as error:
         raise TransformError(str(error)) from error
+
+
+def _unwrapped(longitudes: Array, centre: float, anchors: Array) -> Array:
+    """Shifted by whole turns, so that each anchor lies nearest to `centre`, and each longitude to its anchor."""
+    anchors = anchors - 360 * np.round((anchors - centre) / 360)
+    shifted: Array = longitudes - 360 * np.round((longitudes - anchors) / 360)
+    return shifted
 
 
 def _interpolation(size: int, knots: int) -> Array:

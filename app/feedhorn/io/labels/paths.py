@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.vectors.ogr import SHAPEFILE_SUFFIXES
 from feedhorn.io.labels.rasters import RASTER_KINDS
 from feedhorn.io.sources.files import LocalFile, kind_of
-
-SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
 def label_files(path: Path) -> list[LocalFile]:

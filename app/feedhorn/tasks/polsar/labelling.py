@@ -8,7 +8,10 @@ from feedhorn.bundles.classes import definition_of
 from feedhorn.bundles.manifest import Class
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.geojson import Coordinates, Drawing
+from feedhorn.io.containers.vectors.layer import VectorLayer
+from feedhorn.io.containers.vectors.opening import VECTOR_FORMATS, read_layer
+from feedhorn.io.containers.vectors.placement import Coordinates
+from feedhorn.io.labels.burning import Coverage, burn
 from feedhorn.io.labels.definitions import ClassDefinition
 from feedhorn.io.labels.feature_classes import feature_classes
 from feedhorn.io.labels.raster_classes import RasterClasses
@@ -18,6 +21,8 @@ from feedhorn.io.sources.files import File, kind_of
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.reading import SceneOptions
 from feedhorn.tasks.polsar.reference_labels import ReferenceLabels, number_classes
+
+ACCEPTED = f"a PNG, GeoTIFF, npy or .mat of class codes, nor {VECTOR_FORMATS}"
 
 
 class LabelOptions(SceneOptions):
@@ -60,8 +65,38 @@ class LabelOptions(SceneOptions):
     def _from_features(
         self, files: Sequence[File], scene: Scene, known: Sequence[ClassDefinition], workspace: Workspace
     ) -> ReferenceLabels:
-        layer = Drawing.read(files[0])
-        classes = feature_classes(layer.name, dict(enumerate(layer.properties)), self.class_field, known)
+        layer = read_layer(files, self.layer_name, workspace, ACCEPTED)
+        properties = {index: layer.properties[index] for index, geometry in enumerate(layer.wkb) if geometry}
+        if not properties:
+            raise BadInput(f"{layer.name} has no feature with a geometry. Draw some regions.")
+        classes = feature_classes(layer.name, properties, self.class_field, known)
         ids = number_classes(classes.values())
-        labels = layer.burn([ids[c] for c in classes.values()], scene.shape, scene.georeference, self.coordinates)
-        return ReferenceLabels(layer.name, labels, {id_: entry for entry, id_ in ids.items()}, features=len(classes))
+        feature_ids = {index: ids[entry] for index, entry in classes.items()}
+        labels, coverage = burn(layer, feature_ids, scene.shape, scene.georeference, self.coordinates, workspace)
+        return ReferenceLabels(
+            layer.name,
+            labels,
+            {id_: entry for entry, id_ in ids.items()},
+            _remarks(layer, coverage),
+            features=len(classes),
+            outside=len(coverage.outside),
+            covered=len(coverage.covered),
+            is_points=coverage.is_points,
+        )
+
+
+def _remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
+    """A sentence for each reason that features label no pixel."""
+    reasons = {
+        "outside the scene": coverage.outside,
+        "wholly under another, or too small to cover a pixel's centre": coverage.covered,
+        "without a geometry": [index for index, geometry in enumerate(layer.wkb) if not geometry],
+    }
+    remarks = []
+    for reason, indexes in reasons.items():
+        if indexes:
+            numbers = ", ".join(str(index + 1) for index in indexes[:5]) + (", ..." if len(indexes) > 5 else "")
+            verb, noun = ("is", "feature") if len(indexes) == 1 else ("are", "features")
+            share = f"{len(indexes):,} of the {len(layer.wkb):,} features"
+            remarks.append(f"{share} of {layer.name} {verb} {reason} ({noun} {numbers}).")
+    return tuple(remarks)

@@ -39,7 +39,10 @@ class ReferenceLabels:
 
     def check_on_scene(self) -> None:
         if self.features and self.outside == self.features:
-            raise BadInput(" ".join(self.remarks))
+            raise BadInput(
+                f"The features of {self.source} lie outside the scene. Check their coordinate system, or if their "
+                "positions are columns and rows, say so with coordinates=pixel."
+            )
 
     def matched_to(self, classes: Sequence[Class]) -> "ReferenceLabels":
         """With a model's classes and ids. Refuses a class on the scene that the model has by neither name nor code."""
