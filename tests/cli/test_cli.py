@@ -81,6 +81,16 @@ def test_evaluate_counts_labelled_pixels_and_plots(classify):
     assert Path(f"{MODEL}-confusion.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_evaluate_goes_by_the_names_in_a_table(classify, http):
+    classes = http.get(f"/v1/models/{MODEL}").json()["classes"]
+    table = "id,name\n" + "".join(f"{1000 - entry['id']},{entry['name'].upper()}\n" for entry in classes)
+    write({"scene.npy": npy(T3), "truth.npy": npy(1000 - classify(npy(T3)).astype(int)), "a.csv": table.encode()})
+    arguments = ["evaluate", MODEL, "--data", "scene.npy", "--labels", "truth.npy"]
+    assert "OA     100.00%" in feedhorn(*arguments, "--classes", "a.csv").stdout
+    Path("a.csv").rename("classes.csv")
+    assert "OA     100.00%" in feedhorn(*arguments).stdout
+
+
 def test_a_folder_of_scenes_gives_a_map_of_each():
     write({"files/a.npy": npy(T3), "files/b.tif": geotiff(T3), "files/notes.txt": b"", "one/labels.png": b""})
     for name in ("folders/a/T3", "folders/b/T3", "one/T3"):

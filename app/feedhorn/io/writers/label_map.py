@@ -20,6 +20,9 @@ class LegendEntry(Protocol):
     @property
     def color(self) -> str: ...
 
+    @property
+    def code(self) -> int | float | str: ...
+
 
 @dataclass(frozen=True)
 class LabelMap:

@@ -57,7 +57,7 @@ def _geometry(member: dict[str, Any]) -> Any:
     def line(path: list[Any]) -> Any:
         return shapely.LineString(_path(path) if len(path) >= 2 else None)
 
-    match member["type"], member.get("coordinates"):
+    match member["type"], member.get("coordinates") or []:
         case "GeometryCollection", _:
             return shapely.GeometryCollection([_geometry(part) for part in member["geometries"]])
         case _, []:

@@ -23,9 +23,10 @@ def run_apart(name: str, function: Callable[[*Arguments], Result], *arguments: *
     """Call `function` within limits on time and memory. A failure is reported as a fault of the file `name`."""
     with reporting_damage(name):
         try:
-            return _helper.call(_within_limits, function, *arguments)
+            result: Result = _helper.call(_within_limits, function, *arguments)
         except (Hung, MemoryError):
             raise TooLarge(f"{name} takes too much time or memory. Simplify it, or cut it to the scene.") from None
+    return result
 
 
 def _within_limits(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:

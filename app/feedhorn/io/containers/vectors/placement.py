@@ -51,9 +51,10 @@ def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates
     for pixels in interpretations():
         is_lost = np.zeros(len(geometries), bool)
         is_lost[owners[~(np.abs(pixels) < MAX_PIXEL_COORDINATE).all(axis=1)]] = True
-        placed = shapely.set_coordinates(np.where(is_lost, None, geometries), pixels[~is_lost[owners]])
+        placed = shapely.set_coordinates(np.where(is_lost, np.array(None), geometries), pixels[~is_lost[owners]])
         if (is_on_scene := shapely.intersects(shapely.box(0, 0, shape[1], shape[0]), placed)).any():
-            return np.where(is_on_scene, placed, None)
+            placed[~is_on_scene] = None
+            return np.asarray(placed)
     return np.full(len(geometries), None)
 
 
