@@ -260,6 +260,12 @@ def test_inner_regions_win_and_lost_features_are_counted(read):
     assert reference.remarks[0] == "1 of the 6 features of labels is outside the scene (feature 6)."
 
 
+def test_a_region_inside_a_ring_that_crosses_itself_wins(read):
+    rings = {1: [[0, 0], [80, 80], [80, 0], [0, 80]], 2: box(2, 30, 12, 40)}
+    content = collection(*[({"class": code}, "Polygon", [ring]) for code, ring in rings.items()])
+    assert (read(content, coordinates="pixel").ids == 2).sum() == 100
+
+
 def test_a_point_that_gdal_cannot_transform_is_outside_the_scene(read):
     far, near = ({"class": 1}, "Point", [1e12, 1e12]), ({"class": 2}, "Point", in_metres(3.5, 4.5))
     reference = read(collection(far, near, crs=named("EPSG:25831")))

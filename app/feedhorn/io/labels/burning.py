@@ -80,13 +80,12 @@ def _depths(parts: Array) -> Array:
     """The number of larger polygons that each part lies inside."""
     import shapely
 
-    areas = shapely.area(parts)
-    outer, inner = shapely.STRtree(shapely.point_on_surface(parts)).query(parts, "intersects")
+    valid, is_invalid = np.array(parts), ~shapely.is_valid(parts)
+    valid[is_invalid] = shapely.make_valid(parts[is_invalid], method="structure")
+    areas = shapely.area(valid)
+    outer, inner = shapely.STRtree(shapely.point_on_surface(valid)).query(valid, "intersects")
     is_larger = INSIDE_SHARE * areas[outer] > areas[inner]
     outer, inner = outer[is_larger], inner[is_larger]
-    valid = np.array(parts)
-    involved = np.union1d(outer, inner)
-    valid[involved] = shapely.make_valid(parts[involved], method="structure")
     shapely.prepare(valid[outer])
     is_inside = shapely.covers(valid[outer], valid[inner])
     is_unsure = ~is_inside & (areas[inner] > 0)
