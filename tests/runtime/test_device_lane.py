@@ -43,18 +43,18 @@ def rows(count, value, width=3):
     return np.full((count, width), value, np.float32)
 
 
-def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape():
-    async def run():
-        first = lane.awaited(rows(1, 9))
-        device.started.wait()
-        calls = [lane.awaited(given) for given in inputs]
-        lane.awaited(rows(40, 0)).cancel()
-        await asyncio.sleep(0)
-        device.free.set()
-        return (await asyncio.gather(first, *calls))[1:]
-
-    lane, inputs = DeviceLane(device := Device()), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
-    for given, output in zip(inputs, asyncio.run(run()), strict=True):
+@pytest.mark.asyncio
+async def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape():
+    device = Device()
+    lane, inputs = DeviceLane(device), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
+    first = lane.awaited(rows(1, 9))
+    device.started.wait()
+    calls = [lane.awaited(given) for given in inputs]
+    lane.awaited(rows(40, 0)).cancel()
+    await asyncio.sleep(0)
+    device.free.set()
+    await first
+    for given, output in zip(inputs, await asyncio.gather(*calls), strict=True):
         np.testing.assert_array_equal(output, 2 * given)
     assert device.shapes == [(1, 3), (8, 3), (1, 5)]
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from feedhorn.api.server import take_seat
+from feedhorn.api.server import claim_device
 from feedhorn.errors import DeviceUnavailable
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import Network
@@ -68,12 +68,13 @@ def test_cuda_agrees_with_the_cpu_on_echoes_and_isar(engine, name, shape):
 
 def test_a_replacement_worker_takes_the_gpu_that_fell_free(tmp_path):
     devices = ["cuda:0", "cuda:1"]
-    (first, first_seat), (second, second_seat) = take_seat(devices, tmp_path), take_seat(devices, tmp_path)
-    second_seat.release()
-    third, third_seat = take_seat(devices, tmp_path)
+    first, first_lock = claim_device(devices, tmp_path)
+    second, second_lock = claim_device(devices, tmp_path)
+    second_lock.release()
+    third, third_lock = claim_device(devices, tmp_path)
     assert [first, second, third] == ["cuda:0", "cuda:1", "cuda:1"]
-    first_seat.release()
-    third_seat.release()
+    first_lock.release()
+    third_lock.release()
 
 
 @pytest.mark.parametrize("package", ["feedhorn", "feedhorn_training"])

@@ -1,6 +1,5 @@
 """Chips over HTTP and on the command line: batches, concurrency, unknowns and tables."""
 
-import asyncio
 import csv
 import json
 import urllib.request
@@ -9,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from feedhorn.runtime.batching import LOOP_CALLS, LoopLane
 from harness.bodies import npy, zipped
 from harness.load import request_bytes, run_load
 from tests.support.chips import CHIP, CHIP_MODELS, MODEL, ROUTE, picture, probabilities, simulated
@@ -89,26 +87,6 @@ def test_concurrent_requests_get_exactly_their_serial_answers(server, model):
     replies = run_load(server.port, requests, connections=len(CHIPS), seconds=0.2).replies
     assert len(replies) >= len(CHIPS)
     assert all(body == serial[index] for index, body in replies)
-
-
-def test_the_lane_joins_what_has_queued_and_outlasts_failures():
-    sizes = []
-
-    def network(rows):
-        sizes.append(len(rows))
-        if np.isnan(rows).any():
-            raise ValueError("no number")
-        return 2 * rows
-
-    async def main():
-        lane = LoopLane(network)
-        with pytest.raises(ValueError, match="no number"):
-            await lane(np.array([np.nan]))
-        lane(np.array([np.nan])).cancel()
-        return await asyncio.gather(*(lane(np.array([index])) for index in range(LOOP_CALLS + 4)))
-
-    assert np.concatenate(asyncio.run(main())).tolist() == list(range(0, 2 * (LOOP_CALLS + 4), 2))
-    assert sizes == [1, LOOP_CALLS - 1, 5]
 
 
 def test_foreign_pictures_are_unknown(classify_chip):

@@ -7,14 +7,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import Depends, FastAPI
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from feedhorn.api import problems
-from feedhorn.api.middleware.guard import Guard
-from feedhorn.api.middleware.observer import Observer
-from feedhorn.api.middleware.small_requests import SmallRequests
+from feedhorn.api.middleware.access_control import AccessControl
+from feedhorn.api.middleware.monitoring import Monitoring
+from feedhorn.api.middleware.shortcut import Shortcut
 from feedhorn.api.protocol import routes as protocol_routes
 from feedhorn.api.routes import health, jobs, models
 from feedhorn.api.routes.page import add_page
@@ -26,7 +27,7 @@ from feedhorn.tasks import all_tasks
 
 
 def create_app(settings: Settings, device: str | None = None, jobs_ready: Path | None = None) -> ASGIApp:
-    """`device` is one that is known to work; without it, `settings.device` is tried."""
+    """Build one worker's application. Pass a `device` that is known to work, or `settings.device` is tried."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Worker]]:
@@ -47,12 +48,16 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
         telemetry={"auto_configure": False},
     )
     problems.handle_errors(app)
-    # The guard checks keys. This only lets the /docs page ask for one.
+    # `AccessControl` checks keys. This only lets the /docs page ask for one.
     key = Depends(HTTPBearer(auto_error=False, description="Needed where the operator has set keys."))
-    for router in (task_router(), models.router, jobs.router):
+    operations = task_router()
+    for router in (operations, models.router, jobs.router):
         app.include_router(router, responses=problems.RESPONSES, dependencies=[key])
     app.include_router(health.router, responses=problems.RESPONSES)
-    app.include_router(protocol_routes.router, dependencies=[key])
+    for router in (protocol_routes.router, protocol_routes.inference_router):
+        app.include_router(router, dependencies=[key])
     add_page(app)
+    direct = [*operations.routes, *protocol_routes.inference_router.routes]
+    shortcut = Shortcut(app, [route for route in direct if isinstance(route, APIRoute)])
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
-    return Observer(Guard(SmallRequests(app, settings), settings), task_routes, settings.access_log)
+    return Monitoring(AccessControl(shortcut, settings), task_routes, settings.access_log)

@@ -1,4 +1,8 @@
-"""The workers' event loop."""
+"""An event loop that accepts all waiting connections at once.
+
+uvloop accepts one connection in each iteration. Under load the rest would time out unseen, where they should get a 503.
+This relies on how uvicorn calls `create_server` and uses its result, so pyproject.toml bounds both versions.
+"""
 
 import asyncio
 import socket
@@ -9,18 +13,16 @@ from typing import Any
 import uvloop
 
 
-class Loop(uvloop.Loop):
-    """uvloop accepts one connection a turn. Under load the rest would time out unseen, where they should get a 503."""
-
+class AcceptAllLoop(uvloop.Loop):
     async def create_server(self, factory: Callable[[], asyncio.Protocol], **given: Any) -> "_Acceptor":  # type: ignore[override]
         return _Acceptor(self, factory, given["sock"], given["backlog"])
 
 
 class _Acceptor:
-    """As much of an `asyncio.Server` as uvicorn uses."""
+    """Accepts connections on a socket, with as much of `asyncio.Server`'s interface as uvicorn uses."""
 
     def __init__(
-        self, loop: Loop, factory: Callable[[], asyncio.Protocol], listener: socket.socket, backlog: int
+        self, loop: uvloop.Loop, factory: Callable[[], asyncio.Protocol], listener: socket.socket, backlog: int
     ) -> None:
         self._loop, self._factory, self._listener, self._backlog = loop, factory, listener, backlog
         self._starting: set[asyncio.Task[object]] = set()
@@ -37,7 +39,9 @@ class _Acceptor:
     def _accept(self) -> None:
         with suppress(OSError):  # such as that none is waiting
             for _ in range(self._backlog):
-                self._starting.add(task := self._loop.create_task(self._start(self._listener.accept()[0])))
+                connection, _address = self._listener.accept()
+                task = self._loop.create_task(self._start(connection))
+                self._starting.add(task)
                 task.add_done_callback(self._starting.discard)
 
     async def _start(self, connection: socket.socket) -> None:

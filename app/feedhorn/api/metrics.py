@@ -29,10 +29,10 @@ WORKERS.set(1)
 
 
 def report(gauges: Mapping[str, tuple[str, float]]) -> bytes:
-    """With further `gauges`, each a description and a value."""
+    """Render all workers' metrics as text. `gauges` adds more by name, each with its description and value."""
     registry = prometheus.CollectorRegistry()
     if folder := os.environ.get(FOLDER_VARIABLE):
-        _forget_the_dead(Path(folder))
+        _remove_dead_gauges(Path(folder))
         multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
         registry.register(_own)
@@ -48,8 +48,8 @@ class _Gauges(Collector):
         return [GaugeMetricFamily(f"feedhorn_{name}", *gauge) for name, gauge in self._gauges.items()]
 
 
-def _forget_the_dead(folder: Path) -> None:
-    """Their counts stay, and their gauges go."""
+def _remove_dead_gauges(folder: Path) -> None:
+    """Remove the gauges of workers that have died. Their counters stay in the sums."""
     for path in folder.glob("gauge_live*.db"):
         try:
             os.kill(int(path.stem.rpartition("_")[2]), 0)

@@ -1,4 +1,4 @@
-"""Failures as RFC 9457 problem documents, or as the Open Inference Protocol words them."""
+"""Turns errors into RFC 9457 problem documents, or under /v2 into the Open Inference Protocol's error object."""
 
 import asyncio
 from collections.abc import Mapping
@@ -52,23 +52,22 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
     status, detail = status_of(error), str(error)
     headers: Mapping[str, str] | None = HEADERS.get(status)
     if isinstance(error, HTTPException):
-        detail, headers = (
-            f"{error.detail}: {request.method} {request.scope['path']}. /docs lists the routes.",
-            error.headers,
-        )
+        detail = f"{error.detail}: {request.method} {request.scope['path']}. /docs lists the routes."
+        headers = error.headers
     elif status == 507:
         detail = str(errors.DiskFull())
     elif status == 500 and not isinstance(error, errors.JobFailed):
         detail = "The server failed; its log has the reason."
     if request.scope["path"].startswith("/v2"):
-        return _Refusal(request, {"error": detail}, 400 if status in (415, 422) else status, headers)
+        return _ErrorResponse(request, {"error": detail}, 400 if status in (415, 422) else status, headers)
     problem = Problem(title=TITLES[status], status=status, detail=detail)
-    return _Refusal(request, problem.model_dump(), status, headers, MEDIA_TYPE)
+    return _ErrorResponse(request, problem.model_dump(), status, headers, MEDIA_TYPE)
 
 
-class _Refusal(JSONResponse):
-    """Closing a connection in mid-upload resets it, and clients such as urllib then never see the reply.
+class _ErrorResponse(JSONResponse):
+    """An error's response, which reaches even a client that is still uploading.
 
+    Closing a connection in mid-upload resets it, and clients such as urllib then never see the reply.
     So where the connection is to close, the reply goes out at once, and the rest of the upload is discarded first.
     """
 

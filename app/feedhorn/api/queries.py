@@ -1,27 +1,39 @@
-"""Options in a request's query."""
+"""Parses a request's query into options, with Starlette's parser and pydantic's validation."""
 
-from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 from fastapi import Request
+from starlette.datastructures import QueryParams
 
 from feedhorn.errors import BadInput
 from feedhorn.tasks.base import Options, OptionsT
 
 
-def parse_query(options: type[OptionsT], pairs: Sequence[tuple[str, str]]) -> OptionsT:
-    if len(given := dict(pairs)) < len(pairs):
-        raise BadInput("An option is given twice. Give each once.")
-    return options.parse(given)
+def parse_query(request: Request, options: type[OptionsT], besides: str | None = None) -> OptionsT:
+    """Return the request's options. `besides` names a parameter that is none of them, and that the caller reads."""
+    return cast(OptionsT, _parse(options, request.scope["query_string"], besides))
+
+
+@lru_cache(256)  # options are frozen, and a client sends the same ones again and again
+def _parse(options: type[Options], query: bytes, besides: str | None) -> Options:
+    given: dict[str, str] = {}
+    for name, value in QueryParams(query).multi_items():
+        if name in given:
+            raise BadInput("An option is given twice. Give each once.")
+        given[name] = value
+    return options.parse({name: value for name, value in given.items() if name != besides})
 
 
 async def no_options(request: Request) -> None:
-    if request.query_params:
-        raise BadInput(f"There is no option {next(iter(request.query_params))!r}; this route takes none.")
+    """Refuse a request that has any query parameter."""
+    if request.scope["query_string"] and request.query_params:
+        name = next(iter(request.query_params))
+        raise BadInput(f"There is no option {name!r}; this route takes none.")
 
 
-def parameters(options: type[Options]) -> list[dict[str, Any]]:
-    """For OpenAPI."""
+def openapi_parameters(options: type[Options]) -> list[dict[str, Any]]:
+    """Describe each option as an OpenAPI query parameter."""
     schema = options.model_json_schema()
     required = schema.get("required", ())
     return [

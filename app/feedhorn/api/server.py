@@ -33,13 +33,13 @@ JOBS_READY = "jobs-ready"
 
 logger = logging.getLogger(__name__)
 
-_seats: list[BaseFileLock | None] = []  # held for as long as the process lives
+_device_locks: list[BaseFileLock | None] = []  # held for as long as the process lives
 
 
 def serve(settings: Settings) -> bool:
-    """Serve until a signal comes. False if a worker could not start."""
+    """Serve until a signal comes. Return False if a worker could not start."""
     _check_exposure(settings)
-    _allow_more_files()
+    _raise_file_limit()
     devices = select_devices(settings.device)
     workers = settings.workers or (default_cores() if devices == [CPU] else len(devices))
     settings.data_dir.mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,7 @@ def serve(settings: Settings) -> bool:
             port=settings.port,
             workers=workers,
             lifespan="on",
-            loop="feedhorn.api.loop:Loop",
+            loop="feedhorn.api.loop:AcceptAllLoop",
             ws="none",
             access_log=False,
             log_config=None,
@@ -66,7 +66,10 @@ def serve(settings: Settings) -> bool:
 
 
 class _Supervisor(Multiprocess):
-    """Of the job workers too."""
+    """Supervises the server processes and the job workers.
+
+    uvicorn documents neither `Multiprocess` nor its methods, so pyproject.toml bounds its version.
+    """
 
     def __init__(self, config: uvicorn.Config, listener: socket.socket, pool: WorkerPool) -> None:
         super().__init__(config, worker_sockets(listener))
@@ -93,10 +96,12 @@ class _Supervisor(Multiprocess):
         self._pool.join()
 
 
-def take_seat(devices: list[str], seats: Path) -> tuple[str, BaseFileLock | None]:
-    """The first free of `devices`, one for each worker."""
-    seat = first_free(seats / str(index) for index in range(len(devices)))
-    return devices[int(Path(seat.lock_file).name) if seat else 0], seat  # in a restart, old and new overlap
+def claim_device(devices: list[str], folder: Path) -> tuple[str, BaseFileLock | None]:
+    """Claim the first of `devices` that no other worker holds, by a lock file in `folder`."""
+    lock = first_free(folder / str(index) for index in range(len(devices)))
+    if lock is None:  # in a restart, the old worker and the new one overlap
+        return devices[0], None
+    return devices[int(Path(lock.lock_file).name)], lock
 
 
 def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
@@ -104,19 +109,20 @@ def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: 
     start_logging(settings)
     from feedhorn.api.app import create_app  # the supervisor never pays for this import
 
-    device, seat = take_seat(devices, shared)
-    _seats.append(seat)
+    device, lock = claim_device(devices, shared)
+    _device_locks.append(lock)
     return create_app(settings, device, shared / JOBS_READY)
 
 
-def _allow_more_files() -> None:
-    """Under the usual limit of 1,024, an overload would end in broken connections before it reached the queues."""
+def _raise_file_limit() -> None:
+    """Allow as many open files as the system does. At the usual 1,024, an overload breaks connections early."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
 
 
 def _check_exposure(settings: Settings) -> None:
+    """Refuse to listen beyond loopback without keys, unless the settings allow it."""
     found = socket.getaddrinfo(settings.host or None, None, flags=socket.AI_PASSIVE)
     if settings.api_keys or all(ipaddress.ip_address(address[0]).is_loopback for *_, address in found):
         return

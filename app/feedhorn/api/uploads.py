@@ -22,11 +22,13 @@ BODY_NAME = "the request body"
 BINARY = {"type": "string", "format": "binary"}
 
 
-def request_body(parts: Mapping[str, str], has_path: bool) -> dict[str, Any]:
-    """For OpenAPI. `parts` describes those that may come beside the files, for which a path may stand in."""
+def openapi_body(parts: Mapping[str, str], has_path: bool) -> dict[str, Any]:
+    """Describe a body for OpenAPI. `parts` may come beside the files, and with `has_path` the files are optional."""
     properties = {name: {**BINARY, "description": description} for name, description in parts.items()}
     form = {"type": "object", "properties": {MAIN_PART: {"type": "array", "items": BINARY}, **properties}}
-    required = [MAIN_PART] * (not has_path) + list(parts)[:1]
+    required = list(parts)[:1]
+    if not has_path:
+        required.insert(0, MAIN_PART)
     content: dict[str, Any] = {"multipart/form-data": {"schema": {**form, "required": required}}}
     if parts:
         return {"required": True, "content": content}
@@ -37,14 +39,26 @@ def request_body(parts: Mapping[str, str], has_path: bool) -> dict[str, Any]:
     }
 
 
-def stalled() -> Stalled:
-    return Stalled(f"The upload stalled for {STALL_SECONDS} seconds. Send it again.")
+def declared_size(request: Request) -> int:
+    """Return the body's Content-Length, or 0 if it comes in chunks."""
+    return int(request.scope["header_map"].get(b"content-length", 0))
+
+
+async def receive_body(request: Request) -> bytes:
+    """Read a short body into memory. `receive_files` can still read it afterwards."""
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            return await request.body()
+    except TimeoutError:
+        raise _stalled() from None
 
 
 async def receive_files(
     request: Request, workspace: Workspace, max_bytes: int, parts: Collection[str]
 ) -> list[LocalFile]:
-    _check_size(declared := int(request.headers.get("content-length", 0)), max_bytes)
+    """Write a raw body or a form's parts to the workspace. `parts` names those allowed beside `file`."""
+    declared = declared_size(request)
+    _check_size(declared, max_bytes)
     workspace.check_room(declared)
     boundary = _boundary(request.headers.get("content-type"))
     spool = _Spool(workspace.new_path)
@@ -72,7 +86,7 @@ async def receive_files(
 
 
 def only_file(body: bytes, content_type: bytes | None) -> MemoryFile | None:
-    """The file of a body in memory, if it plainly holds just one."""
+    """Return the file in a raw body or in a form of exactly one part, and None for any other form."""
     boundary = _boundary(content_type)
     if boundary is None:
         return MemoryFile(BODY_NAME, body)
@@ -89,7 +103,7 @@ def _boundary(content_type: str | bytes | None) -> bytes | None:
 
 
 def _part_names(headers: bytes, number: int, others: Collection[str] = ()) -> tuple[str, str]:
-    """The file's and the part's."""
+    """Return a part's file name and field name. A part with no file name is named by its `number`."""
     lines = (line for line in headers.splitlines() if line.lower().startswith(b"content-disposition"))
     _, parameters = parse_options_header(next(lines, b""))
     field, name = (parameters.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
@@ -100,6 +114,7 @@ def _part_names(headers: bytes, number: int, others: Collection[str] = ()) -> tu
 
 
 async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
+    """Group the body's chunks, so that each hop to a thread has about `BATCH_BYTES` to write."""
     batch: list[bytes] = []
     received = yielded = 0
     chunks = request.stream()
@@ -110,7 +125,7 @@ async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes
         except StopAsyncIteration:
             break
         except TimeoutError:
-            raise stalled() from None
+            raise _stalled() from None
         received += len(chunk)
         _check_size(received, max_bytes)
         batch.append(chunk)
@@ -118,6 +133,10 @@ async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes
             yield batch
             batch, yielded = [], received
     yield batch
+
+
+def _stalled() -> Stalled:
+    return Stalled(f"The upload stalled for {STALL_SECONDS} seconds. Send it again.")
 
 
 def _check_size(size: int, max_bytes: int) -> None:
@@ -128,7 +147,7 @@ def _check_size(size: int, max_bytes: int) -> None:
 
 
 class _Spool:
-    """Files written one after another."""
+    """Writes uploaded files to disk, one after another."""
 
     def __init__(self, new_path: Callable[[], Path]) -> None:
         self.files: list[LocalFile] = []
@@ -150,7 +169,10 @@ class _Spool:
 
 
 class _Form:
-    """Starlette's form parser runs on the event loop and keeps parts where we would have to copy them again."""
+    """Parses a multipart body straight into a spool.
+
+    Starlette's own form parser runs on the event loop, and keeps parts where they would have to be copied again.
+    """
 
     def __init__(self, spool: _Spool, boundary: bytes, parts: Collection[str]) -> None:
         self._parts = parts

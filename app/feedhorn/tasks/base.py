@@ -1,4 +1,4 @@
-"""What a task declares."""
+"""The types in which a task declares its operations, their options and their replies."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ from feedhorn.tasks.tensors import Signature
 
 @dataclass(frozen=True)
 class Encoding:
+    """A format of reply. The first suffix is the one that a saved reply gets."""
+
     media_type: str
     suffixes: tuple[str, ...]
 
@@ -42,12 +44,12 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, options: Mapping[str, str]) -> Self:
+        """Validate options given as text, or raise `BadInput` with a sentence for each bad one."""
         try:
             return cls.model_validate(options)
         except ValidationError as error:
-            raise BadInput(
-                " ".join(cls._explain(str(item["loc"][0]), item["msg"]) for item in error.errors())
-            ) from None
+            sentences = [cls._explain(str(item["loc"][0]), item["msg"]) for item in error.errors()]
+            raise BadInput(" ".join(sentences)) from None
 
     @classmethod
     def _explain(cls, name: str, message: str) -> str:
@@ -61,7 +63,7 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 @dataclass(frozen=True)
 class FileReply:
-    """A file in the workspace, in one of `ENCODINGS`."""
+    """A reply that is a file in the workspace. `format` is a key of `ENCODINGS`."""
 
     path: Path
     format: str
@@ -70,6 +72,8 @@ class FileReply:
 
 @dataclass(frozen=True)
 class MemoryReply:
+    """A reply that is held in memory. `format` is a key of `ENCODINGS`."""
+
     content: bytes
     format: str
 
@@ -86,11 +90,22 @@ Reply = FileReply | MemoryReply | BaseModel
 
 
 @dataclass(frozen=True)
-class Operation(Generic[OptionsT]):
-    """Served as `POST /v1/TASK/VERB`. `run` blocks, and its docstring describes the route.
+class SmallInput(Generic[OptionsT]):
+    """How an operation answers one small file on a server's event loop, with no thread and no workspace.
 
-    `run_small` is tried first for a request of one small file. It runs on the event loop, with no workspace, and
-    leaves the request to `run` by raising a `FeedhornError`.
+    `fits` decides from the file's header whether the work is quick enough for that. If so, `run` gives the same reply
+    or raises the same error as the operation's own `run` would.
+    """
+
+    fits: Callable[[MemoryFile, OptionsT, Engine], bool]
+    run: Callable[[MemoryFile, OptionsT, Engine], Awaitable[MemoryReply | BaseModel]]
+
+
+@dataclass(frozen=True)
+class Operation(Generic[OptionsT]):
+    """One thing that a task does, served as `POST /v1/TASK/VERB`.
+
+    `run` blocks until it has the reply. Its docstring is the route's description in OpenAPI.
     """
 
     verb: str
@@ -99,7 +114,7 @@ class Operation(Generic[OptionsT]):
     run: Callable[[Sequence[File], OptionsT, Engine, Workspace], Reply]
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
     document: type[BaseModel] | None = None  # the reply in JSON
-    run_small: Callable[[MemoryFile, OptionsT, Engine], Awaitable[MemoryReply | BaseModel]] | None = None
+    small: SmallInput[OptionsT] | None = None
     parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
     check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
 
@@ -110,6 +125,8 @@ class Operation(Generic[OptionsT]):
 
 @dataclass(frozen=True)
 class Task:
+    """A kind of radar data with its operations. Routes, commands and jobs all follow from it."""
+
     name: str
     operations: tuple[Operation[Any], ...]
     evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
@@ -119,7 +136,7 @@ class Task:
 
     @property
     def predict(self) -> Operation[Any]:
-        """The first operation takes a `model` option, and is what `feedhorn predict` runs."""
+        """The operation that runs a model, as for `feedhorn predict`. It comes first, and has a `model` option."""
         return self.operations[0]
 
     def operation(self, verb: str) -> Operation[Any]:

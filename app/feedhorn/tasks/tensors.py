@@ -1,6 +1,5 @@
 """What a task declares for the Open Inference Protocol: how tensors become its files, and its replies tensors."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,11 +25,13 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Signature:
+    """A model's input and output tensors, and their conversion to and from calls of its task's `predict`."""
+
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
-    requests: Callable[[Tensors], list[list[BufferFile]]]  # the files of each call of the task's first operation
-    answer: Callable[[Sequence[Any]], Tensors]  # from their replies
-    options: Mapping[str, str] = field(default_factory=dict)  # that `answer` relies on
+    requests: Callable[[Tensors], list[list[BufferFile]]]  # gives the files of each call
+    answer: Callable[[Sequence[Any]], Tensors]  # gives the outputs, from the calls' replies
+    options: Mapping[str, str] = field(default_factory=dict)  # fixed options, which `answer` relies on
     defaults: Mapping[str, str] = field(default_factory=dict)  # options that describe the tensors, and the sample
 
 
@@ -39,7 +40,8 @@ def check_count(name: str, batch: Array) -> None:
         raise TooLarge(f"{name} holds {len(batch):,} items, above the limit of {MAX_ITEMS:,}. Send several requests.")
 
 
-def items(name: str, batch: Array) -> list[BufferFile]:
+def npy_files(name: str, batch: Array) -> list[BufferFile]:
+    """Split a batch along its first axis, into a .npy file for each item."""
     check_count(name, batch)
     return [BufferFile.of_array(f"{name}[{index}]", item) for index, item in enumerate(batch)]
 
@@ -52,16 +54,13 @@ CLASS_OUTPUTS = (
 
 
 def class_tensors(replies: Sequence[Any]) -> Tensors:
+    """Convert classifications to `CLASS_OUTPUTS`. A tensor cannot hold an error, so one bad item fails them all."""
     results = [result for reply in replies for result in reply.results]
-    if failed := next((result for result in results if result.error), None):
-        raise BadInput(failed.error)
+    for result in results:
+        if result.error:
+            raise BadInput(result.error)
     return {
         "label": np.array([result.label for result in results], object),
         "probabilities": np.array([list(result.probabilities.values()) for result in results], np.float32),
         "confidence": np.array([result.confidence for result in results], np.float32),
     }
-
-
-def stacked(replies: Sequence[Any]) -> Array:
-    """Of replies in memory, in the format npy."""
-    return np.stack([np.load(io.BytesIO(reply.content)) for reply in replies])

@@ -1,4 +1,4 @@
-"""The protocol's inference request and response, to and from arrays."""
+"""Decodes an inference request to arrays, and encodes arrays as its response."""
 
 import json
 import math
@@ -25,7 +25,7 @@ DATATYPES = {
 Parameters = dict[str, bool | int | float | str]
 
 
-class Input(BaseModel):
+class RequestInput(BaseModel):
     name: str
     shape: list[NonNegativeInt] = Field(max_length=8)
     datatype: str
@@ -33,33 +33,36 @@ class Input(BaseModel):
     data: list[Any] | None = None
 
 
-class Wanted(BaseModel):
+class RequestOutput(BaseModel):
     name: str
     parameters: Parameters | None = None
 
 
-class Inference(BaseModel):
+class InferenceRequest(BaseModel):
     id: str | None = None
     parameters: Parameters | None = Field(None, description="Options of the model's own route, such as `scale`.")
-    inputs: list[Input] = Field(min_length=1, max_length=8)
-    outputs: list[Wanted] | None = Field(None, max_length=8)
+    inputs: list[RequestInput] = Field(min_length=1, max_length=8)
+    outputs: list[RequestOutput] | None = Field(None, max_length=8)
 
     @property
     def options(self) -> dict[str, str]:
+        """The parameters that are options of the model's route, and not the protocol's own."""
         own = ("binary_data_output", "content_type", "priority", "timeout")
         return {name: str(value) for name, value in (self.parameters or {}).items() if name not in own}
 
 
-def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signature) -> tuple[Inference, Tensors]:
+def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signature) -> tuple[InferenceRequest, Tensors]:
+    """Parse a body of JSON followed by binary tensors, and check them against the signature."""
     if headers.get(b"content-encoding", b"identity") != b"identity":
         raise UnsupportedFormat("The body is compressed. Send it as it is.")
     stated = headers.get(LENGTH_HEADER.encode(), b"%d" % len(body))
-    if not (stated.isdigit() and len(stated) < 20 and (length := int(stated)) <= len(body)):
+    if not (stated.isdigit() and len(stated) < 20 and int(stated) <= len(body)):
         raise BadRequest("Inference-Header-Content-Length must be the length of the JSON that starts the body.")
+    length = int(stated)
     if length > MAX_JSON_BYTES:
         raise TooLarge(f"The JSON is above the limit of {MAX_JSON_BYTES:,} bytes. Send the tensors as binary data.")
     try:
-        inference = Inference.model_validate_json(bytes(body[:length]).removeprefix(b"\xef\xbb\xbf"))
+        inference = InferenceRequest.model_validate_json(bytes(body[:length]).removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise BadRequest(f"The body is no inference request: {explain(error)[:500]}") from None
     tensors, rest = {}, body[length:]
@@ -77,11 +80,13 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
     return inference, tensors
 
 
-def encode(model: str, inference: Inference, signature: Signature, tensors: Tensors, remarks: Parameters) -> Response:
+def encode(
+    model: str, inference: InferenceRequest, signature: Signature, tensors: Tensors, parameters: Parameters
+) -> Response:
     datatypes = {tensor.name: tensor.datatype for tensor in signature.outputs}
     all_binary = (inference.parameters or {}).get("binary_data_output", False)
     outputs, binary = [], list[bytes]()
-    for wanted in inference.outputs or [Wanted(name=name) for name in datatypes]:
+    for wanted in inference.outputs or [RequestOutput(name=name) for name in datatypes]:
         values = tensors[wanted.name]
         output: dict[str, Any] = {"name": wanted.name, "datatype": datatypes[wanted.name], "shape": values.shape}
         if (wanted.parameters or {}).get("binary_data", all_binary):
@@ -92,17 +97,19 @@ def encode(model: str, inference: Inference, signature: Signature, tensors: Tens
         else:
             output["data"] = values.ravel().tolist()
         outputs.append(output)
-    optional = {
-        name: value for name, value in (("id", inference.id), ("parameters", remarks or None)) if value is not None
-    }
-    header = json.dumps({"model_name": model, "model_version": VERSION, **optional, "outputs": outputs}).encode()
+    document: dict[str, Any] = {"model_name": model, "model_version": VERSION}
+    if inference.id is not None:
+        document["id"] = inference.id
+    if parameters:
+        document["parameters"] = parameters
+    header = json.dumps({**document, "outputs": outputs}).encode()
     if not binary:
         return Response(header, media_type="application/json")
     return Response(b"".join([header, *binary]), 200, {LENGTH_HEADER: str(len(header))}, "application/octet-stream")
 
 
-def _declared(given: Input, inputs: Sequence[Tensor]) -> Tensor:
-    """A model's only input goes by any name."""
+def _declared(given: RequestInput, inputs: Sequence[Tensor]) -> Tensor:
+    """Find the model's input that `given` is for, and check its shape. A model's only input goes by any name."""
     declared = next((tensor for tensor in inputs if tensor.name == given.name or len(inputs) == 1), None)
     if not declared:
         raise BadInput(f"There is no input {given.name[:80]!r}. The inputs are {', '.join(t.name for t in inputs)}.")
@@ -114,7 +121,8 @@ def _declared(given: Input, inputs: Sequence[Tensor]) -> Tensor:
     return declared
 
 
-def _values(given: Input, rest: memoryview) -> tuple[Array, memoryview]:
+def _values(given: RequestInput, rest: memoryview) -> tuple[Array, memoryview]:
+    """Return an input's values, from its JSON or from the start of `rest`, and what is left of `rest`."""
     dtype, count = DATATYPES[given.datatype], math.prod(given.shape)
     if (size := (given.parameters or {}).get("binary_data_size")) is not None:
         if size != (needed := count * dtype.itemsize) or needed > len(rest):
@@ -131,4 +139,6 @@ def _values(given: Input, rest: memoryview) -> tuple[Array, memoryview]:
 
 
 def _strings(texts: Sequence[str]) -> bytes:
-    return b"".join(len(content := text.encode()).to_bytes(4, "little") + content for text in texts)
+    """Encode a BYTES tensor, in which each string follows its length."""
+    encoded = [text.encode() for text in texts]
+    return b"".join(len(content).to_bytes(4, "little") + content for content in encoded)

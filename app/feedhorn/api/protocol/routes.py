@@ -1,26 +1,22 @@
-"""The protocol's routes."""
+"""The routes of the Open Inference Protocol, under /v2."""
 
-import re
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
-import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from feedhorn.api.protocol.inference import Call
-from feedhorn.api.protocol.messages import VERSION, Inference
+from feedhorn.api.protocol.inference import answer_inference
+from feedhorn.api.protocol.messages import VERSION, InferenceRequest
 from feedhorn.api.queries import no_options
 from feedhorn.api.routes import health
-from feedhorn.api.uploads import receive_files
-from feedhorn.api.worker import Turn, take_turn, worker_of
+from feedhorn.api.worker import worker_of
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.errors import BadRequest, UnknownModel
+from feedhorn.errors import UnknownModel
 from feedhorn.tasks import task_of
 from feedhorn.tasks.tensors import CLASSES, Tensor
 
-INFER = re.compile(rf"/v2/models/([^/]+)(?:/versions/{VERSION})?/infer")
-INFER_TEMPLATE = "/v2/models/{name}/infer"
+NAME_PARAMETER = {"name": "name", "in": "path", "required": True, "schema": {"type": "string"}}
 
 
 class Failure(BaseModel):
@@ -43,19 +39,21 @@ class ModelMetadata(BaseModel):
 
 
 def _body_schema() -> dict[str, Any]:
-    """With its parts in place, since OpenAPI would look for them elsewhere."""
-    schema = Inference.model_json_schema()
-    parts, fields = schema.pop("$defs"), schema["properties"]
-    fields["inputs"]["items"], fields["outputs"]["anyOf"][0]["items"] = parts["Input"], parts["Wanted"]
+    """Describe the inference request for OpenAPI, with definitions inlined, since `$defs` would not resolve there."""
+    schema = InferenceRequest.model_json_schema()
+    definitions, fields = schema.pop("$defs"), schema["properties"]
+    fields["inputs"]["items"] = definitions["RequestInput"]
+    fields["outputs"]["anyOf"][0]["items"] = definitions["RequestOutput"]
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
-router = APIRouter(
-    prefix="/v2",
-    tags=["Open Inference Protocol"],
-    dependencies=[Depends(no_options)],
-    responses={status: {"model": Failure, "description": "A failure"} for status in ("4XX", "5XX")},
-)
+_SHARED: dict[str, Any] = {
+    "prefix": "/v2",
+    "tags": ["Open Inference Protocol"],
+    "responses": {status: {"model": Failure, "description": "A failure"} for status in ("4XX", "5XX")},
+}
+router = APIRouter(dependencies=[Depends(no_options)], **_SHARED)
+inference_router = APIRouter(**_SHARED)  # its endpoint needs no dependency, so that it can be called directly
 
 
 @router.get("")
@@ -93,21 +91,12 @@ async def model_ready(request: Request, name: str) -> dict[str, str | bool]:
     return {"name": _bundle(request, name).name, "ready": True}
 
 
-@router.post("/models/{name}/infer", openapi_extra=_body_schema())
-@router.post("/models/{name}/versions/{version}/infer", include_in_schema=False)
-async def infer(request: Request, name: str, turn: Annotated[Turn, Depends(take_turn)]) -> Response:
+@inference_router.post("/models/{name}/infer", openapi_extra={"parameters": [NAME_PARAMETER], **_body_schema()})
+@inference_router.post("/models/{name}/versions/{version}/infer", include_in_schema=False)
+async def infer(request: Request) -> Response:
     """Send raw chips, T3 planes, echoes or images, as the model's metadata describes them."""
-    worker = worker_of(request)
-    _bundle(request, name)
-    files = await receive_files(request, turn.workspace, worker.settings.max_upload_bytes, ())
-    if len(files) != 1 or not files[0].size:
-        raise BadRequest("The body is no inference request. Send JSON with `inputs`.")
-
-    def run() -> Response:
-        body = np.memmap(files[0].path, mode="r").data
-        return Call.parse(worker.engine, name, body, request.scope["header_map"]).run(turn.workspace)
-
-    return await turn.run(run)
+    await no_options(request)
+    return await answer_inference(request, _bundle(request, request.path_params["name"]))
 
 
 def _bundle(request: Request, name: str) -> Bundle:

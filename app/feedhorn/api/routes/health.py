@@ -41,13 +41,14 @@ async def readiness(request: Request) -> Readiness:
         raise Unavailable("Jobs cannot be accepted: their database or the data folder does not answer yet.")
     if shutil.disk_usage(settings.data_dir).free < settings.min_free_bytes:
         raise Unavailable("The data folder has less free space than FEEDHORN_MIN_FREE_BYTES.")
-    models, rejected = (list(engine.catalog.bundles), engine.catalog.rejected) if may_see else ([], {})
+    models = list(engine.catalog.bundles) if may_see else []
+    rejected = engine.catalog.rejected if may_see else {}
     return Readiness(device=engine.device, threads=engine.threads.size, models=models, rejected=rejected)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(request: Request) -> bytes:
-    """In Prometheus's text format, summed over this server's workers. The jobs are those of all machines."""
+    """Get Prometheus metrics, summed over this server's workers. The counts of jobs cover all machines."""
     worker = worker_of(request)
     catalog = worker.engine.catalog
     gauges: dict[str, tuple[str, float]] = {

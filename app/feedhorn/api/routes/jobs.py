@@ -1,14 +1,13 @@
-"""Jobs over HTTP."""
+"""The routes that list, poll, fetch and dismiss jobs, and the submission of a request as a job."""
 
 from collections.abc import Callable
-from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from feedhorn.api.queries import no_options, parameters, parse_query
-from feedhorn.api.replies import file_response
+from feedhorn.api.queries import no_options, openapi_parameters, parse_query
+from feedhorn.api.replies import response_of
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.jobs.folder import JobFolder
@@ -25,7 +24,7 @@ ASYNC_PARAMETERS = [
 ]
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-plain: dict[str, Any] = {"dependencies": [Depends(no_options)]}
+NO_OPTIONS = [Depends(no_options)]
 
 
 class Page(Options):
@@ -33,28 +32,30 @@ class Page(Options):
     offset: int = Field(0, ge=0, le=10**9, description="How many of the newest to pass over.")
 
 
-@router.get("", openapi_extra={"parameters": parameters(Page)})
+@router.get("", openapi_extra={"parameters": openapi_parameters(Page)})
 def list_jobs(request: Request) -> JobList:
-    """Those made with the request's key."""
-    page = parse_query(Page, request.query_params.multi_items())
+    """List the jobs that were made with the request's key, newest first."""
+    page = parse_query(request, Page)
     return JobList(jobs=worker_of(request).jobs.newest(request.scope["owner"], page.limit, page.offset))
 
 
-@router.get("/{job_id}", **plain)
+@router.get("/{job_id}", dependencies=NO_OPTIONS)
 def get_job(request: Request, job_id: str) -> Job:
     return worker_of(request).jobs.get(job_id, request.scope["owner"])
 
 
-@router.get("/{job_id}/result", response_class=Response, responses={200: {"content": {"*/*": {}}}}, **plain)
+@router.get(
+    "/{job_id}/result", response_class=Response, responses={200: {"content": {"*/*": {}}}}, dependencies=NO_OPTIONS
+)
 def get_result(request: Request, job_id: str) -> Response:
-    """What the request would have answered directly, be that a refusal."""
+    """Get the response that the request would have had without a job, even if that is an error."""
     jobs = worker_of(request).jobs
     job, outcome = jobs.outcome(job_id, request.scope["owner"])
     reply = FileReply(jobs.folder(job_id).result, str(outcome.format), outcome.headers)
-    return file_response(reply, job.model or job.route.rpartition("/")[2])
+    return response_of(reply, job.model or job.route.rpartition("/")[2])
 
 
-@router.delete("/{job_id}", **plain)
+@router.delete("/{job_id}", dependencies=NO_OPTIONS)
 def dismiss_job(request: Request, job_id: str) -> Job:
     """Stops the job if it is unfinished, and removes its input and its result."""
     return worker_of(request).jobs.dismiss(job_id, request.scope["owner"])
@@ -66,7 +67,7 @@ def wants_job(request: Request) -> bool:
 
 
 class Reservation:
-    """A request's place in the queue of jobs, taken before its upload. Making one blocks, and so does `accept`."""
+    """A request's place in the queue of jobs, reserved before its upload. The constructor and `accept` block."""
 
     def __init__(self, request: Request) -> None:
         self._jobs, self._owner = worker_of(request).jobs, request.scope["owner"]
@@ -76,6 +77,7 @@ class Reservation:
         self._id, self.is_repeat = self._jobs.reserve(self._owner, self._key)
 
     def accept(self, stage: Callable[..., JobFolder]) -> Response:
+        """Submit the job whose files `stage` stores, and return the 202."""
         job = self._jobs.submit(self._id, self._owner, stage(may_repeat=bool(self._key)))
         headers = {"location": f"{router.prefix}/{job.id}", "preference-applied": "respond-async"}
         return JSONResponse(job.model_dump(mode="json"), 202, headers)

@@ -1,4 +1,4 @@
-"""The catalog over HTTP."""
+"""The routes that list, describe and delete models."""
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import FileResponse

@@ -2,27 +2,26 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Request, Response
 
+from feedhorn.api.lanes import Slot, UnpackedBody
 from feedhorn.api.named_scenes import files_at
-from feedhorn.api.queries import parameters, parse_query
-from feedhorn.api.replies import file_response
+from feedhorn.api.queries import openapi_parameters, parse_query
+from feedhorn.api.replies import response_of
 from feedhorn.api.routes.jobs import ASYNC_PARAMETERS, Reservation, wants_job
-from feedhorn.api.uploads import BINARY, receive_files, request_body
-from feedhorn.api.worker import Turn, take_turn, worker_of
+from feedhorn.api.uploads import BINARY, only_file, openapi_body, receive_files
+from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import MAIN_PART
+from feedhorn.io.sources.files import MAIN_PART, LocalFile
 from feedhorn.jobs.orders import stage
 from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, ModelDescription, Operation, Task
+from feedhorn.tasks.base import ENCODINGS, Operation, Options, Task
 
-ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"model": Job, "description": "The job"}}
 PATH_PARAMETER = {
     "name": "path",
     "in": "query",
@@ -35,51 +34,83 @@ def task_router() -> APIRouter:
     router = APIRouter()
     for task in all_tasks().values():
         for operation in task.operations:
-            files = {ENCODINGS[name].media_type: {"schema": BINARY} for name in operation.formats if name != "json"}
-            options = parameters(operation.options) + [PATH_PARAMETER, *ASYNC_PARAMETERS] * task.takes_scenes
-            router.add_api_route(
-                task.route(operation),
-                _endpoint(task, operation),
-                methods=["POST"],
-                name=f"{task.name}_{operation.verb}",
-                tags=[task.name],
-                summary=operation.summary,
-                description=inspect.getdoc(operation.run),
-                response_model=operation.document,
-                status_code=(status := 201 if operation.makes_model else 200),
-                responses={status: {"content": files}, **(ACCEPTED if task.takes_scenes else {})},
-                openapi_extra={"parameters": options, "requestBody": request_body(operation.parts, task.takes_scenes)},
-            )
+            _add_route(router, task, operation)
     return router
 
 
-def _endpoint(task: Task, operation: Operation[Any]) -> Callable[..., Awaitable[Any]]:
-    async def endpoint(request: Request, response: Response, turn: Annotated[Turn, Depends(take_turn)]) -> Any:
-        """All that can be refused before the upload is."""
-        worker, pairs = worker_of(request), request.query_params.multi_items()
-        engine, settings = worker.engine, worker.settings
-        if (path := request.query_params.get("path") if task.takes_scenes else None) is not None:
-            pairs.remove(("path", path))
-        options = parse_query(operation.options, pairs)
-        if name := getattr(options, "model", None):
-            engine.catalog.get(name, task.name)
-        job = await asyncio.to_thread(Reservation, request) if task.takes_scenes and wants_job(request) else None
-        if operation.check and not (job and job.is_repeat):  # a repeated fit would find the model that it made
-            operation.check(options, engine)
-        named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
-        files = await receive_files(request, turn.workspace, settings.max_upload_bytes, operation.parts)
-        if path is not None:
-            if any(file.part == MAIN_PART and file.size for file in files):
-                raise BadInput("The request has both a path and an uploaded scene. Send one of them.")
-            files = [*named, *(file for file in files if file.part != MAIN_PART)]
-        if job:
-            staging = partial(
-                stage, task, operation.verb, options, files, engine, turn.workspace, settings.block_pixels
-            )
-            return await asyncio.to_thread(job.accept, staging)
-        reply = await turn.run(partial(operation.run, files, options, engine, turn.workspace))
-        if isinstance(reply, ModelDescription):
-            response.headers["location"] = f"/v1/models/{reply.name}"
-        return reply if isinstance(reply, BaseModel) else file_response(reply, name or operation.verb)
+def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None:
+    async def endpoint(request: Request) -> Response:
+        worker = worker_of(request)
+        options = parse_query(request, operation.options, besides="path" if task.takes_scenes else None)
+        model = getattr(options, "model", None)
+        if model:
+            worker.engine.catalog.get(model, task.name)  # an unknown one is refused before the upload
+        call = _OperationCall(request, task, operation, options, stem=model or operation.verb)
+        return await worker.lanes.answer(request, operation, call.unpack, call.answer_in_slot)
 
-    return endpoint
+    status = 201 if operation.makes_model else 200
+    files = {ENCODINGS[name].media_type: {"schema": BINARY} for name in operation.formats if name != "json"}
+    responses: dict[int | str, dict[str, Any]] = {status: {"content": files}}
+    parameters = openapi_parameters(operation.options)
+    if task.takes_scenes:
+        responses[202] = {"model": Job, "description": "The job"}
+        parameters += [PATH_PARAMETER, *ASYNC_PARAMETERS]
+    router.add_api_route(
+        task.route(operation),
+        endpoint,
+        methods=["POST"],
+        name=f"{task.name}_{operation.verb}",
+        tags=[task.name],
+        summary=operation.summary,
+        description=inspect.getdoc(operation.run),
+        response_model=operation.document,
+        status_code=status,
+        responses=responses,
+        openapi_extra={"parameters": parameters, "requestBody": openapi_body(operation.parts, task.takes_scenes)},
+    )
+
+
+@dataclass(slots=True)
+class _OperationCall:
+    """A request to an operation, whose body is yet to be read. `stem` names a reply that is a file."""
+
+    request: Request
+    task: Task
+    operation: Operation[Any]
+    options: Options
+    stem: str
+
+    def unpack(self, body: bytes) -> UnpackedBody | None:
+        file = only_file(body, self.request.scope["header_map"].get(b"content-type"))
+        if file is None:
+            return None
+        return UnpackedBody([file], self.options, lambda replies: response_of(replies[0], self.stem))
+
+    async def answer_in_slot(self, slot: Slot) -> Response:
+        """Receive the files, and run the operation or submit it as a job. What can be refused first is."""
+        request, task, operation, options = self.request, self.task, self.operation, self.options
+        worker = worker_of(request)
+        job = None
+        if task.takes_scenes and wants_job(request):
+            job = await asyncio.to_thread(Reservation, request)
+        if operation.check and not (job and job.is_repeat):  # a repeated fit would find the model that it made
+            operation.check(options, worker.engine)
+        files = await self._receive_files(slot)
+        if job:
+            block_pixels = worker.settings.block_pixels
+            staging = partial(stage, task, operation.verb, options, files, worker.engine, slot.workspace, block_pixels)
+            return await asyncio.to_thread(job.accept, staging)
+        reply = await slot.run(partial(operation.run, files, options, worker.engine, slot.workspace))
+        return response_of(reply, self.stem)
+
+    async def _receive_files(self, slot: Slot) -> list[LocalFile]:
+        """Return the uploaded files, after those of a scene that the request names by its path."""
+        request, settings = self.request, worker_of(self.request).settings
+        path = request.query_params.get("path") if self.task.takes_scenes else None
+        named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
+        uploaded = await receive_files(request, slot.workspace, settings.max_upload_bytes, self.operation.parts)
+        if path is None:
+            return uploaded
+        if any(file.part == MAIN_PART and file.size for file in uploaded):
+            raise BadInput("The request has both a path and an uploaded scene. Send one of them.")
+        return [*named, *(file for file in uploaded if file.part != MAIN_PART)]

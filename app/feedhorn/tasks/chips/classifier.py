@@ -1,4 +1,4 @@
-"""From a chip's amplitudes to a result."""
+"""Classifies a chip's amplitudes with a model's preprocessing and network."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,16 +17,19 @@ KINDS: Sequence[type[Features]] = (RankedTarget, FilteredCrop, ModeStack)
 
 @dataclass(frozen=True)
 class Classifier:
-    """`network` takes (chips, channels, side, side) to the scores that `scoring` reads."""
+    """A chip model. Its network maps features of shape (chips, channels, side, side) to a row of scores for each."""
 
     features: Features
     network: Callable[[Floats], Floats]
     scoring: Scoring
 
     def classify(self, amplitude: Floats, name: str) -> Result:
-        return self.scoring.result(name, self.network(self.prepare(amplitude, name)[None])[0])
+        features = self.prepare(amplitude, name)
+        scores = self.network(features[None])
+        return self.scoring.result(name, scores[0])
 
     def prepare(self, amplitude: Floats, name: str) -> Floats:
+        """Compute the network's input for one chip. `name` is the file's, for an error's message."""
         check_size(amplitude, self.features.side, name)
         return self.features(amplitude)
 

@@ -1,4 +1,4 @@
-"""Reads an echo as the options say."""
+"""The options that say how to read an echo's file."""
 
 from pydantic import Field
 
@@ -8,24 +8,25 @@ from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.echoes.echo import Echo, Radar
 from feedhorn.tasks.base import Options
 
+NAME = "echoes"
 MAX_ECHO_BYTES = 32 * MAX_SAMPLES  # twice the samples as complex128
 
 
 def hertz_option(field: str, meaning: str) -> float | None:
+    """Declare an option for one of the radar's frequencies, with its plausible range."""
     lowest, highest = HERTZ[field]
     return Field(None, ge=lowest, le=highest, description=f"{meaning}, in hertz.")
 
 
 class EchoOptions(Options):
-    """Each overrides what the file says."""
+    """The radar's parameters. Each overrides what the file says."""
 
     prf: float | None = hertz_option("prf", "The pulse repetition frequency")
     carrier: float | None = hertz_option("carrier", "The middle of the band")
     bandwidth: float | None = hertz_option("bandwidth", "From the first frequency to the last")
 
-    def read(
-        self, file: File | MemoryFile, usual: Radar, frequencies: int | None = None, max_samples: int = MAX_SAMPLES
-    ) -> Echo:
+    def read(self, file: File | MemoryFile, usual: Radar, frequencies: int | None = None) -> Echo:
+        """Read an echo, taking from `usual` the parameters that neither the options nor the file state."""
         given = {field: value for field in HERTZ if (value := getattr(self, field))}
         content = in_memory(file, MAX_ECHO_BYTES, "for an echo. Cut the record into several files.")
-        return read_echo(content, given, usual, frequencies, max_samples)
+        return read_echo(content, given, usual, frequencies, MAX_SAMPLES)

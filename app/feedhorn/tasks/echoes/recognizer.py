@@ -1,5 +1,6 @@
-"""From an echo to windows for a network, and from their scores to a result."""
+"""Classifies an echo: cuts it into windows, scores each with the network, and averages the scores."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -41,41 +42,45 @@ class EchoClassification(Classification):
 
 @dataclass(frozen=True)
 class Recognizer:
-    """`network` takes rows of `features` to the scores that `scoring` reads."""
+    """An echo model. Its network maps each window's row of features to a row of scores."""
 
     features: EchoViews
     network: Callable[[Floats], Floats]
     scoring: Scoring
 
     def classify(self, echo: Echo, name: str, apply: Callable[..., Iterable[Floats]] = map) -> EchoResult:
-        """`apply` is a `map`, which may run the windows of a long record side by side."""
+        """Classify an echo. Pass a thread pool's `map` as `apply` to score a long record's windows in parallel."""
         echo, starts = self.windows(echo, name)
         groups = [starts[first : first + WINDOWS_AT_ONCE] for first in range(0, len(starts), WINDOWS_AT_ONCE)]
         scores = apply(lambda group: self.network(self.features(echo, group)), groups)
         return self.result(name, echo, starts, np.array(list(chain.from_iterable(scores))))
 
     def windows(self, echo: Echo, name: str) -> tuple[Echo, list[int]]:
-        """The echo as the model's radar would have it, and the first pulses of the fewest windows that cover it."""
+        """Resample the echo to the model's radar, and list the first pulses of the fewest windows that cover it."""
         length = self.features.pulses
         echo = conform(echo, self.features, name)
-        count = -(-(echo.pulses - 1) // length)  # a last pulse alone is not worth a window
-        return echo, [index * (echo.pulses - length) // max(count - 1, 1) for index in range(count)]
+        count = math.ceil((echo.pulses - 1) / length)  # a last pulse alone is not worth a window
+        last_start = echo.pulses - length
+        return echo, [index * last_start // max(count - 1, 1) for index in range(count)]
 
     def result(self, name: str, echo: Echo, starts: list[int], scores: Floats) -> EchoResult:
+        """Combine the windows' scores, a row for each, into the echo's result."""
         each = [self.scoring.result(name, row) for row in scores]
         whole = each[0] if len(each) == 1 else self.scoring.result(name, self._mean(scores))
         windows = [
             Window(start=start / echo.radar.prf, label=result.label, confidence=result.confidence)
             for start, result in zip(starts, each, strict=True)
         ]
-        return EchoResult(**dict(whole), views=[view for view in VIEWS if VIEWS[view] in echo.parts], windows=windows)
+        views = [view for view, part in VIEWS.items() if part in echo.parts]
+        return EchoResult(**dict(whole), views=views, windows=windows)
 
     def _mean(self, scores: Floats) -> Floats:
-        """A window that shows no class has no say in which class it is."""
+        """Average the windows' scores. The more novel a window is, the less its class probabilities count."""
         if self.scoring.unknown_above is None:
             return np.asarray(scores.mean(0))
-        weights = 1 - scores[:, -1].astype(np.float64) + 1e-9
-        return np.append(np.average(scores[:, :-1], 0, weights), scores[:, -1].mean())
+        probabilities, novelty = scores[:, :-1], scores[:, -1]
+        weights = 1 - novelty.astype(np.float64) + 1e-9
+        return np.append(np.average(probabilities, 0, weights), novelty.mean())
 
 
 @per_model

@@ -1,4 +1,4 @@
-"""The view route."""
+"""The operation that draws an echo as range profiles, a spectrogram or a range-Doppler image."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -14,7 +14,7 @@ from feedhorn.radar.echoes import views
 from feedhorn.radar.echoes.echo import Radar
 from feedhorn.radar.plots import Plot
 from feedhorn.runtime.engine import Engine
-from feedhorn.tasks.base import MemoryReply
+from feedhorn.tasks.base import MemoryReply, Operation
 from feedhorn.tasks.echoes.reading import EchoOptions
 
 
@@ -61,3 +61,8 @@ def _encoded(plot: Plot, encoding: str) -> bytes:
         axes = {f"{axis.name}_{axis.unit}".lower(): axis.values for axis in (plot.rows, plot.columns)}
         return npz_bytes(amplitude=plot.amplitude, **axes)
     return png_bytes(chart(plot)) if encoding == "png" else npy_bytes(plot.amplitude)
+
+
+VIEW = Operation(
+    verb="view", summary="Show a view of an echo", options=ViewOptions, run=view, formats=("png", "npy", "npz")
+)

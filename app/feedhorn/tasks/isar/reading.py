@@ -1,4 +1,4 @@
-"""Reads an ISAR image or echo as the options say."""
+"""The options that say how to read an ISAR file, and whether it holds an image or an echo."""
 
 from typing import Literal
 
@@ -12,14 +12,15 @@ from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.isar import domains
 from feedhorn.tasks.isar.forming import ImagingOptions
 
+NAME = "isar"
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
 
 
 class MatrixOptions(ImagingOptions):
     variable: str | None = Field(None, description="The matrix's name, in an .npz or .mat file that holds several.")
 
-    def matrix(self, file: File | MemoryFile, max_values: int = MAX_VALUES) -> Array:
-        request = ArrayRequest(MAX_SIDE, self.variable, "ISAR image", max_values)
+    def matrix(self, file: File | MemoryFile) -> Array:
+        request = ArrayRequest(MAX_SIDE, self.variable, "ISAR image", MAX_VALUES)
         return read_matrix(in_memory(file, MAX_BYTES, "for an ISAR image or echo."), request)
 
 
@@ -28,18 +29,22 @@ class InputOptions(MatrixOptions):
         None, description="What a complex matrix is. By default an echo if it looks like one or has imaging options."
     )
 
-    def image(self, matrix: Array, name: str) -> Array:
-        """Float32 amplitudes, or the uint8 levels of a picture."""
-        return amplitudes(self.form(matrix, name).image if self.is_echo(matrix) else matrix)
-
-    def is_echo(self, matrix: Array) -> bool:
+    @property
+    def stated_input(self) -> Literal["image", "echo"] | None:
+        """What the options say the matrix is. Any imaging option implies an echo."""
         if self.input:
-            return self.input == "echo"
+            return self.input
         # A value that is the default says nothing, since clients such as /docs send those.
         if any(getattr(self, name) != field.default for name, field in ImagingOptions.model_fields.items()):
-            return True
+            return "echo"
+        return None
+
+    def image(self, matrix: Array, name: str) -> Array:
+        """Return the image as float32 amplitudes, or as a picture's uint8 levels. An echo is imaged first."""
+        image = self.form(matrix, name).image if self.is_echo(matrix) else matrix
+        return np.abs(image) if image.dtype.kind == "c" else image
+
+    def is_echo(self, matrix: Array) -> bool:
+        if self.stated_input:
+            return self.stated_input == "echo"
         return matrix.dtype.kind == "c" and domains.is_echo(matrix)
-
-
-def amplitudes(image: Array) -> Array:
-    return np.abs(image) if image.dtype.kind == "c" else image

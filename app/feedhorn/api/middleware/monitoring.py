@@ -21,7 +21,9 @@ PLAIN_ID = re.compile(rb"[\w.:/=+-]{1,128}")
 logger = logging.getLogger("feedhorn.requests")
 
 
-class Observer:
+class Monitoring:
+    """Logs every request if `log_all`, and otherwise all but polls, small requests and 503s."""
+
     def __init__(self, app: ASGIApp, task_routes: Collection[str], log_all: bool) -> None:
         self._app, self._task_routes, self._log_all = app, task_routes, log_all
 
@@ -47,7 +49,8 @@ class Observer:
             if status_of(error) == 500:
                 logger.exception("A request failed.")
             if not status:
-                await (await respond(Request(scope, receive), error))(scope, receive, send_with_id)
+                response = await respond(Request(scope, receive), error)
+                await response(scope, receive, send_with_id)
         finally:
             self._record(scope, status or 499, time.perf_counter() - start)
         return None
@@ -57,17 +60,18 @@ class Observer:
         count, observe = _meters(path if path in self._task_routes else _template(scope), status)
         count()
         observe(seconds)
-        is_routine = status < 400 and (method == "GET" or "route" not in scope)  # polls, and small requests
+        is_routine = status < 400 and (method == "GET" or "is_small" in scope)
         if self._log_all or not (is_routine or status == 503):
             fields = {"method": method, "path": path, "status": status, "seconds": round(seconds, 4)}
             logger.info("%s %s %d", method, ascii(path)[1:-1], status, extra=fields)
 
 
 def _template(scope: Scope) -> str:
-    """Never the path itself, of which a sender can make any number."""
-    return scope.get("template") or getattr(scope.get("route"), "path", "other")
+    """Return the route's template as a metric's label. Paths would make any number of labels."""
+    return getattr(scope.get("route"), "path", "other")
 
 
 @cache
 def _meters(route: str, status: int) -> tuple[Any, Any]:
+    """Return the functions that count a request and record its duration."""
     return metrics.REQUESTS.labels(route, status).inc, metrics.DURATION.labels(route).observe

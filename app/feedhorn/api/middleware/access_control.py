@@ -18,8 +18,11 @@ OPEN_PATHS = {"/", "/docs", "/openapi.json", "/healthz", "/readyz", "/v2/health/
 OPEN_FOLDERS = ("/static/", "/static-offline-docs/")
 
 
-class Guard:
-    """Sets `owner` in the scope of a request that passes. The pages and the probes are open to the others too."""
+class AccessControl:
+    """Checks a request's key or, where the service has no keys, its origin, and sets `owner` in its scope.
+
+    A request that fails the check gets only the web page, the API reference and the probes.
+    """
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -31,23 +34,25 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             try:
-                scope["owner"] = (self._by_key if self._digests else self._by_origin)(scope["header_map"])
+                headers = scope["header_map"]
+                scope["owner"] = self._check_key(headers) if self._digests else self._check_origin(headers)
             except (Forbidden, Unauthorized):
                 is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS)
                 if not (is_open and scope["method"] in ("GET", "HEAD")):
                     raise
         await self._app(scope, receive, send)
 
-    def _by_key(self, headers: dict[bytes, bytes]) -> str:
+    def _check_key(self, headers: dict[bytes, bytes]) -> str:
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         digest = _digest(key.strip())
-        if sum(hmac.compare_digest(digest, known) for known in self._digests) and scheme.lower() == b"bearer":
+        matches = [hmac.compare_digest(digest, known) for known in self._digests]  # all, in constant time
+        if any(matches) and scheme.lower() == b"bearer":
             return digest
         problem = "The key is not one of this service's." if key else "This service needs a key."
         raise Unauthorized(f"{problem} Send one in the header `Authorization: Bearer KEY`.")
 
-    def _by_origin(self, headers: dict[bytes, bytes]) -> str:
-        """Any web page can make a browser send requests here, and by a name that it controls can read the replies."""
+    def _check_origin(self, headers: dict[bytes, bytes]) -> str:
+        """Refuse what another site's page makes a browser send: cross-site requests, and DNS rebinding."""
         host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
         if not self._is_own(host):
             raise Forbidden(
@@ -55,7 +60,11 @@ class Guard:
                 "Add this one to FEEDHORN_ALLOWED_HOSTS, or set FEEDHORN_API_KEYS."
             )
         site = headers.get(b"sec-fetch-site")  # a browser's own verdict, which holds behind a proxy too
-        if site not in (b"same-origin", b"none") and (site or (origin and origin.partition(b"://")[2] != host)):
+        if site:
+            is_foreign = site not in (b"same-origin", b"none")
+        else:
+            is_foreign = bool(origin and origin.partition(b"://")[2] != host)
+        if is_foreign:
             raise Forbidden("Without keys, a web page of another origin may not use the service.")
         return ANYONE
 

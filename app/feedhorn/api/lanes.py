@@ -1,0 +1,157 @@
+"""Runs each request on one of a worker's two lanes, so that neither kind of work starves the other.
+
+The event loop answers a small input itself, since a hop to a thread would cost as much as the work. Any other request
+streams to disk and runs in a thread.
+"""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from fastapi import Request, Response
+from starlette.types import Receive, Scope, Send
+
+from feedhorn.api import metrics
+from feedhorn.api.uploads import declared_size, receive_body
+from feedhorn.core.workspace import Workspace
+from feedhorn.errors import Unavailable
+from feedhorn.io.sources.files import MemoryFile
+from feedhorn.runtime.engine import Engine
+from feedhorn.settings import Settings
+from feedhorn.tasks.base import Operation, Options, Reply, SmallInput
+
+SMALL_BYTES = 2**20  # a longer body is never held in memory
+SMALL_FILES = 4  # more in one request would hold up the event loop
+SMALL_QUEUE_FACTOR = 8  # so many small requests may wait for each large one that may
+SMALL_PER_ITERATION = 16  # so many start in one iteration of the event loop
+LARGE_AT_ONCE = 8  # they share the engine's threads, and further ones wait
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, slots=True)
+class UnpackedBody:
+    """The files and options in a short body, and the function that makes a response of a reply for each file."""
+
+    files: Sequence[MemoryFile]
+    options: Options
+    respond: Callable[[Sequence[Reply]], Response]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A request's place on the thread lane, with a workspace that lasts until its response has been sent."""
+
+    workspace: Workspace
+    _request: Request
+    _executor: ThreadPoolExecutor
+    _client_left: threading.Event
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Run `work` in a thread, once the body has been read. If the client leaves, it stops at its next tile."""
+
+        def work_unless_stopped() -> Result:
+            self.workspace.threads.check()
+            return work()
+
+        disconnect = asyncio.ensure_future(self._request.receive())
+        disconnect.add_done_callback(lambda _: self._client_left.set())
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._executor, copy_context().run, work_unless_stopped)
+        finally:
+            disconnect.cancel()
+
+
+class Lanes:
+    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503."""
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine = engine
+        self._small_bytes = min(SMALL_BYTES, settings.max_upload_bytes)
+        self._small_limit = _Limit(SMALL_QUEUE_FACTOR * settings.max_queue)
+        self._small_pace = asyncio.Semaphore(SMALL_PER_ITERATION)
+        self._large_limit = _Limit(settings.max_queue)
+        self._executor = ThreadPoolExecutor(LARGE_AT_ONCE, "feedhorn-scene")
+
+    async def answer(
+        self,
+        request: Request,
+        operation: Operation[Any],
+        unpack: Callable[[bytes], UnpackedBody | None],
+        answer_in_slot: Callable[[Slot], Awaitable[Response]],
+    ) -> Response:
+        """Pick the request's lane, and answer it there. An error on either lane is the request's answer.
+
+        It runs on the event loop if its body is short, `unpack` finds files in that, and each of them fits the
+        operation's `small`. Otherwise `answer_in_slot` reads the body from its start, and runs the operation.
+        """
+        if operation.small and 0 < declared_size(request) <= self._small_bytes:
+            with self._small_limit:
+                async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
+                    await asyncio.sleep(0)
+                body = unpack(await receive_body(request))
+                if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
+                    request.scope["is_small"] = True  # for the log
+                    return await self._on_event_loop(operation.small, body)
+        return await self._on_thread_lane(request, answer_in_slot)
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+    async def _on_event_loop(self, small: SmallInput[Any], body: UnpackedBody) -> Response:
+        calls = [small.run(file, body.options, self._engine) for file in body.files]
+        if len(calls) == 1:  # `gather` would make a task of it, and cost two iterations of the loop
+            return body.respond([await calls[0]])
+        return body.respond(await asyncio.gather(*calls))
+
+    async def _on_thread_lane(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self._large_limit)
+            stack.enter_context(metrics.QUEUE.track_inprogress())
+            client_left = threading.Event()
+            workspace = await stack.enter_async_context(self._workspace(client_left))
+            response = await answer(Slot(workspace, request, self._executor, client_left))
+            return _ClosingResponse(response, stack.pop_all())
+
+    @asynccontextmanager
+    async def _workspace(self, client_left: threading.Event) -> AsyncIterator[Workspace]:
+        """Open a workspace that is removed in a thread, since deleting a large scene takes a while."""
+        context = self._engine.workspace(client_left.is_set)
+        workspace = context.__enter__()
+        try:
+            yield workspace
+        finally:
+            await asyncio.to_thread(context.__exit__, None, None, None)
+
+
+class _Limit:
+    """Counts the requests inside a `with` block, and refuses those past the limit."""
+
+    def __init__(self, size: int) -> None:
+        self._free = size
+
+    def __enter__(self) -> None:
+        if not self._free:
+            raise Unavailable("The service is overloaded. Try again shortly.")
+        self._free -= 1
+
+    def __exit__(self, *_: object) -> None:
+        self._free += 1
+
+
+class _ClosingResponse(Response):
+    """Sends a response, and then releases what it needed, whether or not the client stayed for all of it."""
+
+    def __init__(self, response: Response, resources: AsyncExitStack) -> None:
+        super().__init__(status_code=response.status_code)
+        self._response, self._resources = response, resources
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._resources:
+            await self._response(scope, receive, send)

@@ -1,0 +1,42 @@
+"""Calls the endpoints of operations directly, past FastAPI's router, dependencies and middleware.
+
+It holds no logic of its own: the router would call the same endpoint, and give the same response.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from fastapi import Request
+from fastapi.routing import APIRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from feedhorn.api.problems import respond, status_of
+
+
+class Shortcut:
+    """Each of `routes` is a POST whose endpoint takes only the request, and returns a response."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[APIRoute]) -> None:
+        self._app, self._routes = app, routes
+        self._match = lru_cache(256)(self._match_path)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        match = self._match(scope["path"]) if scope.get("method") == "POST" else None
+        if not match:
+            return await self._app(scope, receive, send)
+        scope["route"], scope["path_params"] = match
+        request = Request(scope, receive)
+        try:
+            response = await scope["route"].endpoint(request)
+        except Exception as error:
+            if status_of(error) == 500:
+                raise  # to be logged
+            response = await respond(request, error)
+        await response(scope, receive, send)
+        return None
+
+    def _match_path(self, path: str) -> tuple[APIRoute, dict[str, str]] | None:
+        for route in self._routes:
+            if found := route.path_regex.match(path):
+                return route, found.groupdict()
+        return None

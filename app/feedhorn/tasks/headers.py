@@ -1,0 +1,106 @@
+"""Reads from a file's header how much the file holds, without decoding it.
+
+A few kilobytes of PNG or zip can unpack to hundreds of megabytes, so a file's length does not tell whether it is
+quick to decode.
+"""
+
+import io
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from zipfile import ZipFile
+
+import simplejpeg
+from PIL.PngImagePlugin import PngImageFile
+from tifffile import TiffFile
+
+from feedhorn.io.containers.matlab import HDF5_START, read_matlab
+from feedhorn.io.containers.npy import npy_header
+from feedhorn.io.containers.requests import Shapes
+from feedhorn.io.sources.files import MemoryFile, kind_of
+
+MAX_NPZ_MEMBERS = 64
+PHOENIX_PIXEL_BYTES = 8  # a float32 magnitude and phase, never compressed
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """The shapes of a file's numeric arrays. A PNG's or JPEG's shape leaves out its colours."""
+
+    shapes: list[tuple[int, ...]]
+    may_be_complex: bool
+
+    @property
+    def values(self) -> int:
+        """The number of values in the largest array."""
+        return max(map(math.prod, self.shapes))
+
+
+def read_header(file: MemoryFile) -> Header | None:
+    """Return None if no header tells at a glance, as for a damaged file, HDF5, NITF, or a zip that is no .npz."""
+    read = _READERS.get(kind_of(file))
+    try:
+        header = read(file) if read else None
+    except Exception:  # decoders have no one error for damage, which the file's own reader goes on to report
+        return None
+    return header if header and header.shapes else None
+
+
+def _jpeg(file: MemoryFile) -> Header:
+    height, width, *_ = simplejpeg.decode_jpeg_header(file.content)
+    return Header([(height, width)], may_be_complex=False)
+
+
+def _png(file: MemoryFile) -> Header:
+    width, height = PngImageFile(io.BytesIO(file.content)).size
+    return Header([(height, width)], may_be_complex=False)
+
+
+def _tiff(file: MemoryFile) -> Header:
+    with TiffFile(io.BytesIO(file.content)) as tiff:
+        page = tiff.pages.first
+        is_real = page.dtype is not None and page.dtype.kind != "c"
+        return Header([page.shape, page.chunks], not is_real)  # a tile is decoded whole, however small the picture
+
+
+def _npy(file: MemoryFile) -> Header:
+    shape, _, dtype = npy_header(io.BytesIO(file.content))
+    return Header([shape], dtype.kind == "c")
+
+
+def _phoenix(file: MemoryFile) -> Header:
+    return Header([(len(file.content) // PHOENIX_PIXEL_BYTES,)], may_be_complex=True)
+
+
+def _npz(file: MemoryFile) -> Header | None:
+    with ZipFile(io.BytesIO(file.content)) as archive:
+        names = archive.namelist()
+        if len(names) > MAX_NPZ_MEMBERS or not all(name.endswith(".npy") for name in names):
+            return None
+        headers = [npy_header(archive.open(name)) for name in names]
+    return Header([shape for shape, _, _ in headers], any(dtype.kind == "c" for _, _, dtype in headers))
+
+
+def _matlab(file: MemoryFile) -> Header | None:
+    """List the variables, by choosing none of them to be read."""
+    if file.content.startswith(HDF5_START):  # only the helper process opens HDF5
+        return None
+    found: list[tuple[int, ...]] = []
+
+    def choose_none(shapes: Shapes) -> list[str]:
+        found.extend(map(tuple, shapes.values()))
+        return []
+
+    read_matlab(file, choose_none)
+    return Header(found, may_be_complex=True)
+
+
+_READERS: dict[str | None, Callable[[MemoryFile], Header | None]] = {
+    "JPEG": _jpeg,
+    "PNG": _png,
+    "TIFF": _tiff,
+    "npy": _npy,
+    "Phoenix": _phoenix,
+    "zip": _npz,
+    "MATLAB": _matlab,
+}
