@@ -1,16 +1,17 @@
 """Runs each request on one of a worker's two lanes, so that neither kind of work starves the other.
 
 The event loop answers a small input itself, since a hop to a thread would cost as much as the work. Any other request
-streams to disk and runs in a thread.
+runs in a thread, with a workspace.
 """
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -19,8 +20,9 @@ from starlette.types import Receive, Scope, Send
 from feedhorn.api import metrics
 from feedhorn.api.uploads import declared_size, receive_body
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import Unavailable
+from feedhorn.errors import Stopped, Unavailable
 from feedhorn.io.sources.files import MemoryFile
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks.base import Operation, Options, Reply, SmallInput
@@ -48,24 +50,11 @@ class Slot:
     """A request's place on the thread lane, with a workspace that lasts until its response has been sent."""
 
     workspace: Workspace
-    _request: Request
-    _executor: ThreadPoolExecutor
-    _client_left: threading.Event
+    _runner: "_ThreadRunner"
 
     async def run(self, work: Callable[[], Result]) -> Result:
-        """Run `work` in a thread, once the body has been read. If the client leaves, it stops at its next tile."""
-
-        def work_unless_stopped() -> Result:
-            self.workspace.threads.check()
-            return work()
-
-        disconnect = asyncio.ensure_future(self._request.receive())
-        disconnect.add_done_callback(lambda _: self._client_left.set())
-        loop = asyncio.get_running_loop()
-        try:
-            return await loop.run_in_executor(self._executor, copy_context().run, work_unless_stopped)
-        finally:
-            disconnect.cancel()
+        """Run `work` in a thread, once the body has been read."""
+        return await self._runner.run(work)
 
 
 class Lanes:
@@ -89,8 +78,10 @@ class Lanes:
         """Pick the request's lane, and answer it there. An error on either lane is the request's answer.
 
         It runs on the event loop if its body is short, `unpack` finds files in that, and each of them fits the
-        operation's `small`. Otherwise `answer_in_slot` reads the body from its start, and runs the operation.
+        operation's `small`. Files that do not fit go to a thread. Any other body is left to `answer_in_slot`, which
+        reads it from its start.
         """
+        body = None
         if operation.small and 0 < declared_size(request) <= self._small_bytes:
             with self._small_limit:
                 async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
@@ -99,7 +90,9 @@ class Lanes:
                 if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
                     request.scope["is_small"] = True  # for the log
                     return await self._on_event_loop(operation.small, body)
-        return await self._on_thread_lane(request, answer_in_slot)
+        if body:
+            return await self._in_thread_from_memory(request, operation, body)
+        return await self._in_thread_from_disk(request, answer_in_slot)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
@@ -110,14 +103,30 @@ class Lanes:
             return body.respond([await calls[0]])
         return body.respond(await asyncio.gather(*calls))
 
-    async def _on_thread_lane(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
+    async def _in_thread_from_memory(self, request: Request, operation: Operation[Any], body: UnpackedBody) -> Response:
+        def answer(client_left: threading.Event) -> Response:
+            with self._engine.workspace(client_left.is_set) as workspace:
+
+                def run(file: MemoryFile) -> Reply:
+                    files = [BufferFile(file.name, [file.content]).within(workspace)]
+                    return operation.run(files, body.options, self._engine, workspace)
+
+                return body.respond([run(file) for file in body.files])
+
+        with self._admitted_to_threads(request) as runner:
+            return await runner.run(partial(answer, runner.client_left))
+
+    async def _in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
         async with AsyncExitStack() as stack:
-            stack.enter_context(self._large_limit)
-            stack.enter_context(metrics.QUEUE.track_inprogress())
-            client_left = threading.Event()
-            workspace = await stack.enter_async_context(self._workspace(client_left))
-            response = await answer(Slot(workspace, request, self._executor, client_left))
+            runner = stack.enter_context(self._admitted_to_threads(request))
+            workspace = await stack.enter_async_context(self._workspace(runner.client_left))
+            response = await answer(Slot(workspace, runner))
             return _ClosingResponse(response, stack.pop_all())
+
+    @contextmanager
+    def _admitted_to_threads(self, request: Request) -> Iterator["_ThreadRunner"]:
+        with self._large_limit, metrics.QUEUE.track_inprogress():
+            yield _ThreadRunner(request, self._executor)
 
     @asynccontextmanager
     async def _workspace(self, client_left: threading.Event) -> AsyncIterator[Workspace]:
@@ -128,6 +137,28 @@ class Lanes:
             yield workspace
         finally:
             await asyncio.to_thread(context.__exit__, None, None, None)
+
+
+class _ThreadRunner:
+    """Runs a request's work in a thread. If the client leaves, the work ends at its next tile, or never starts."""
+
+    def __init__(self, request: Request, executor: ThreadPoolExecutor) -> None:
+        self._request, self._executor = request, executor
+        self.client_left = threading.Event()
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        def work_unless_left() -> Result:
+            if self.client_left.is_set():
+                raise Stopped("The work was called off.")
+            return work()
+
+        disconnect = asyncio.ensure_future(self._request.receive())
+        disconnect.add_done_callback(lambda _: self.client_left.set())
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._executor, copy_context().run, work_unless_left)
+        finally:
+            disconnect.cancel()
 
 
 class _Limit:

@@ -1,4 +1,7 @@
-"""Parses a request's query into options, with Starlette's parser and pydantic's validation."""
+"""Parses a request's query into options, with Starlette's parser and pydantic's validation.
+
+FastAPI's own `Query()` models take a repeated option without a word, and more than double the CPU time of routing.
+"""
 
 from functools import lru_cache
 from typing import Any, cast

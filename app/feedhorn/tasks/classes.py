@@ -41,7 +41,7 @@ class Result(BaseModel):
 
     @property
     def cells(self) -> Cells:
-        """Its row in a table, by column."""
+        """The result as a row of a table, by column name."""
         shares = {f"p_{name}": share for name, share in self.probabilities.items()}
         return {"name": self.name, "label": self.label, "confidence": self.confidence, "error": self.error, **shares}
 
@@ -53,21 +53,27 @@ class Classification(BaseModel):
     results: list[Result] = Field(description="One for each file, in the order sent.")
 
     def reply(self, options: TableOptions) -> Self | MemoryReply:
+        """Return the classification in the format that the options ask for."""
         return self if options.format == "json" else MemoryReply(self.as_csv().encode(), "csv")
 
     def as_csv(self) -> str:
         rows = [result.cells for result in self.results]
-        fullest = max(rows, key=len)  # a failure has no probabilities
+        columns = list(max(rows, key=len))  # a failure has no probabilities
         table = io.StringIO()
         writer = csv.writer(table)
-        writer.writerow(_as_text([*fullest]))
-        writer.writerows(_as_text([*map(row.get, fullest)]) for row in rows)
+        writer.writerow(_escape_formulas(columns))
+        for row in rows:
+            writer.writerow(_escape_formulas([row.get(column) for column in columns]))
         return table.getvalue()
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """Reads a network's scores: each class's probability, then novelty if it judges that."""
+    """Turns a row of a network's scores into a result.
+
+    The row holds each class's probability. If `unknown_above` is set, a novelty score follows, and an input whose
+    novelty is above it is labelled `unknown`.
+    """
 
     classes: Sequence[str]
     unknown_above: float | None = None
@@ -77,7 +83,8 @@ class Scoring:
         return cls([entry.name for entry in manifest.classes], manifest.unknown_above)
 
     def result(self, name: str, scores: Floats) -> Result:
-        if len(scores) != len(self.classes) + (self.unknown_above is not None):
+        expected = len(self.classes) if self.unknown_above is None else len(self.classes) + 1
+        if len(scores) != expected:
             raise BadBundle("The network's scores do not fit the classes in its manifest.")
         values = scores.astype(np.float64).round(DECIMALS).tolist()
         probabilities = dict(zip(self.classes, values, strict=False))
@@ -88,8 +95,8 @@ class Scoring:
         )
 
 
-def _as_text(row: Sequence[str | float | None]) -> list[str | float | None]:
-    """A spreadsheet would run a cell that starts like a formula."""
+def _escape_formulas(row: Sequence[str | float | None]) -> list[str | float | None]:
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     return [
         f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell for cell in row
     ]

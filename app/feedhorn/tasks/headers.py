@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from zipfile import ZipFile
 
 import simplejpeg
+from PIL import TiffImagePlugin as tiff
 from PIL.PngImagePlugin import PngImageFile
-from tifffile import TiffFile
 
 from feedhorn.io.containers.matlab import HDF5_START, read_matlab
 from feedhorn.io.containers.npy import npy_header
 from feedhorn.io.containers.requests import Shapes
 from feedhorn.io.sources.files import MemoryFile, kind_of
 
+TIFF_COMPLEX_FORMATS = {5, 6}  # of integers and of floats
 MAX_NPZ_MEMBERS = 64
 PHOENIX_PIXEL_BYTES = 8  # a float32 magnitude and phase, never compressed
 
@@ -57,10 +58,15 @@ def _png(file: MemoryFile) -> Header:
 
 
 def _tiff(file: MemoryFile) -> Header:
-    with TiffFile(io.BytesIO(file.content)) as tiff:
-        page = tiff.pages.first
-        is_real = page.dtype is not None and page.dtype.kind != "c"
-        return Header([page.shape, page.chunks], not is_real)  # a tile is decoded whole, however small the picture
+    """Read the first page's tags. A tile counts as an array, since it is decoded whole however small the picture."""
+    stream = io.BytesIO(file.content)
+    tags = tiff.ImageFileDirectory_v2(stream.read(8))
+    stream.seek(tags.next)
+    tags.load(stream)
+    bands = int(tags.get(tiff.SAMPLESPERPIXEL, 1))
+    picture = int(tags[tiff.IMAGELENGTH]), int(tags[tiff.IMAGEWIDTH]), bands
+    tile = int(tags.get(tiff.TILELENGTH, 1)), int(tags.get(tiff.TILEWIDTH, 1)), bands
+    return Header([picture, tile], not TIFF_COMPLEX_FORMATS.isdisjoint(tags.get(tiff.SAMPLEFORMAT, ())))
 
 
 def _npy(file: MemoryFile) -> Header:

@@ -33,16 +33,18 @@ def evaluate(
 
 
 def pairs(data: Path, labels: Path | None) -> list[Pair]:
-    """Each image with the mask of the same name: from `data/images` and `data/masks`, or `data` and `labels`."""
+    """Pair each image with the mask of the same name, from `data/images` and `data/masks`, or `data` and `labels`."""
     if data.is_file() and labels:
         return [(data, labels)]
-    folders = data / "images" if (data / "images").is_dir() or not labels else data, labels or data / "masks"
-    if not all(folder.is_dir() for folder in folders):
+    image_folder = data / "images" if (data / "images").is_dir() or not labels else data
+    mask_folder = labels or data / "masks"
+    if not (image_folder.is_dir() and mask_folder.is_dir()):
         raise BadInput(f"{data} must hold the folders images and masks. Or give the masks' folder as --labels.")
-    images, masks = map(_by_name, folders)
-    if not images or (unpaired := images.keys() - masks.keys()):
-        lacking = f"none for {', '.join(sorted(unpaired)[:10])}" if images else f"{folders[0]} has no image"
-        raise BadInput(f"Each image needs a mask of its name in {folders[1]}: {lacking}.")
+    images, masks = _by_name(image_folder), _by_name(mask_folder)
+    unpaired = sorted(images.keys() - masks.keys())
+    if unpaired or not images:
+        lacking = f"none for {', '.join(unpaired[:10])}" if images else f"{image_folder} has no image"
+        raise BadInput(f"Each image needs a mask of its name in {mask_folder}: {lacking}.")
     return [(image, masks[name]) for name, image in images.items()]
 
 
@@ -60,13 +62,16 @@ def count_pixels(truth: Labels, found: Labels) -> Array:
 
 
 def overlaps(counts: Iterable[Array]) -> Confusion:
-    """With intersection over union, leaving out the background: over all pixels, and as the mean over the images."""
+    """Sum the images' confusion matrices, and add the intersection over union (IoU) of each class but the background.
+
+    The IoU is given over all pixels, and as a mean in which each image counts alike.
+    """
     each = np.array(list(counts))
-    common = each.diagonal(axis1=1, axis2=2)[:, 1:]
-    either = (each.sum(1) + each.sum(2))[:, 1:] - common
-    present = either.sum(0) > 0
-    pooled = common.sum(0)[present] / either.sum(0)[present]
-    by_image = (common / np.maximum(either, 1)).sum(0)[present] / (either > 0).sum(0)[present]
+    intersection = each.diagonal(axis1=1, axis2=2)[:, 1:]
+    union = (each.sum(1) + each.sum(2))[:, 1:] - intersection
+    present = union.sum(0) > 0
+    pooled = intersection.sum(0)[present] / union.sum(0)[present]
+    by_image = (intersection / np.maximum(union, 1)).sum(0)[present] / (union > 0).sum(0)[present]
     figures = {f"{name}_iou": float(iou) for name, iou in zip(np.array(NAMES[1:])[present], pooled, strict=True)}
     if figures:
         figures |= {"mean_iou": float(pooled.mean()), "mean_iou_by_image": float(by_image.mean())}
@@ -76,6 +81,7 @@ def overlaps(counts: Iterable[Array]) -> Confusion:
 def _by_name(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for file in without_strays(local_files([folder])):
-        if (other := found.setdefault(file.name.removesuffix(file.path.suffix), file.path)) != file.path:
+        other = found.setdefault(file.name.removesuffix(file.path.suffix), file.path)
+        if other != file.path:
             raise BadInput(f"{other} and {file.path} differ only in their suffix. Keep one.")
     return found

@@ -1,4 +1,4 @@
-"""Forms an image from an echo as the options say, and finds out what they leave open."""
+"""The options for forming an ISAR image from an echo. What they leave open is estimated from the data."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +22,7 @@ CLEARLY_SHARPER = 0.15  # a fall in entropy, for pulses to be taken as columns u
 
 
 @dataclass(frozen=True)
-class Formed:
+class FormedImage:
     image: Samples
     axes: dict[str, Array]  # those that are known, in metres
 
@@ -55,33 +55,46 @@ class ImagingOptions(Options):
         description="In degrees, from the file's first pulse to its last. Without it, back-projection seeks it.",
     )
 
-    def form(self, matrix: Array, name: str) -> Formed:
+    def form(self, matrix: Array, name: str) -> FormedImage:
+        """Form an echo's image. If either axis may hold the pulses, rows do unless columns focus clearly better."""
         if matrix.dtype.kind != "c":
             raise BadInput(f"{name} is real-valued, so it is no echo. Save the I/Q samples as I + jQ.")
         if matrix.size * self.oversample**2 > MAX_PIXELS:
             raise TooLarge(f"The image of {name} would have more than the limit of {MAX_PIXELS:,} pixels.")
         range_axis = None if self.compressed is False else domains.compressed_axis(matrix)
-        stated = self.pulse_axis if self.pulse_axis is not None or range_axis is None else 1 - range_axis
-        first, end = (int(bound) if bound else None for bound in (self.pulses or ":").split(":"))
-        axes = [
-            axis
-            for axis, size in enumerate(matrix.shape)
-            if stated in (None, axis) and (first or 0) + 2 <= (size if end is None else end) <= size
-        ]
+        pulses = slice(*(int(bound) if bound else None for bound in (self.pulses or ":").split(":")))
+        axes = self._possible_pulse_axes(matrix.shape, pulses, range_axis)
         if not axes:
             raise BadInput(
                 f"{name} has the shape {matrix.shape}: pulses={self.pulses} must be two or more of its pulses."
             )
-        images = [
-            self._along(matrix.T if axis else matrix, slice(first, end), self.compressed or range_axis == 1 - axis)
-            for axis in (axes if self.focus else axes[:1])
-        ]
-        if len(images) == 1:
-            return images[0]
-        rows, columns = (focusing.entropy(formed.image) - np.log(formed.image.size) for formed in images)
-        return images[bool(columns < rows - CLEARLY_SHARPER)]
 
-    def _along(self, whole: Samples, pulses: slice, is_compressed: bool) -> Formed:
+        def form_along(axis: int) -> FormedImage:
+            is_compressed = self.compressed or range_axis == 1 - axis
+            return self._form_from_rows(matrix.T if axis else matrix, pulses, is_compressed)
+
+        if len(axes) == 1 or not self.focus:
+            return form_along(axes[0])
+        by_rows, by_columns = form_along(0), form_along(1)
+        return by_columns if _blur(by_columns.image) < _blur(by_rows.image) - CLEARLY_SHARPER else by_rows
+
+    def _possible_pulse_axes(self, shape: tuple[int, ...], pulses: slice, range_axis: int | None) -> list[int]:
+        """List the axes that may hold the pulses, and that have at least two of those asked for."""
+        if self.pulse_axis is not None:
+            axes = [self.pulse_axis]
+        elif range_axis is not None:
+            axes = [1 - range_axis]
+        else:
+            axes = [0, 1]
+
+        def has_pulses(size: int) -> bool:
+            first, end = pulses.start or 0, size if pulses.stop is None else pulses.stop
+            return bool(first + 2 <= end <= size)
+
+        return [axis for axis in axes if has_pulses(shape[axis])]
+
+    def _form_from_rows(self, whole: Samples, pulses: slice, is_compressed: bool) -> FormedImage:
+        """Form the image of a matrix with a pulse in each row. `is_compressed` means that rows are range profiles."""
         echo = np.ascontiguousarray(domains.from_profiles(whole[pulses]) if is_compressed else whole[pulses])
         shape = (self.oversample * echo.shape[0], self.oversample * echo.shape[1])
         turn = self.turn and np.radians(self.turn) * (len(echo) - 1) / (len(whole) - 1)
@@ -96,15 +109,12 @@ class ImagingOptions(Options):
 
         may_shorten = self.method == "range-doppler" and self.pulses is None
         image = image_of(focusing.focused(echo, image_of, may_shorten) if self.focus else echo)
-        steps = {  # in hertz, between the echo's samples
-            "cross_range_m": self.carrier and turn and self.carrier * turn / (len(echo) - 1),
-            "range_m": self.bandwidth and self.bandwidth / (echo.shape[1] - 1),
-        }
-        known = ((name, size, step) for (name, step), size in zip(steps.items(), shape, strict=True) if step)
-        return Formed(
-            image,
-            {name: scipy.fft.fftshift(scipy.fft.fftfreq(size, 2 * step / LIGHT_SPEED)) for name, size, step in known},
-        )
+        axes = {}
+        if self.carrier and turn:
+            axes["cross_range_m"] = _axis_in_metres(shape[0], self.carrier * turn / (len(echo) - 1))
+        if self.bandwidth:
+            axes["range_m"] = _axis_in_metres(shape[1], self.bandwidth / (echo.shape[1] - 1))
+        return FormedImage(image, axes)
 
     def _aperture(self, echo: Samples, turn: float | None) -> Aperture:
         if not (self.carrier and self.bandwidth and self.bandwidth < 2 * self.carrier):
@@ -112,3 +122,13 @@ class ImagingOptions(Options):
         if turn and not self.focus:
             return Aperture(self.bandwidth / self.carrier, turn)
         return sharpest_aperture(tapered(echo, self.taper), self.bandwidth / self.carrier, turn)
+
+
+def _blur(image: Samples) -> float:
+    """Measure an image's entropy against that of a uniform one, so that images of different sizes compare."""
+    return float(focusing.entropy(image) - np.log(image.size))
+
+
+def _axis_in_metres(size: int, step: float) -> Array:
+    """Return the pixels' positions along an axis whose echo samples lie `step` hertz apart."""
+    return np.asarray(scipy.fft.fftshift(scipy.fft.fftfreq(size, 2 * step / LIGHT_SPEED)))

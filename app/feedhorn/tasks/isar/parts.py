@@ -1,4 +1,4 @@
-"""A mask in JSON: the size and direction of each part."""
+"""Measures the size and orientation of each connected part of a mask, for the reply in JSON."""
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -45,13 +45,13 @@ def describe(mask: Labels, model: str) -> Parts:
 
 
 def _part(value: int, rings: list[Array]) -> Part:
-    """The first ring is the outline, and the others are holes."""
+    """Measure a polygon whose first ring is its outline, and whose others are holes."""
     from scipy.spatial import ConvexHull
 
-    outer, *holes = (abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2 for x, y in (ring.T for ring in rings))
-    hull = rings[0][ConvexHull(rings[0]).vertices] @ [1, -1j]
+    outer, *holes = map(_ring_area, rings)
+    hull = rings[0][ConvexHull(rings[0]).vertices] @ [1, -1j]  # as complex numbers, with y upwards
     sides = np.roll(hull, 1) - hull  # the narrowest rectangle lies along one of them
-    turned = hull / (sides / np.abs(sides))[:, None]
+    turned = hull / (sides / np.abs(sides))[:, None]  # in each row, the hull with one side made horizontal
     best = np.ptp(turned.imag, axis=1).argmin()
     return Part(
         id=value,
@@ -62,3 +62,9 @@ def _part(value: int, rings: list[Array]) -> Part:
         orientation=round(90 - (90 - np.angle(sides[best], deg=True)) % 180, DECIMALS),
         outline=rings[0].astype(int).tolist(),
     )
+
+
+def _ring_area(ring: Array) -> float:
+    """Apply the shoelace formula to a closed ring of points."""
+    x, y = ring.T
+    return float(abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2)

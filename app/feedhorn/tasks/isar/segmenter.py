@@ -1,5 +1,6 @@
-"""From an image of any size to its mask."""
+"""Segments an ISAR image of any size with a model's preprocessing and network."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,26 +16,26 @@ from feedhorn.radar.labelling import best_classes
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.preprocessing import load_features
 
-CLOSE_UP = 2  # a second look covers this many times the target's extent
-WORTH_A_LOOK = 0.7  # if that is no more than this share of the image's
+CROP_FACTOR = 2  # a crop covers this many times the target's extent
+MAX_CROP_SHARE = 0.7  # of the image's extent; a larger crop would gain too little
 
 
 @dataclass(frozen=True)
 class Segmenter:
-    """`network` takes (images, 2, side, side) to a score for each class at a fraction of that size."""
+    """An ISAR model. Its network maps (images, 2, side, side) to a score for each class, at a lower resolution."""
 
     features: TwoScales
     network: Callable[[Floats], Floats]
 
     def segment(self, image: Array) -> Labels:
-        """Of float32 or uint8 values. A target that is small in a large image gets a second, closer look."""
-        mask = self._look(image)
-        if window := self._close_up(image, mask):
+        """Segment a float32 or uint8 image. A target that is small in a large image is segmented again in a crop."""
+        mask = self._segment_once(image)
+        if window := self._crop_window(image, mask):
             mask[:] = 0
-            mask[window] = self._look(np.ascontiguousarray(image[window]))
+            mask[window] = self._segment_once(np.ascontiguousarray(image[window]))
         return mask
 
-    def _look(self, image: Array) -> Labels:
+    def _segment_once(self, image: Array) -> Labels:
         scores = self.network(self.features(image)[None])[0]
         if len(scores) != len(NAMES):
             raise BadBundle("The network's scores do not fit the classes of a mask.")
@@ -42,17 +43,21 @@ class Segmenter:
         clean(mask)
         return mask
 
-    def _close_up(self, image: Array, mask: Labels) -> Window | None:
+    def _crop_window(self, image: Array, mask: Labels) -> Window | None:
+        """Return a window around the target, or None if that would be most of the image."""
         shape, side = np.array(image.shape), self.features.side
-        if side > WORTH_A_LOOK * shape.max():
+        if side > MAX_CROP_SHARE * shape.max():
             return None
         if found := bounds(mask):
             first, last = np.array([(span.start, span.stop) for span in found]).T
         else:  # it may have been too small to see
-            first = last = (np.array(divmod(resized(image, side).argmax(), side)) + 0.5) * shape / side
-        size = np.minimum(max(CLOSE_UP * (last - first).max(), side), shape).astype(int)
+            brightest = np.array(divmod(resized(image, side).argmax(), side))
+            first = last = (brightest + 0.5) * shape / side
+        size = np.minimum(max(CROP_FACTOR * (last - first).max(), side), shape).astype(int)
+        if (size >= MAX_CROP_SHARE * shape).all():
+            return None
         top, left = np.clip((first + last - size) // 2, 0, shape - size).astype(int)
-        return (slice(top, top + size[0]), slice(left, left + size[1])) if (size < WORTH_A_LOOK * shape).any() else None
+        return slice(top, top + size[0]), slice(left, left + size[1])
 
 
 @per_model
@@ -61,8 +66,8 @@ def segmenter_of(model: Model) -> Segmenter:
 
 
 def _labels(scores: Floats, shape: Shape) -> Labels:
-    """Enlarged bilinearly by a whole factor, and from there to the nearest pixel."""
-    stride = max(-(-min(shape) // scores.shape[1]), 2)
+    """Pick each pixel's class. Scores are enlarged bilinearly by a whole factor, then labels by nearest neighbour."""
+    stride = max(math.ceil(min(shape) / scores.shape[1]), 2)
     whole = slice(0, stride * scores.shape[1])
     labels = best_classes(scores, stride, (whole, whole), np.arange(len(NAMES), dtype=np.uint8))
     if labels.shape == shape:
