@@ -22,6 +22,7 @@ from feedhorn.tasks import all_tasks
 from harness.bodies import mat, npy, npz, zipped
 from tests.support.chips import CHIP, COMPLEX, picture
 from tests.support.echoes import simulated
+from tests.support.service import scratch_files
 
 CHIPS, ECHOES, ISAR = "/v1/chips/classify", "/v1/echoes/classify", "/v1/isar/segment"
 BLANK = np.zeros((1000, 1000), np.uint8)  # a few kilobytes once compressed
@@ -78,15 +79,18 @@ async def chunked(body):
     yield body
 
 
-def tiled_tiff(side):
-    tifffile.imwrite(buffer := io.BytesIO(), CHIP, tile=(side, side), compression="zlib")
+def tiff(array=CHIP, **options):
+    tifffile.imwrite(buffer := io.BytesIO(), array, compression="zlib", **options)
     return buffer.getvalue()
 
 
 CASES = {
     "a JPEG": (CHIPS, picture(CHIP, "JPEG"), "loop", 200),
     "a PNG": (CHIPS, picture(CHIP, "PNG"), "loop", 200),
-    "a TIFF": (CHIPS, tiled_tiff(128), "loop", 200),
+    "a TIFF": (CHIPS, tiff(tile=(128, 128)), "loop", 200),
+    "a big-endian TIFF": (CHIPS, tiff(byteorder=">"), "loop", 200),
+    "a BigTIFF": (CHIPS, tiff(bigtiff=True), "thread", 200),
+    "a short TIFF of many pixels": (CHIPS, tiff(BLANK), "thread", 200),
     "a complex .mat": (CHIPS, mat(chip=COMPLEX), "loop", 200),
     "negative amplitudes": (CHIPS, npy(-1.0 * CHIP), "loop", 422),
     "a PNG cut short": (CHIPS, picture(CHIP, "PNG")[:500], "loop", 422),
@@ -94,24 +98,28 @@ CASES = {
     "an unknown format": (CHIPS, b"no chip", "thread", 415),
     "a short PNG of many pixels": (CHIPS, picture(BLANK, "PNG"), "thread", 200),
     "a short .mat of many pixels": (CHIPS, mat(chip=BLANK), "thread", 200),
-    "a TIFF with a large tile": (CHIPS, tiled_tiff(1024), "thread", 200),
+    "a TIFF with a large tile": (CHIPS, tiff(tile=(1024, 1024)), "thread", 200),
     "a zip of chips": (CHIPS, zipped({"a.npy": npy(CHIP), "b.npy": npy(CHIP)}), "thread", 200),
     "an echo": (ECHOES, npz(**simulated()), "loop", 200),
     "an echo of many windows": (ECHOES, npz(narrowband=np.tile(simulated()["narrowband"], 13)), "thread", 200),
     "a zip of echoes": (ECHOES, zipped({"a.npz": npz(**simulated()), "stray.npy": npy(CHIP)}), "thread", 200),
     "an ISAR picture": (ISAR, picture(CHIP, "PNG"), "loop", 200),
     "what may be an ISAR echo": (ISAR, npy(COMPLEX), "thread", 200),
+    "what may be an ISAR echo in a TIFF": (ISAR, tiff(COMPLEX.astype(np.complex64)), "thread", 200),
     "a complex ISAR image": (f"{ISAR}?input=image", npy(COMPLEX), "loop", 200),
 }
 
 
 @pytest.mark.asyncio
 @pytest.mark.parametrize(("route", "body", "lane", "status"), CASES.values(), ids=CASES)
-async def test_a_request_runs_once_and_its_lane_does_not_change_the_answer(client, runs, route, body, lane, status):
+async def test_a_request_runs_once_and_its_lane_does_not_change_the_answer(
+    client, runs, data_dir, route, body, lane, status
+):
     response = await client.post(route, content=body)
     assert (runs, response.status_code) == ([lane], status)
     in_thread = await client.post(route, content=chunked(body))
     assert (runs[1:], in_thread.content) == (["thread"], response.content)
+    assert not scratch_files(data_dir)
 
 
 @pytest.mark.asyncio

@@ -8,10 +8,9 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -21,7 +20,7 @@ from feedhorn.api import metrics
 from feedhorn.api.uploads import declared_size, receive_body
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Stopped, Unavailable
-from feedhorn.io.sources.files import MemoryFile
+from feedhorn.io.sources.files import MemoryFile, kind_of
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
@@ -67,6 +66,9 @@ class Lanes:
         self._small_pace = asyncio.Semaphore(SMALL_PER_ITERATION)
         self._large_limit = _Limit(settings.max_queue)
         self._executor = ThreadPoolExecutor(LARGE_AT_ONCE, "feedhorn-scene")
+        # Files in memory write nothing, so they share a workspace: making a folder for each costs as much as a chip.
+        self._resources = ExitStack()
+        self._shared_workspace = self._resources.enter_context(engine.workspace())
 
     async def answer(
         self,
@@ -78,8 +80,8 @@ class Lanes:
         """Pick the request's lane, and answer it there. An error on either lane is the request's answer.
 
         It runs on the event loop if its body is short, `unpack` finds files in that, and each of them fits the
-        operation's `small`. Files that do not fit go to a thread. Any other body is left to `answer_in_slot`, which
-        reads it from its start.
+        operation's `small`. Files that do not fit go to a thread. A zip, which may unpack to disk, and any other body
+        are left to `answer_in_slot`, which reads the body from its start.
         """
         body = None
         if operation.small and 0 < declared_size(request) <= self._small_bytes:
@@ -88,14 +90,16 @@ class Lanes:
                     await asyncio.sleep(0)
                 body = unpack(await receive_body(request))
                 if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
-                    request.scope["is_small"] = True  # for the log
+                    request.scope["in_memory"] = True  # for the log
                     return await self._on_event_loop(operation.small, body)
-        if body:
+        if body and all(kind_of(file) != "zip" for file in body.files):
+            request.scope["in_memory"] = True
             return await self._in_thread_from_memory(request, operation, body)
         return await self._in_thread_from_disk(request, answer_in_slot)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
+        self._resources.close()
 
     async def _on_event_loop(self, small: SmallInput[Any], body: UnpackedBody) -> Response:
         calls = [small.run(file, body.options, self._engine) for file in body.files]
@@ -104,17 +108,13 @@ class Lanes:
         return body.respond(await asyncio.gather(*calls))
 
     async def _in_thread_from_memory(self, request: Request, operation: Operation[Any], body: UnpackedBody) -> Response:
-        def answer(client_left: threading.Event) -> Response:
-            with self._engine.workspace(client_left.is_set) as workspace:
-
-                def run(file: MemoryFile) -> Reply:
-                    files = [BufferFile(file.name, [file.content]).within(workspace)]
-                    return operation.run(files, body.options, self._engine, workspace)
-
-                return body.respond([run(file) for file in body.files])
-
         with self._admitted_to_threads(request) as runner:
-            return await runner.run(partial(answer, runner.client_left))
+            workspace = replace(self._shared_workspace, threads=self._engine.threads.until(runner.client_left.is_set))
+
+            def run(file: MemoryFile) -> Reply:
+                return operation.run([BufferFile(file.name, [file.content])], body.options, self._engine, workspace)
+
+            return await runner.run(lambda: body.respond([run(file) for file in body.files]))
 
     async def _in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
         async with AsyncExitStack() as stack:

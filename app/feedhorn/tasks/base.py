@@ -94,7 +94,9 @@ class SmallInput(Generic[OptionsT]):
     """How an operation answers one small file on a server's event loop, with no thread and no workspace.
 
     `fits` decides from the file's header whether the work is quick enough for that. If so, `run` gives the same reply
-    or raises the same error as the operation's own `run` would. Neither of the two returns a `FileReply`.
+    or raises the same error as the operation's own `run` would.
+
+    For one file that is no zip, the operation's own `run` must write nothing to its workspace.
     """
 
     fits: Callable[[MemoryFile, OptionsT, Engine], bool]

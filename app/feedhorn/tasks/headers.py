@@ -6,6 +6,7 @@ quick to decode.
 
 import io
 import math
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from zipfile import ZipFile
@@ -19,6 +20,8 @@ from feedhorn.io.containers.npy import npy_header
 from feedhorn.io.containers.requests import Shapes
 from feedhorn.io.sources.files import MemoryFile, kind_of
 
+TIFF_CLASSIC = 42
+TIFF_INTEGERS = {1: "B", 3: "H", 4: "I", 6: "B", 8: "H", 9: "I", 16: "Q", 17: "Q"}  # `struct` codes, by field type
 TIFF_COMPLEX_FORMATS = {5, 6}  # of integers and of floats
 MAX_NPZ_MEMBERS = 64
 PHOENIX_PIXEL_BYTES = 8  # a float32 magnitude and phase, never compressed
@@ -57,16 +60,35 @@ def _png(file: MemoryFile) -> Header:
     return Header([(height, width)], may_be_complex=False)
 
 
-def _tiff(file: MemoryFile) -> Header:
-    """Read the first page's tags. A tile counts as an array, since it is decoded whole however small the picture."""
-    stream = io.BytesIO(file.content)
-    tags = tiff.ImageFileDirectory_v2(stream.read(8))
-    stream.seek(tags.next)
-    tags.load(stream)
-    bands = int(tags.get(tiff.SAMPLESPERPIXEL, 1))
-    picture = int(tags[tiff.IMAGELENGTH]), int(tags[tiff.IMAGEWIDTH]), bands
-    tile = int(tags.get(tiff.TILELENGTH, 1)), int(tags.get(tiff.TILEWIDTH, 1)), bands
-    return Header([picture, tile], not TIFF_COMPLEX_FORMATS.isdisjoint(tags.get(tiff.SAMPLEFORMAT, ())))
+def _tiff(file: MemoryFile) -> Header | None:
+    """Read the first page's size. A tile counts as an array, since it is decoded whole however small the picture."""
+    tags = _tiff_tags(file.content)
+    if not tags:
+        return None
+    bands = tags.get(tiff.SAMPLESPERPIXEL, 1)
+    picture = tags[tiff.IMAGELENGTH], tags[tiff.IMAGEWIDTH], bands
+    tile = tags.get(tiff.TILELENGTH, 1), tags.get(tiff.TILEWIDTH, 1), bands
+    return Header([picture, tile], tags.get(tiff.SAMPLEFORMAT) in TIFF_COMPLEX_FORMATS)
+
+
+def _tiff_tags(content: bytes) -> dict[int, int]:
+    """Return the first value of each integer tag of the first page, or nothing for a BigTIFF.
+
+    Pillow's and tifffile's parsers would each add about 10% to a chip's request.
+    """
+    order = "<" if content.startswith(b"II") else ">"
+    version, start = struct.unpack_from(order + "HI", content, 2)
+    if version != TIFF_CLASSIC:
+        return {}
+    [count] = struct.unpack_from(order + "H", content, start)
+    tags: dict[int, int] = {}
+    for entry in range(start + 2, start + 2 + 12 * count, 12):
+        tag, kind, length, offset = struct.unpack_from(order + "HHII", content, entry)
+        if code := TIFF_INTEGERS.get(kind):
+            is_inline = length * struct.calcsize(order + code) <= 4
+            [value] = struct.unpack_from(order + code, content, entry + 8 if is_inline else offset)
+            tags.setdefault(tag, value)
+    return tags
 
 
 def _npy(file: MemoryFile) -> Header:

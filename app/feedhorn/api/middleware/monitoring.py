@@ -60,7 +60,7 @@ class Monitoring:
         count, observe = _meters(path if path in self._task_routes else _template(scope), status)
         count()
         observe(seconds)
-        is_routine = status < 400 and (method == "GET" or "is_small" in scope)
+        is_routine = status < 400 and (method == "GET" or "in_memory" in scope)
         if self._log_all or not (is_routine or status == 503):
             fields = {"method": method, "path": path, "status": status, "seconds": round(seconds, 4)}
             logger.info("%s %s %d", method, ascii(path)[1:-1], status, extra=fields)

@@ -52,6 +52,8 @@ class Recognizer:
         """Classify an echo. Pass a thread pool's `map` as `apply` to score a long record's windows in parallel."""
         echo, starts = self.windows(echo, name)
         groups = [starts[first : first + WINDOWS_AT_ONCE] for first in range(0, len(starts), WINDOWS_AT_ONCE)]
+        if len(groups) == 1:  # nothing would run beside it
+            apply = map
         scores = apply(lambda group: self.network(self.features(echo, group)), groups)
         return self.result(name, echo, starts, np.array(list(chain.from_iterable(scores))))
 
