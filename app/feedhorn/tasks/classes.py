@@ -58,7 +58,8 @@ class Classification(BaseModel):
 
     def as_csv(self) -> str:
         rows = [result.cells for result in self.results]
-        columns = list(max(rows, key=len))  # a failure has no probabilities
+        fullest = max(rows, key=len)  # a failure has no probabilities
+        columns = list(fullest)
         table = io.StringIO()
         writer = csv.writer(table)
         writer.writerow(_escape_formulas(columns))
