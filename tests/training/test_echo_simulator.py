@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
+from feedhorn_training.echoes.augmentation import ELEVATIONS
 from feedhorn_training.echoes.simulators.bodies import CLASSES, frustum, spheroid
 from feedhorn_training.echoes.simulators.echoes import (
     PAPER_TEST,
@@ -22,14 +23,13 @@ from feedhorn_training.echoes.simulators.echoes import (
     points,
 )
 from feedhorn_training.echoes.simulators.physical_optics import backscatter
-from feedhorn_training.echoes.varied_echoes import ELEVATIONS
 from tests.support.echoes import MOTION, signature
 
-HERTZ = RADAR.frequencies(5)
-WAVELENGTHS = LIGHT_SPEED / HERTZ
+PLAUSIBLE_HZ = RADAR.frequencies(5)
+WAVELENGTHS = LIGHT_SPEED / PLAUSIBLE_HZ
 
 
-def rcs(body, degrees, hertz=HERTZ):
+def rcs(body, degrees, hertz=PLAUSIBLE_HZ):
     return np.abs(body.backscatter(np.radians([degrees]), np.asarray(hertz))[0]) ** 2
 
 
@@ -50,7 +50,9 @@ def test_a_sphere_from_any_side(radius, degrees):
 
 def test_plates_face_on():
     np.testing.assert_allclose(rcs(frustum(1, 0.3, 0.3), 0), 4 * np.pi * (np.pi * 0.3**2 / WAVELENGTHS) ** 2, rtol=1e-4)
-    np.testing.assert_allclose(plate_rcs(0.3, 0.2, [0], HERTZ)[0], 4 * np.pi * (0.06 / WAVELENGTHS) ** 2, rtol=1e-4)
+    np.testing.assert_allclose(
+        plate_rcs(0.3, 0.2, [0], PLAUSIBLE_HZ)[0], 4 * np.pi * (0.06 / WAVELENGTHS) ** 2, rtol=1e-4
+    )
 
 
 def test_a_cylinder_broadside():

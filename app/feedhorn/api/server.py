@@ -18,11 +18,11 @@ from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
-from feedhorn.core.processes import end_with, first_free
+from feedhorn.core.processes import exit_with_parent, lock_first_free
 from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
 from feedhorn.jobs.worker_pool import WorkerPool
-from feedhorn.runtime.devices import one_each, select_devices
+from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.runtime.network import CPU
 from feedhorn.settings import Settings
 
@@ -46,7 +46,7 @@ def serve(settings: Settings) -> bool:
     with tempfile.TemporaryDirectory(prefix="feedhorn-") as shared:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
         config = uvicorn.Config(
-            partial(_start_worker, settings, one_each(devices, workers), Path(shared), os.getpid()),
+            partial(_start_worker, settings, assign_devices(devices, workers), Path(shared), os.getpid()),
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -98,14 +98,14 @@ class _Supervisor(Multiprocess):
 
 def claim_device(devices: list[str], folder: Path) -> tuple[str, BaseFileLock | None]:
     """Claim the first of `devices` that no other worker holds, by a lock file in `folder`."""
-    lock = first_free(folder / str(index) for index in range(len(devices)))
+    lock = lock_first_free(folder / str(index) for index in range(len(devices)))
     if lock is None:  # in a restart, the old worker and the new one overlap
         return devices[0], None
     return devices[int(Path(lock.lock_file).name)], lock
 
 
 def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
-    end_with(parent)
+    exit_with_parent(parent)
     start_logging(settings)
     from feedhorn.api.app import create_app  # the supervisor never pays for this import
 

@@ -1,6 +1,7 @@
 """What the service's child processes have in common."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+OPEN_FILES = 10_240  # the most that macOS allows
 
-def end_with(parent: int) -> None:
-    """A parent that is killed has no chance to stop its children."""
+
+def exit_with_parent(parent: int) -> None:
+    """Exit this process when `parent` dies, since a parent that is killed cannot stop its children."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -21,11 +24,21 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def first_free(paths: Iterable[Path]) -> BaseFileLock | None:
-    """A lock on the first that no process holds. It dies with its holder, whose replacement then finds it free."""
+def lock_first_free(paths: Iterable[Path]) -> BaseFileLock | None:
+    """Lock the first of these files that no process holds. A lock is released when its process dies."""
     for path in paths:
         lock = FileLock(path, thread_local=False)
         with suppress(Timeout):
             lock.acquire(blocking=False)
             return lock
     return None
+
+
+def allow_many_open_files() -> None:
+    """Raise the soft limit, since a stack keeps a file open for each mapped band of each date."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))

@@ -72,20 +72,20 @@ class JobFolder:
         return cls(settings.data_dir / "jobs" / job_id)
 
     @property
-    def order_file(self) -> Path:
+    def spec_file(self) -> Path:
         return self.directory / "order.json"
 
     @property
     def work(self) -> Path:
-        """The input, the model, the opened scene and the blocks. It goes when the job ends."""
+        """The input, the model, what was decoded and the blocks. It goes when the job ends."""
         return self.directory / "work"
 
     @property
     def result(self) -> Path:
         return self.directory / "result"
 
-    def order(self) -> JobSpec:
-        return JobSpec.model_validate_json(self.order_file.read_bytes())
+    def spec(self) -> JobSpec:
+        return JobSpec.model_validate_json(self.spec_file.read_bytes())
 
     def block(self, sweep: str, index: int) -> Path:
         return self.work / f"{sweep}-{index}.npz"

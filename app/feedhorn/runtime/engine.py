@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.core.arrays import Floats
+from feedhorn.core.processes import allow_many_open_files
 from feedhorn.core.scratch import Scratch
 from feedhorn.core.threads import ThreadPool, default_cores
 from feedhorn.core.tiles import Tiler
@@ -51,6 +52,7 @@ def per_model(make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
 
 class Engine:
     def __init__(self, settings: Settings, device: str) -> None:
+        allow_many_open_files()
         self.device = device
         self.catalog = Catalog(settings.models, settings.fitted_dir)
         self.threads = ThreadPool(settings.threads or default_cores())
@@ -62,7 +64,7 @@ class Engine:
         return self.load(self.catalog.get(name, task))
 
     def load(self, bundle: Bundle) -> Model:
-        """At first use. The model is freed with its bundle."""
+        """The bundle's model on this device. It is loaded at first use, and freed with its bundle."""
         if self.device not in bundle.loaded:
             network = Network(bundle.weights(), self.device)
             lane = network if self.device == CPU else DeviceLane(network, network.takes_batches)
@@ -77,9 +79,9 @@ class Engine:
         return engine
 
     @contextmanager
-    def workspace(self, is_stopped: Callable[[], bool] = bool) -> Iterator[Workspace]:
+    def workspace(self, is_stopped: Callable[[], bool] = lambda: False) -> Iterator[Workspace]:
         """A private folder, removed with all in it when the context ends."""
-        self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # in case a cleaner took it
+        self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # a temp-file cleaner may have removed it
         with tempfile.TemporaryDirectory(dir=self._scratch.directory, ignore_cleanup_errors=True) as directory:
             yield Workspace(Path(directory), self.threads.until(is_stopped), self.tiler, *self._limits)
 

@@ -15,9 +15,9 @@ import simplejpeg
 from PIL import TiffImagePlugin as tiff
 from PIL.PngImagePlugin import PngImageFile
 
+from feedhorn.io.containers.array_request import Shapes
 from feedhorn.io.containers.matlab import HDF5_START, read_matlab
 from feedhorn.io.containers.npy import npy_header
-from feedhorn.io.containers.requests import Shapes
 from feedhorn.io.sources.files import MemoryFile, kind_of
 
 TIFF_CLASSIC = 42

@@ -17,7 +17,7 @@ from feedhorn.api.uploads import BINARY, only_file, openapi_body, receive_files
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import MAIN_PART, LocalFile
-from feedhorn.jobs.orders import stage
+from feedhorn.jobs.staging import stage
 from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Operation, Options, Task

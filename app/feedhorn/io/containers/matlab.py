@@ -2,19 +2,20 @@
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.array_request import ArrayRequest, Choose, Shapes
 from feedhorn.io.containers.damage import check_numeric, reporting_damage
 from feedhorn.io.containers.hdf5 import Hdf5, plain_datasets, values_of
 from feedhorn.io.containers.isolation import run_isolated
 from feedhorn.io.containers.mat5 import read_mat5
-from feedhorn.io.containers.requests import ArrayRequest, Choose
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
@@ -23,27 +24,51 @@ Content = TypeVar("Content")
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
-    """`choose` may run in the helper, so it must pickle."""
+    """The variables that `choose` names. It must pickle, since version 7.3 is read in a helper process."""
     with reporting_damage(file.name):
         if file.content.startswith(HDF5_START):
             arrays = run_isolated(_read_hdf5, file.content, choose)
+        elif file.content.startswith(b"MATLAB"):
+            arrays = read_mat5(file.content, choose)
         else:
-            arrays = (read_mat5 if file.content.startswith(b"MATLAB") else _read_level_4)(file.content, choose)
+            arrays = _read_level_4(file.content, choose)
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
 
 
 def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Array]:
-    """The same for a large file, with the arrays on disk."""
+    """Like `read_matlab` for a large file: the arrays are memory-mapped."""
     if file.head().startswith(HDF5_START):
         stored = Hdf5(file.name, file.fetch())
-        shapes = {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
-        return {name: stored.decode(name, workspace).T for name in choose(shapes)}
+        return {name: stored.decode(name, workspace).T for name in choose(_hdf5_shapes(stored))}
+    path = file.fetch()
+
+    def store(name: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]) -> Array:
+        return workspace.decoded(path, name, lambda target: fill(workspace.new_npy(target, (size,), dtype)))
+
     with reporting_damage(file.name):
         if file.head().startswith(b"MATLAB"):
-            return read_mat5(np.memmap(file.fetch(), mode="r").data, choose, workspace.new_array, workspace.threads.map)
+            return read_mat5(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
         return _read_level_4(file.read(), choose)
+
+
+def matlab_shapes(file: File) -> Shapes:
+    """Those of a large file's numeric variables."""
+    if file.head().startswith(HDF5_START):
+        return _hdf5_shapes(Hdf5(file.name, file.fetch()))
+    found: dict[str, Sequence[int]] = {}
+
+    def choose_none(shapes: Shapes) -> list[str]:
+        found.update(shapes)
+        return []
+
+    with reporting_damage(file.name):
+        if file.head().startswith(b"MATLAB"):
+            read_mat5(np.memmap(file.fetch(), mode="r").data, choose_none)
+        else:
+            _read_level_4(file.read(), choose_none)
+    return found
 
 
 def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
@@ -52,8 +77,12 @@ def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
 
 
 async def read_without_blocking(file: MemoryFile, read: Callable[[], Content]) -> Content:
-    """An event loop can read any small file itself, but cannot wait for the helper."""
+    """Call `read`, in a thread if the file is version 7.3: waiting for the helper would block the event loop."""
     return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
+
+
+def _hdf5_shapes(stored: Hdf5) -> Shapes:
+    return {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
 
 
 def _read_level_4(content: bytes, choose: Choose) -> dict[str, Array]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
 from feedhorn.io.containers.npy import read_npy
 from feedhorn.io.containers.pictures import read_jpeg, read_png, read_tiff
-from feedhorn.io.containers.requests import ArrayRequest, Reader
 from feedhorn.io.products.bands import one_band
 from feedhorn.io.products.chips.phoenix import read_phoenix
 from feedhorn.io.products.chips.sicd import read_sicd
@@ -32,7 +32,7 @@ MAX_DECIBELS = 400  # between a chip's median and its peak
 
 
 def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Floats:
-    """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says what real values are."""
+    """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says how to interpret real values."""
     values = reader_of(file, READERS, ACCEPTED)(file, request)
     if values.ndim == 2 and values.dtype.kind == "u" and scale == "amplitude":  # the usual picture needs no checks
         return values.astype(np.float32, order="C")
