@@ -51,7 +51,7 @@ def test_labels_and_results_beside_a_scene_are_passed_over(opened):
     np.testing.assert_array_equal(planes_of(opened(folder() | beside)), T3)
 
 
-def test_training_refuses_two_scenes_given_as_one():
+def test_training_drops_no_scene():
     write({"a.npy": npy(T3), "b.npy": npy(T3), "labels.npy": npy(np.ones(T3.shape[1:], np.uint8))})
     result = feedhorn_train("wishart", "--data", "a.npy", "--data", "b.npy", "--labels", "labels.npy", status=1)
     assert "several scenes (a, b)" in result.output

@@ -14,6 +14,7 @@ from torch.nn.functional import pad
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.errors import BadBundle
 from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.radar.scenes.sparse_labels import spread_labels
 from feedhorn.radar.scenes.speckle import estimate_looks
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
@@ -28,7 +29,7 @@ from harness.servers import FEEDHORN, running
 from tests.support.commands import feedhorn, feedhorn_train, write
 from tests.support.fields import LAYOUT, MEANS, REGIONS, SPARSE, geojson, simulated
 from tests.support.interruption import interrupted_after
-from tests.support.scenes import BUNDLE, folder, in_memory, load
+from tests.support.scenes import BUNDLE, folder, load
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +127,9 @@ def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs, worksp
     t3 = simulated(seed=1)
     t3[:, :10] = 0
     labels = LocalFile("labels.png", inputs / "labels.png")
-    data = LabelledScene.load(in_memory(t3), [labels], None, LabelOptions(), workspace).holding_out(0.25, seed=0)
+    data = LabelledScene.load([BufferFile.of_array("t3", t3)], [labels], None, LabelOptions(), workspace).holding_out(
+        0.25, seed=0
+    )
     assert not (data.training.astype(bool) & data.validation.astype(bool)).any()
     np.testing.assert_array_equal((data.training + data.validation)[10:], SPARSE[10:])
     assert not data.training[:10].any()

@@ -3,10 +3,8 @@
 import ipaddress
 import logging
 import os
-import resource
 import socket
 import tempfile
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
-from feedhorn.core.processes import exit_with_parent, lock_first_free
+from feedhorn.core.processes import allow_many_open_files, exit_with_parent, lock_first_free
 from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
 from feedhorn.jobs.worker_pool import WorkerPool
@@ -39,7 +37,7 @@ _device_locks: list[BaseFileLock | None] = []  # held for as long as the process
 def serve(settings: Settings) -> bool:
     """Serve until a signal comes. Return False if a worker could not start."""
     _check_exposure(settings)
-    _raise_file_limit()
+    allow_many_open_files()
     devices = select_devices(settings.device)
     workers = settings.workers or (default_cores() if devices == [CPU] else len(devices))
     settings.data_dir.mkdir(parents=True, exist_ok=True)
@@ -112,13 +110,6 @@ def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: 
     device, lock = claim_device(devices, shared)
     _device_locks.append(lock)
     return create_app(settings, device, shared / JOBS_READY)
-
-
-def _raise_file_limit() -> None:
-    """Allow as many open files as the system does. At the usual 1,024, an overload breaks connections early."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))
 
 
 def _check_exposure(settings: Settings) -> None:

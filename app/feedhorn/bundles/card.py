@@ -12,6 +12,7 @@ def write_card(bundle: Bundle, path: Path) -> None:
     sections = [
         f"# {bundle.name}",
         _text(manifest.description),
+        *(["## Accuracy", _text(manifest.accuracy.summary)] if manifest.accuracy else []),
         "## Input",
         _text(manifest.input),
         f"`{manifest.sample.input}` is a simulated input, and `{manifest.sample.output}` the model's output for it.",

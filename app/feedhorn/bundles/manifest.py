@@ -56,6 +56,21 @@ class Figure(Strict):
     metrics: dict[str, float]
 
 
+class Mixup(Strict):
+    name: str
+    taken_for: str
+    share: float = Field(description="Of the class's tested pixels.")
+
+
+class Accuracy(Strict):
+    """What to expect of a scene model on other fields, from whole fields that were left out of training."""
+
+    summary: str
+    overall_accuracy: float | None = Field(description="Null if no class has two fields.")
+    untested: list[str] = Field(description="The classes that have a single field, and so no figure.")
+    confused: list[Mixup]
+
+
 class Sample(Strict):
     """Files in the bundle: a simulated input, and the model's output for it."""
 
@@ -67,6 +82,7 @@ class Manifest(Strict):
     format_version: Literal[1]
     task: str
     description: str
+    accuracy: Accuracy | None = None
     notes: list[str] = Field(description="The method, and the model's limits.")
     sha256: str | None = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx; null where there is no network.")
     input: str = Field(description="What the input's values must mean.")
@@ -76,6 +92,7 @@ class Manifest(Strict):
     )
     preprocessing: Preprocessing
     tiling: Tiling | None = None
+    smoothing: Literal["edge-aware"] | None = Field(None, description="Of a scene model's class probabilities.")
     classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
     unknown_above: float | None = Field(
         None, description="The network's last score is novelty, and above this the label is `unknown`."

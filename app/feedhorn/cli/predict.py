@@ -14,7 +14,7 @@ from feedhorn.io.products.scenes.paths import one_stack
 from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
-from feedhorn.tasks.polsar import FAMILIAR_HEADER
+from feedhorn.tasks.polsar.classifying import FAMILIAR_HEADER
 
 
 def predict(client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:

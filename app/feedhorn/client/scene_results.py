@@ -18,6 +18,7 @@ from feedhorn.io.writers.band_picture import band_colours
 from feedhorn.io.writers.encoding import npy_bytes, png_bytes
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.png import label_picture
+from feedhorn.radar.scenes.decompositions import stretch_of
 from feedhorn.scenes.georeference import Georeference
 from feedhorn.tasks.polsar.legend import Legend, summarise
 
@@ -113,5 +114,5 @@ class Bands(_Raster):
     def _picture(self, values: Floats) -> bytes:
         """Of the first three bands, or the first."""
         count = 3 if len(values) >= 3 else 1
-        colours_of = band_colours(values[:count], self.names[:count])
+        colours_of = band_colours(values[:count], [stretch_of(name) for name in self.names[:count]])
         return png_bytes(Image.fromarray(colours_of((slice(None), slice(None)))))

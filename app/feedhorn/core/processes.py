@@ -10,8 +10,6 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-OPEN_FILES = 10_240  # the most that macOS allows
-
 
 def exit_with_parent(parent: int) -> None:
     """Exit this process when `parent` dies, since a parent that is killed cannot stop its children."""
@@ -35,10 +33,11 @@ def lock_first_free(paths: Iterable[Path]) -> BaseFileLock | None:
 
 
 def allow_many_open_files() -> None:
-    """Raise the soft limit, since a stack keeps a file open for each mapped band of each date."""
+    """Allow as many as the system does. The usual 1,024 are few for an overload, or for a stack's mapped bands."""
     if sys.platform == "win32":
         return
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard), hard))

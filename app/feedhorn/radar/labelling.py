@@ -49,3 +49,24 @@ def _keep_best(row: Floats, fraction: float, class_id: np.int32, best: Floats, w
         score = row[x] + right * (row[x + 1] - row[x])
         winner[x] = class_id if score > best[x] else winner[x]
         best[x] = max(score, best[x])
+
+
+def softmax(scores: Floats) -> Floats:
+    """Probabilities along the first axis, in place."""
+    scores -= scores.max(axis=0)
+    np.exp(np.maximum(scores, -60, out=scores), out=scores)  # anything lower would be denormal, which is slow
+    scores /= scores.sum(axis=0)
+    return scores
+
+
+def enlarged(scores: Floats, stride: int) -> Floats:
+    """(classes, h, w) scores at `stride` times their size, interpolated as `best_classes` does."""
+    for axis in (1, 2) if stride > 1 else ():
+        size = scores.shape[axis]
+        positions = ((np.arange(size * stride, dtype=np.float32) + 0.5) / stride - 0.5).clip(0, size - 1)
+        before = positions.astype(np.intp)
+        low, high = scores.take(before, axis), scores.take(np.minimum(before + 1, size - 1), axis)
+        high -= low
+        high *= (positions % 1)[:, None] if axis == 1 else positions % 1
+        scores = np.add(low, high, out=low)
+    return scores

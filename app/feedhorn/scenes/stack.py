@@ -69,19 +69,24 @@ def on_one_grid(scenes: Sequence[Scene], names: Sequence[str]) -> list[Scene]:
     ]
 
 
+def corner_on(reference: Georeference, own: Georeference, shape: Shape) -> Shape | None:
+    """The row and column of the reference's map grid at which a raster starts, or None if it is not on that grid."""
+    if not (own.transform and reference.transform) or own.crs != reference.crs or reference.transform.is_degenerate:
+        return None
+    corners = np.array([(0, 0), (shape[1], 0), (0, shape[0])])
+    offsets = np.array([~reference.transform @ own.transform @ tuple(corner) for corner in corners]) - corners
+    if not np.abs(offsets - offsets[0].round()).max() <= GRID_TOLERANCE:
+        return None
+    return round(offsets[0, 1]), round(offsets[0, 0])
+
+
 def _corner(scene: Scene, first: Scene, name: str, first_name: str) -> Shape:
-    """The row and column of the first scene's grid at which `scene` starts."""
-    own, reference = scene.georeference, first.georeference
-    if not (own.transform and reference.transform):
+    if not (scene.georeference.transform and first.georeference.transform):
         if scene.shape != first.shape:
             raise BadInput(f"{first_name} and {name} differ in size, and no map grid aligns them. Coregister them.")
         return 0, 0
-    if own.crs == reference.crs and not reference.transform.is_degenerate:
-        height, width = scene.shape
-        corners = np.array([(0, 0), (width, 0), (0, height)])
-        offsets = np.array([~reference.transform @ own.transform @ tuple(corner) for corner in corners]) - corners
-        if np.abs(offsets - offsets[0].round()).max() <= GRID_TOLERANCE:
-            return round(offsets[0, 1]), round(offsets[0, 0])
+    if corner := corner_on(first.georeference, scene.georeference, scene.shape):
+        return corner
     raise BadInput(
         f"{first_name} and {name} lie on different grids, so they are no stack. Resample the dates to one coordinate "
         "system and pixel size, as `gdalwarp -tap` does."

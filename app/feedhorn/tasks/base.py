@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, ValidationError, model_serializer
+from pydantic.json_schema import SkipJsonSchema
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Manifest
@@ -81,6 +82,13 @@ class MemoryReply:
 class ModelDescription(Manifest):
     name: str
     route: str = Field(description="Where to post input for this model.")
+    familiar: SkipJsonSchema[list[list[float]] | None] = Field(None, exclude=True)
+
+    @model_serializer(mode="wrap")
+    def _readable_first(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """Without an annotation, the schema stays the model's own."""
+        fields = serialize(self)
+        return {key: fields[key] for key in ("name", "accuracy", "classes") if key in fields} | fields
 
     def __repr__(self) -> str:
         return f"<{self.task} model {self.name}: {self.description}>"

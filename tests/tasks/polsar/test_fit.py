@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 from rasterio.io import MemoryFile
 
-from feedhorn.radar.scenes.sparse_labels import GAP, split_apart
 from harness.bodies import geotiff, mat, npy, zipped
 from harness.servers import FEEDHORN, running
 from tests.support.commands import feedhorn
@@ -34,13 +33,6 @@ def fit(http):
     http.delete("/v1/models/mine")
 
 
-def test_test_labels_lie_apart_from_all_training_labels():
-    training, test = split_apart(SPARSE)
-    assert set(np.unique(training)) == set(np.unique(SPARSE))
-    assert test.any()
-    assert np.abs(np.argwhere(training)[:, None] - np.argwhere(test)).max(axis=2).min() > GAP
-
-
 @pytest.mark.parametrize("labels", [npy(SPARSE), mat(gt=SPARSE), geotiff(SPARSE[None])], ids=["npy", "mat", "TIFF"])
 def test_a_fitted_model_labels_a_new_scene(http, fit, classify, labels):
     response = fit(labels, classes=b"id,name\n3,sea\n40,town\n255,wood")
@@ -52,9 +44,6 @@ def test_a_fitted_model_labels_a_new_scene(http, fit, classify, labels):
         (40, "town"),
         (255, "wood"),
     ]
-    [figure] = description["figures"]
-    assert "separate" in figure["split"]
-    assert figure["metrics"]["overall_accuracy"] > 0.9
     assert np.mean(classify(NEW_SCENE, model="mine") == LAYOUT) > 0.96
 
 
@@ -72,8 +61,36 @@ def test_one_point_for_each_class_is_enough_but_gives_no_figure(fit, classify):
     points[20, 20], points[20, 70], points[70, 20] = 3, 40, 255
     description = fit(npy(points)).json()
     assert description["figures"] == []
-    assert "too close together" in " ".join(description["notes"])
+    assert "each class has a single field" in description["accuracy"]["summary"]
     assert np.mean(classify(NEW_SCENE, model="mine") == LAYOUT) > 0.9
+
+
+def test_the_reply_leads_with_the_accuracy_on_whole_fields_left_out(fit):
+    regions = {
+        "sea": [box(4, 4, 40, 16), box(4, 58, 16, 86)],  # the second lies in the forest
+        "town": [box(50, 4, 86, 12), box(50, 32, 86, 40)],
+        "wood": [box(32, 50, 40, 86)],
+    }
+    response = fit(geojson(regions))
+    description, accuracy = response.json(), response.json()["accuracy"]
+    assert list(description)[:2] == ["name", "accuracy"]
+    assert len(response.content) < 3000
+    assert accuracy["untested"] == ["wood"]
+    assert {"name": "sea", "taken_for": "wood"}.items() <= accuracy["confused"][-1].items()
+    assert 0.3 < accuracy["overall_accuracy"] < 0.8
+    assert description["figures"][0]["metrics"]["overall_accuracy"] == pytest.approx(
+        accuracy["overall_accuracy"], abs=1e-3
+    )
+
+
+def test_the_map_does_not_depend_on_how_classes_are_numbered(fit, classify):
+    renumber = np.zeros(256, np.uint8)
+    renumber[[3, 40, 255]] = 9, 2, 5
+    noisy, maps = npy(simulated(seed=3, looks=1)), []
+    for labels in (SPARSE, renumber[SPARSE]):
+        assert fit(npy(labels), overwrite=True).status_code == 201
+        maps.append(classify(noisy, model="mine"))
+    np.testing.assert_array_equal(renumber[maps[0]], maps[1])
 
 
 def test_each_reply_says_what_share_is_familiar(fit, post):

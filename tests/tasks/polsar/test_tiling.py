@@ -26,11 +26,13 @@ def test_tiles_give_the_map_of_one_piece(classifier, workspace, shape):
     t3[:, 200:420, 50:500] = 0
     scene, tiling = in_memory(t3), classifier.tiling
     (whole,) = plan_tiles(shape, tiling.halo, tiling.alignment, max_pixels=10**9)
-    expected = classifier.classify_tile(scene.read(whole.window), whole)
+    expected = classifier.classify_tile(scene.read(whole.window), whole)["labels"]
     tiles = plan_tiles(shape, tiling.halo, tiling.alignment, max_pixels=60_000)
     assert len(tiles) > 2
     for tile in tiles:
-        np.testing.assert_array_equal(classifier.classify_tile(scene.read(tile.window), tile), expected[tile.core])
+        np.testing.assert_array_equal(
+            classifier.classify_tile(scene.read(tile.window), tile)["labels"], expected[tile.core]
+        )
     np.testing.assert_array_equal(classifier.classify(scene, workspace).labels, expected)
 
 

@@ -36,9 +36,15 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         type=EXISTING,
         required=True,
         multiple=True,
-        help="The scene, in any format that the service takes. Repeat it for a scene's channels or dates.",
+        help="The scene, in any format that the service takes. Repeat it for more channels, dates or scenes.",
     )
-    @click.option("--labels", type=EXISTING, required=True, help="A raster of class codes, or a vector file.")
+    @click.option(
+        "--labels",
+        type=EXISTING,
+        required=True,
+        multiple=True,
+        help="A vector file, or a raster of class codes for each scene.",
+    )
     @click.option(
         "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
     )
@@ -48,7 +54,7 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
     def recipe(
         run: Run,
         data: Sequence[Path],
-        labels: Path,
+        labels: Sequence[Path],
         classes: Path | None,
         validation: float,
         options: dict[str, str],
@@ -56,24 +62,23 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
     ) -> None:
         with open_labelled(data, labels, classes, options) as whole:
             labelled = whole.holding_out(validation, run.schedule.seed)
-            trained, figures = train(run, labelled, **own), []
+            trained, confusion = train(run, labelled, **own), None
             if labelled.validation.any():
                 confusion = trained.classifier(labelled).compare(whole.scene, labelled.validation, whole.workspace)
-                figures.append(run.provenance.figure("validation, from the training labels", confusion))
             with run.destination.staging() as directory:
-                trained.publish(directory, run.recipe, labelled, run.provenance, figures)
+                trained.publish(directory, run.recipe, labelled, run.provenance, confusion)
 
     return recipe
 
 
 @contextmanager
 def open_labelled(
-    data: Sequence[Path], labels: Path, classes: Path | None, options: dict[str, str]
+    data: Sequence[Path], labels: Sequence[Path], classes: Path | None, options: dict[str, str]
 ) -> Iterator[LabelledScene]:
-    parsed, files, table = LabelOptions.parse(options), label_files(labels), class_table(labels, classes)
+    parsed, table = LabelOptions.parse(options), class_table(labels[0], classes)
+    files = [file for path in labels for file in label_files(path)]
     with open_engine(Settings.load(device="cpu")) as engine, engine.workspace() as workspace:
-        scene = parsed.open(scene_files(*data), workspace)
-        yield LabelledScene.load(scene, files, table, parsed, workspace)
+        yield LabelledScene.load(scene_files(*data), files, table, parsed, workspace)
 
 
 def require_quad_pol(data: LabelledScene) -> None:

@@ -23,7 +23,7 @@ from feedhorn.radar.scenes.features import LogCoherence
 from feedhorn.radar.scenes.sparse_labels import thinned
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
-from feedhorn.tasks.polsar import fitting
+from feedhorn.tasks.polsar import perceptron_fit
 from feedhorn.tasks.polsar.classifier import Classifier
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn_training.polsar.networks.msr_unet import BLOCKS
@@ -104,7 +104,7 @@ def _splits(folder: Path, out: Path) -> Iterator[tuple[str, Split]]:
     pairs = {name: [everything * (draws < share), everything * (draws >= share)] for name, share in SHARES.items()}
     for name, (training, test) in {**pairs, "spatial": spatial}.items():
         Image.fromarray(training).save(labels := out / f"{name.rstrip('%')}.png")
-        with open_labelled([folder / "T3"], labels, None, {}) as data:
+        with open_labelled([folder / "T3"], [labels], None, {}) as data:
             yield name, Split(folder, labels, data, test * np.isin(test, training[training > 0]))
 
 
@@ -122,8 +122,8 @@ def _recipe(out: Path, recipe: click.Command, options: Mapping[str, object], met
     return _result(classifier, split, bundle.manifest.training.parameters["parameters"], bundle.weights())
 
 
-def _perceptron(_: str, split: Split) -> Result:
-    trained = fitting.train(split.data)
+def _perceptron(_method: str, split: Split) -> Result:
+    trained, _ = perceptron_fit.train(split.data)
     return _result(trained.classifier(split.data), split, trained.parameters["parameters"], trained.weights)
 
 

@@ -13,7 +13,7 @@ from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
 from feedhorn.runtime.engine import open_engine
 from feedhorn.settings import Settings
-from feedhorn.tasks import polsar
+from feedhorn.tasks.polsar.evaluating import evaluate
 from feedhorn_training.polsar.recipes import cnn6, msr_unet, sf_cnn, t3_cnn, wishart
 from feedhorn_training.shipped import UNSHIPPED, train
 
@@ -88,7 +88,7 @@ def _train(recipe: click.Command, scene: Path, split: str, directory: Path, prov
 
 def _measure(bundle: Bundle, scene: Path, labels: str, provenance: Provenance, remark: str = "") -> Figure:
     with open_engine(Settings.load(models=bundle.directory, device="cpu")) as engine, engine.workspace() as workspace:
-        confusion = polsar.evaluate(engine.model(bundle.name), scene / "T3", scene / labels, {}, workspace)
+        confusion = evaluate(engine.model(bundle.name), scene / "T3", scene / labels, {}, workspace)
     return provenance.figure(labels + remark, confusion)
 
 

@@ -1,10 +1,8 @@
 """MATLAB's .mat files. Version 7.3 is HDF5, with the axes reversed."""
 
-import asyncio
 import io
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,8 +18,6 @@ from feedhorn.io.containers.mat5 import read_mat5
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
-
-Content = TypeVar("Content")
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
@@ -68,11 +64,6 @@ def matlab_shapes(file: File) -> Shapes:
 def read_matlab_picture(file: MemoryFile, request: ArrayRequest) -> Array:
     [values] = read_matlab(file, partial(request.choose_picture, file.name)).values()
     return values
-
-
-async def read_without_blocking(file: MemoryFile, read: Callable[[], Content]) -> Content:
-    """Call `read`, in a thread if the file is version 7.3: waiting for the helper would block the event loop."""
-    return await asyncio.to_thread(read) if file.content.startswith(HDF5_START) else read()
 
 
 def _hdf5_shapes(stored: Hdf5) -> Shapes:

@@ -7,15 +7,15 @@ import numpy as np
 from feedhorn.core.arrays import Floats, Labels
 from feedhorn.core.tiles import Window, blocks
 from feedhorn.core.workspace import Workspace
-from feedhorn.radar.scenes.decompositions import stretch_of
+from feedhorn.radar.scenes.decompositions import Stretch
 
 STRETCH = (0.02, 0.99)  # quantiles
 MOST_DB, LEAST_DB = 35, 10  # between black and white
 
 
-def colour_bands(bands: Floats, names: Sequence[str], workspace: Workspace) -> Labels:
+def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspace) -> Labels:
     shape = bands.shape[1], bands.shape[2]
-    colours_of, rgba = band_colours(bands, names), workspace.new_array((*shape, 4), np.uint8)
+    colours_of, rgba = band_colours(bands, stretches), workspace.new_array((*shape, 4), np.uint8)
 
     def fill(window: Window) -> None:
         rgba[window] = colours_of(window)
@@ -24,9 +24,8 @@ def colour_bands(bands: Floats, names: Sequence[str], workspace: Workspace) -> L
     return rgba
 
 
-def band_colours(bands: Floats, names: Sequence[str]) -> Callable[[Window], Labels]:
+def band_colours(bands: Floats, stretches: Sequence[Stretch]) -> Callable[[Window], Labels]:
     """A function that gives a window in RGBA, transparent at NaN."""
-    stretches = [stretch_of(name) for name in names]
     shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
     ranges = [
         shared if stretch == "shared" else _decibel_range([band]) if stretch == "own" else stretch

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from feedhorn.core.arrays import Labels
+from feedhorn.io.writers.bands import Bands
 from feedhorn.scenes.georeference import Georeference
 
 NODATA = 0
@@ -31,6 +32,7 @@ class LabelMap:
     georeference: Georeference
     familiar_share: float | None = None  # of the pixels with data: those that resemble the model's training data
     notes: Mapping[str, str] = field(default_factory=dict)  # further tags
+    layer: Bands | None = None  # the confidence, the probabilities or the familiarity, if that was asked for
 
     @property
     def tags(self) -> dict[str, str]:

@@ -10,6 +10,8 @@ from feedhorn.radar.scenes.features import COHERENCE_GAIN, POWER_RANGE
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 
 WINDOW = 7
+FAMILIAR = 0.5
+POINTS_AT_ONCE = 2048
 MAX_BALLS, PER_CLASS, PIXELS_PER_BALL = 128, 24, 40
 KEPT = 0.95  # of a ball's training pixels
 WIDEST = 1.5  # times the median radius: a ball of stray border pixels would hold any cover
@@ -45,6 +47,13 @@ def enclose(classes: Iterable[Floats], polarimetry: Polarimetry) -> Array:
     return found.round(2)
 
 
-def is_familiar(means: Floats, polarimetry: Polarimetry, balls: Array) -> Array:
-    distances = scipy.spatial.distance.cdist(signatures(means, polarimetry), balls[:, :-1])
-    return np.asarray((distances <= balls[:, -1]).any(axis=1))
+def familiarity(means: Floats, polarimetry: Polarimetry, balls: Array) -> Floats:
+    """For (planes, pixels) means: 1 at the centre of a ball, `FAMILIAR` on its surface, and towards 0 far from all."""
+    points = signatures(means, polarimetry)
+    centres, radii = balls[:, :-1].astype(np.float32), balls[:, -1:].astype(np.float32)
+    nearest = np.empty(len(points), np.float32)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        own = points[start : start + POINTS_AT_ONCE].T
+        squares = (centres * centres).sum(axis=1, keepdims=True) - 2 * centres @ own + (own * own).sum(axis=0)
+        nearest[start : start + POINTS_AT_ONCE] = (squares / (radii * radii)).min(axis=0)
+    return np.asarray(np.float32(FAMILIAR) ** nearest.clip(0, 100))

@@ -7,6 +7,7 @@ import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.kernels import kernel
+from feedhorn.radar.scenes.guide import FEATURE_HALO, Guide
 from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry, has_data
 from feedhorn.radar.scenes.speckle import box_sum
 
@@ -58,6 +59,19 @@ class LogCoherence:
         powers = features[: len(diagonal)]
         np.log(powers, out=powers)  # NumPy's logarithm is vectorised and Numba's is not
         return features
+
+
+@dataclass(frozen=True)
+class GuidedFeatures:
+    """Those of a `Guide`: each pixel's log powers and coherences, and their means within its field."""
+
+    name: ClassVar[str] = "edge-aware-means"
+    halo: ClassVar[int] = FEATURE_HALO
+
+    polarimetry: Polarimetry
+
+    def __call__(self, planes: Floats) -> Floats:
+        return Guide.of(planes, self.polarimetry).features()
 
 
 @kernel

@@ -1,6 +1,6 @@
-"""A perceptron of one hidden layer, trained by Adam in NumPy."""
+"""A perceptron of one hidden layer that classifies a pixel by its own features and by their edge-aware means."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,14 +10,19 @@ from numpy.random import Generator
 
 from feedhorn.core.arrays import Array, Floats
 
-HIDDEN, STEPS, BATCH = 64, 1500, 256
-RATE, DECAY, SMOOTHING = 0.02, 0.02, 0.02
-BALANCE = 0.5  # 0 draws rows evenly, 1 draws classes evenly
+HIDDEN, STEPS, BATCH, EPOCHS = 48, 500, 256, 2  # for each half, with up to `FEW_CLASSES`
+FEW_CLASSES = 16
+RATE, WARM_UP, DECAY, SMOOTHING = 0.02, 30, 0.02, 0.1
+BALANCE = 0.85  # 0 draws rows evenly, 1 draws classes evenly
+SCALE, LEAST_SPREAD = 1.5, 0.1  # one scale for all features, so that a quiet one is not magnified
+
+# How another field of a class may differ: in all log powers, in each feature, and as the labelled fields vary.
+GAIN, DRIFT, VARIATION = 0.1, 0.05, 0.7
 
 
 @dataclass(frozen=True)
 class Perceptron:
-    """Scores are `relu(rows @ first + first_bias) @ second + second_bias`."""
+    """Scores are `relu(rows @ first + first_bias) @ second + second_bias`, and their softmax is the probabilities."""
 
     first: Floats
     first_bias: Floats
@@ -25,32 +30,81 @@ class Perceptron:
     second_bias: Floats
 
     @classmethod
-    def fit(cls, rows: Floats, targets: Array, classes: int, vary: Callable[[Floats, Generator], Floats]) -> Self:
-        """`vary` alters each batch of rows. The same arguments give the same weights."""
-        rng = np.random.default_rng(0)
-        centre, scale = rows.mean(axis=0), np.maximum(rows.std(axis=0), np.float32(0.1))
-        shapes = [(rows.shape[1], HIDDEN), (HIDDEN,), (HIDDEN, classes), (classes,)]
-        weights = [rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
-        moments = [np.zeros((2, *shape), np.float32) for shape in shapes]
-        wanted = np.eye(classes, dtype=np.float32) * (1 - SMOOTHING) + SMOOTHING / classes
-        chances = np.bincount(targets)[targets] ** -BALANCE
-        for step, chosen in enumerate(rng.choice(len(rows), (STEPS, BATCH), p=chances / chances.sum()), 1):
-            gradients = cls(*weights)._gradients((vary(rows[chosen], rng) - centre) / scale, wanted[targets[chosen]])
-            rate = RATE * min(step / 50, 1) * (1 - step / STEPS)
-            for weight, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient * gradient - square)
-                weight -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + DECAY * weight)
-        first = weights[0] / scale[:, None]
-        return cls(first, weights[1] - centre @ first, *weights[2:])
+    def fit(cls, rows: Floats, targets: Array, powers: Sequence[int]) -> Self:
+        """Learn from rows of `Guide.features`, with a score for each distinct target in ascending order.
+
+        `powers` are the features that are log powers. Half of the hidden units learn from the pixels alone and half
+        from the means, since together they would trust only the means. The same rows give the same weights, however
+        the classes are numbered.
+        """
+        _, firsts, indexes = np.unique(targets, return_index=True, return_inverse=True)
+        ranks = firsts.argsort().argsort()
+        indexes, rng = ranks[indexes], np.random.default_rng(0)
+        pixels, means = np.hsplit(rows, 2)
+        centres = np.array([means[indexes == index].mean(axis=0) for index in range(len(ranks))])
+        deviations = means - centres[indexes]
+        a, b = (cls._fit_half(half, indexes, deviations, powers, rng) for half in (pixels, means))
+        return cls(
+            scipy.linalg.block_diag(a.first, b.first),
+            np.concatenate([a.first_bias, b.first_bias]),
+            np.concatenate([a.second, b.second])[:, ranks] / 2,
+            (a.second_bias + b.second_bias)[ranks] / 2,
+        )
 
     @property
     def size(self) -> int:
         return self.first.size + self.first_bias.size + self.second.size + self.second_bias.size
 
-    def _gradients(self, rows: Floats, wanted: Floats) -> list[Array]:
-        """Of the cross-entropy."""
-        hidden = np.maximum(rows @ self.first + self.first_bias, 0)
-        errors = scipy.special.softmax(hidden @ self.second + self.second_bias, axis=1) - wanted
-        back = (errors @ self.second.T) * (hidden > 0)
-        return [rows.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)]
+    def probabilities(self, rows: Floats) -> Floats:
+        scores = np.maximum(rows @ self.first + self.first_bias, 0) @ self.second + self.second_bias
+        return np.asarray(scipy.special.softmax(scores, axis=1))
+
+    @classmethod
+    def _fit_half(cls, rows: Floats, targets: Array, deviations: Floats, powers: Sequence[int], rng: Generator) -> Self:
+        counts = np.bincount(targets)
+        effort = max(len(counts) / FEW_CLASSES, 1) ** 0.5
+        steps, hidden = round(STEPS * effort), round(HIDDEN * effort)
+        chances = counts[targets] ** -BALANCE
+        chosen = rng.choice(len(rows), steps // EPOCHS * BATCH, p=chances / chances.sum())
+        centre = rows.mean(axis=0)
+        scale = SCALE * np.sqrt(np.maximum(rows.var(axis=0), LEAST_SPREAD**2).mean())
+        varied = rows[chosen] - centre + VARIATION * deviations[rng.permutation(chosen)]
+        varied += DRIFT * rng.standard_normal(varied.shape, np.float32)
+        varied[:, powers] += GAIN * rng.standard_normal((len(varied), 1), np.float32)
+        varied /= scale
+
+        shapes = [(rows.shape[1], hidden), (hidden,), (hidden, len(counts)), (len(counts),)]
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+        weights, mean, square = np.zeros((3, ends[-1]), np.float32)
+        parts = zip(np.split(weights, ends[:-1]), shapes, strict=True)
+        model = cls(*(part.reshape(shape) for part, shape in parts))  # views, so that Adam updates all at once
+        weights[: ends[1]] = rng.standard_normal(ends[1]) / np.sqrt(rows.shape[1] + 1)
+        for step in range(1, steps + 1):
+            start = step * BATCH % len(chosen)
+            gradient = model._gradient(varied[start : start + BATCH], targets[chosen[start : start + BATCH]])
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            rate = RATE * min(step / WARM_UP, 1) * (1 - step / steps)
+            weights -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + DECAY * weights)
+        first = model.first / scale
+        return cls(first, model.first_bias - centre @ first, model.second, model.second_bias)
+
+    def _gradient(self, rows: Floats, targets: Array) -> Floats:
+        """Of the cross-entropy with smoothed labels, as one vector. Rows become columns, where sums are faster."""
+        hidden = np.maximum(self.first.T @ rows.T + self.first_bias[:, None], 0)
+        scores = self.second.T @ hidden + self.second_bias[:, None]
+        errors = np.exp(scores - scores.max(axis=0))
+        errors = errors / errors.sum(axis=0) - SMOOTHING / len(errors)
+        errors[targets, np.arange(len(targets))] -= 1 - SMOOTHING
+        back = (self.second @ errors) * (hidden > 0)
+        return np.concatenate([(back @ rows).T, back.sum(axis=1), hidden @ errors.T, errors.sum(axis=1)], axis=None)
+
+
+def sharpen(probabilities: Floats) -> Floats:
+    """Square and renormalise smoothed (classes, H, W) probabilities, in place. Nodata stays zero.
+
+    A perceptron that learnt from smoothed labels and varied rows is far less sure than it is right.
+    """
+    probabilities *= probabilities
+    probabilities /= np.maximum(probabilities.sum(axis=0), np.float32(1e-12))
+    return probabilities

@@ -4,12 +4,10 @@ import math
 from itertools import product
 
 import numpy as np
-import scipy
 
 from feedhorn.core.arrays import Array, Labels
 
 LABEL_RADIUS = 3
-HELD_OUT, GAP = 0.3, 8  # a share of each class, and pixels between it and every training label
 
 
 def positions_by_class(labels: Labels) -> dict[int, Array]:
@@ -41,15 +39,6 @@ def spread_labels(labels: Labels, radius: int = LABEL_RADIUS) -> Labels:
         free = points[padded.take(points + step) == 0]
         padded.flat[free + step] = padded.flat[free]
     return padded[radius:-radius, radius:-radius].copy()
-
-
-def split_apart(labels: Labels) -> tuple[Labels, Labels]:
-    """Labels to train on and to test on. The latter are each class's far end, less what lies near the former."""
-    training = labels.copy()
-    for positions in positions_by_class(labels).values():
-        along = max(np.divmod(positions, labels.shape[1]), key=np.std)
-        training.flat[positions[along > np.quantile(along, 1 - HELD_OUT)]] = 0
-    return training, labels * (scipy.ndimage.maximum_filter(training, 2 * GAP + 1) == 0)
 
 
 def _steps(distance: float, width: int) -> list[int]:

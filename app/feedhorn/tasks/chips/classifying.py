@@ -10,6 +10,7 @@ from pydantic import Field
 from feedhorn.core.arrays import Floats
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.headers import read_header
 from feedhorn.io.sources.files import File, MemoryFile, kind_of
 from feedhorn.io.writers.thumbnail import thumbnail
 from feedhorn.runtime.engine import Engine
@@ -18,7 +19,6 @@ from feedhorn.tasks.chips.classifier import Classifier, classifier_of
 from feedhorn.tasks.chips.reading import NAME, ChipOptions
 from feedhorn.tasks.classes import Classification, Result, TableOptions
 from feedhorn.tasks.folders import batch_of
-from feedhorn.tasks.headers import read_header
 
 CHIPS_AT_ONCE = 16
 SMALL_VALUES = 512 * 512  # a larger chip would take too long to decode on the event loop

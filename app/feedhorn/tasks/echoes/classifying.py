@@ -6,6 +6,7 @@ from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
+from feedhorn.io.containers.headers import read_header
 from feedhorn.io.sources.files import File, MemoryFile
 from feedhorn.radar.echoes.echo import Echo
 from feedhorn.runtime.engine import Engine
@@ -14,7 +15,6 @@ from feedhorn.tasks.classes import TableOptions
 from feedhorn.tasks.echoes.reading import NAME, EchoOptions
 from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
 from feedhorn.tasks.folders import batch_of
-from feedhorn.tasks.headers import read_header
 
 SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
 

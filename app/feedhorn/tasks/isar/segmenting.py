@@ -7,13 +7,13 @@ from typing import Literal
 from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.headers import read_header
 from feedhorn.io.sources.files import File, MemoryFile, only_one
 from feedhorn.io.writers.encoding import npy_bytes
 from feedhorn.io.writers.masks import mask_png, overlay_png
 from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import CPU
 from feedhorn.tasks.base import MemoryReply, Operation, SmallInput
-from feedhorn.tasks.headers import read_header
 from feedhorn.tasks.isar.parts import Parts, describe
 from feedhorn.tasks.isar.reading import NAME, InputOptions
 from feedhorn.tasks.isar.segmenter import segmenter_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -12,23 +12,28 @@ from feedhorn.core.arrays import Floats, Labels
 from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadBundle, BadInput
+from feedhorn.io.writers.bands import Bands
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.pipeline.plan import Outputs, Plan, Stage, TileOutputs
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.labelling import best_classes
+from feedhorn.radar.labelling import best_classes, enlarged, softmax
 from feedhorn.radar.scenes import familiarity
-from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.features import GuidedFeatures, LogCoherence
+from feedhorn.radar.scenes.guide import Guide
 from feedhorn.radar.scenes.paper_features import ScaledBands
+from feedhorn.radar.scenes.perceptron import sharpen
 from feedhorn.radar.scenes.polarimetry import Polarimetry, has_data
-from feedhorn.radar.scenes.speckle import means_at
+from feedhorn.radar.scenes.speckle import boxcar, means_at
 from feedhorn.runtime.engine import Model
 from feedhorn.scenes.conversion import adapted
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.preprocessing import load_features
 
 FAMILIARITY_PIXELS = 4000  # that are compared with the training data, in a scene
+TILE_VALUES = 2**25  # that a thread holds at once
 
-Features = LogCoherence | ScaledBands
+Features = LogCoherence | ScaledBands | GuidedFeatures
+Layer = Literal["classes", "confidence", "probabilities", "familiarity"]
 
 
 @dataclass(frozen=True)
@@ -39,64 +44,85 @@ class Classifier:
     network: Callable[[Floats], Floats]
     tiling: Tiling
     classes: Sequence[Class]
-    familiar: Sequence[Sequence[float]] | None = None
+    is_smoothed: bool = False  # along the scene's edges, after the network
     dates: int = 1
+    familiar: Sequence[Sequence[float]] | None = None
     name: str = "in training"
+    gives_votes: bool = False  # the scores are sums of probabilities, and not their logarithms
 
     @classmethod
     def of(cls, model: Model) -> Self:
         manifest = model.bundle.manifest
         if manifest.tiling is None:
             raise BadBundle(f"{model.bundle.name} must state its tiling.")
-        kinds: list[type[Features]] = [LogCoherence, ScaledBands]
-        features = load_features(model.bundle, kinds)
+        kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures]
         return cls(
-            features,
+            load_features(model.bundle, kinds),
             model.network,
             manifest.tiling,
             manifest.classes,
-            manifest.familiar,
-            len(manifest.dates or [None]),
-            model.bundle.name,
+            is_smoothed=manifest.smoothing is not None,
+            dates=len(manifest.dates) if manifest.dates else 1,
+            familiar=manifest.familiar,
+            name=model.bundle.name,
+            gives_votes=manifest.training.recipe == "perceptron" and manifest.smoothing is None,
         )
 
     @property
     def class_ids(self) -> Labels:
         return np.array([entry.id for entry in self.classes], np.uint8)
 
-    def plan(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> Plan[LabelMap]:
-        """With `needed`, tiles in which that is all zero are left as nodata."""
+    def plan(
+        self, scene: Scene, workspace: Workspace, needed: Labels | None = None, layer: Layer = "classes"
+    ) -> Plan[LabelMap]:
+        """The map, with another `layer` beside it. With `needed`, tiles in which that is all zero are left out."""
+        if layer == "familiarity" and not self.familiar:
+            raise BadInput(f"The model {self.name} has no record of its training data, and so no familiarity.")
         scene = adapted(scene, self.features.polarimetry, self.dates, f"The model {self.name}")
         tiling, rate = self.tiling, FAMILIARITY_PIXELS / (scene.shape[0] * scene.shape[1])
+        rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
+        bands = None
+        if layer != "classes":
+            names = [entry.name for entry in self.classes] if layer == "probabilities" else [str(layer)]
+            bands = Bands(names, workspace.new_path(".npy"), scene.georeference, stretch=(0, 1))
+            rasters["layer"] = partial(workspace.new_npy, bands.path, (len(names), *scene.shape), np.float32)
 
         def label(_: Outputs, tile: Tile) -> TileOutputs:
             planes = scene.read(tile.window)
-            found = self.classify_tile(planes, tile)
-            return {"labels": found, "familiar": np.array(self._count_familiar(planes, tile, found, rate), float)}
+            found = self.classify_tile(planes, tile, layer)
+            return {**found, "familiar": np.array(self._count_familiar(planes, tile, found["labels"], rate), float)}
 
         def finish(outputs: Outputs) -> LabelMap:
             familiar, judged = sum(outputs.get("familiar", []), np.zeros(2)).tolist()
             share = round(familiar / judged, 3) if judged else None
-            return LabelMap(outputs["labels"], self.classes, scene.georeference, share)
+            return LabelMap(outputs["labels"], self.classes, scene.georeference, share, layer=bands)
 
         tiles = scene.tiles(partial(workspace.tiler.plan, max_pixels=tiling.pixels), tiling.halo, tiling.alignment)
         tiles = [tile for tile in tiles if needed is None or needed[tile.core].any()]
-        rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
-        return Plan([Stage("label", tiles, label, rasters, cost=self.dates)], finish)
+        return Plan([Stage(layer, tiles, label, rasters, cost=self.dates)], finish)
 
     def classify(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> LabelMap:
         return self.plan(scene, workspace, needed).run(workspace)
 
-    def classify_tile(self, planes: Floats, tile: Tile) -> Labels:
-        is_data = has_data(planes[:, *tile.core_in_window])
+    def classify_tile(self, planes: Floats, tile: Tile, layer: Layer = "classes") -> TileOutputs:
+        """The core's `labels`, and its `layer` if another is asked for."""
+        core = tile.core_in_window
+        is_data = has_data(planes[:, *core])
         if not is_data.any():
-            return np.zeros(is_data.shape, np.uint8)
-        features = self.features(planes)
-        scores = self.network(features[None])[0]
-        if len(scores) != len(self.classes) or scores.shape[2] * self.tiling.stride != features.shape[2]:
-            raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")
-        labels: Labels = best_classes(scores, self.tiling.stride, tile.core_in_window, self.class_ids) * is_data
-        return labels
+            empty = {"labels": np.zeros(is_data.shape, np.uint8)}
+            return empty if layer == "classes" else {**empty, "layer": np.array(np.nan, np.float32)}
+        scores, stride = self._scores(planes)
+        labels = best_classes(scores, stride, core, self.class_ids) * is_data
+        if layer == "classes":
+            return {"labels": labels}
+        if layer == "familiarity":
+            means = boxcar(planes, familiarity.WINDOW)[:, *core][:, is_data]
+            values = np.zeros((1, *is_data.shape), np.float32)
+            values[0, is_data] = self._familiarity(means)
+        else:
+            values = self._probabilities(enlarged(scores, stride)[:, *core])
+            values = values.max(axis=0, keepdims=True) if layer == "confidence" else values
+        return {"labels": labels, "layer": np.where(is_data, values, np.float32(np.nan))}
 
     def compare(self, scene: Scene, truth: Labels, workspace: Workspace) -> Confusion:
         """Over the pixels that have both a label and data."""
@@ -111,6 +137,25 @@ class Classifier:
         index[self.class_ids] = np.arange(len(self.classes))
         return Confusion.of(tuple(entry.name for entry in self.classes), index[truth[scored]], index[predicted[scored]])
 
+    def _scores(self, planes: Floats) -> tuple[Floats, int]:
+        """A tile's class scores, and their stride. Smoothed ones are probabilities."""
+        guide = Guide.of(planes, self.features.polarimetry) if self.is_smoothed else None
+        features = guide.features() if guide and isinstance(self.features, GuidedFeatures) else self.features(planes)
+        scores, stride = self.network(features[None])[0], self.tiling.stride
+        if len(scores) != len(self.classes) or scores.shape[2] * stride != features.shape[2]:
+            raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")
+        if not guide:
+            return scores, stride
+        return guide.smooth(enlarged(softmax(scores), stride)), 1
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        if self.is_smoothed:
+            return sharpen(scores)
+        return np.asarray(scores / np.maximum(scores.sum(axis=0), 1e-12)) if self.gives_votes else softmax(scores)
+
+    def _familiarity(self, means: Floats) -> Floats:
+        return familiarity.familiarity(means, self.features.polarimetry, np.array(self.familiar))
+
     def _count_familiar(self, planes: Floats, tile: Tile, labels: Labels, rate: float) -> tuple[float, int]:
         """An estimate of how many of the core's pixels with data resemble the training data, and of how many."""
         count = int(np.count_nonzero(labels))
@@ -120,9 +165,10 @@ class Classifier:
         rows, columns = np.divmod(draws if count == labels.size else np.flatnonzero(labels)[draws], labels.shape[1])
         down, across = tile.core_in_window
         means = means_at(planes, rows + down.start, columns + across.start, familiarity.WINDOW)
-        return count * familiarity.is_familiar(means, self.features.polarimetry, np.array(self.familiar)).mean(), count
+        return count * float(np.mean(self._familiarity(means) >= familiarity.FAMILIAR)), count
 
 
-def tile_pixels(polarimetry: Polarimetry) -> int | None:
-    """For a manifest's tiling: smaller tiles than usual, where a pixel has many planes."""
-    return None if polarimetry.planes <= 16 else MAX_TILE_PIXELS * 16 // polarimetry.planes
+def tile_pixels(polarimetry: Polarimetry, classes: int) -> int | None:
+    """For a manifest's tiling: smaller tiles than usual, where a pixel has many planes or classes."""
+    pixels = TILE_VALUES // (4 * polarimetry.planes + 2 * classes)
+    return pixels if pixels < MAX_TILE_PIXELS else None

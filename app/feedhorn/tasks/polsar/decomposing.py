@@ -11,7 +11,8 @@ from feedhorn.core.tiles import Tile, plan_tiles
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import File
-from feedhorn.io.writers.raster import Bands, write_raster
+from feedhorn.io.writers.bands import Bands
+from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Outputs, Plan, Stage, Staged, TileOutputs
 from feedhorn.radar.scenes import decompositions
 from feedhorn.radar.scenes.decompositions import bands_of, products_of

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.core.arrays import Array, Floats, Labels
-from feedhorn.core.tiles import Tile, blocks, plan_tiles
+from feedhorn.core.tiles import Tile, plan_tiles
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.labels.table import read_table
+from feedhorn.io.products.scenes.opening import open_scenes
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, thinned
 from feedhorn.radar.scenes.speckle import means_at
+from feedhorn.scenes.collection import alike, laid_out
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.labelling import LabelOptions
+from feedhorn.tasks.polsar.pairing import count_rasters, labels_by_scene
+from feedhorn.tasks.polsar.reference_labels import joined
 
 PIXELS_PER_CLASS = 3000
 TILE_PIXELS = 2**17
@@ -35,15 +39,30 @@ class LabelledScene:
 
     @classmethod
     def load(
-        cls, scene: Scene, labels: Sequence[File], table: File | None, options: LabelOptions, workspace: Workspace
+        cls,
+        files: Sequence[File],
+        labels: Sequence[File],
+        table: File | None,
+        options: LabelOptions,
+        workspace: Workspace,
     ) -> Self:
-        """With all labels for training. Those on nodata are dropped."""
-        reference = options.labels(labels, scene, read_table(table) if table else [], workspace)
+        """With all labels for training, less those on nodata. Several scenes are laid out as one."""
+        rasters = count_rasters(labels)
+        scenes = open_scenes(files, workspace, options.request(), rasters if rasters > 1 else None)
+        known = read_table(table) if table else []
+        references = [
+            options.labels(own, scene, known, workspace)
+            for scene, own in zip(scenes.values(), labels_by_scene(scenes, labels), strict=True)
+        ]
+        scene, places = laid_out(alike(scenes))
+        reference = references[0] if len(references) == 1 else joined(references, places, scene.shape, workspace)
         reference.check_on_scene()
         ids, source, remarks = reference.ids, reference.source, reference.remarks
-        for window in blocks(scene.shape):
-            if ids[window].any():
-                ids[window] *= has_data(scene.read(window))
+
+        def drop_nodata(tile: Tile) -> None:
+            ids[tile.core] *= has_data(scene.read(tile.core))
+
+        workspace.threads.map(drop_nodata, _labelled_tiles(scene, ids, 0, 1))
         present = reference.present_ids()
         if lost := ", ".join(entry.name for entry in reference.classes if entry.id not in present):
             remarks += (f"In {source}, {lost} cover(s) no pixel with data.",)
@@ -54,6 +73,9 @@ class LabelledScene:
             raise BadInput(" ".join([problem, *remarks]))
         classes = [entry for entry in reference.classes if entry.id in present]
         return cls(scene, classes, ids, np.zeros(scene.shape, np.uint8), workspace, remarks)
+
+    def labelled_tiles(self, labels: Labels, halo: int, alignment: int = 1) -> list[Tile]:
+        return _labelled_tiles(self.scene, labels, halo, alignment)
 
     def holding_out(self, share: float, seed: int) -> Self:
         """With that share of each class, rounded down and drawn at random, for validation."""
@@ -74,8 +96,7 @@ class LabelledScene:
             is_data = has_data(planes[:, rows, columns])
             return at(planes, rows[is_data], columns[is_data]), ids[is_data]
 
-        tiles = plan_tiles(self.scene.shape, halo, alignment, max_pixels=TILE_PIXELS)
-        found = self.workspace.threads.map(from_tile, [tile for tile in tiles if labels[tile.core].any()])
+        found = self.workspace.threads.map(from_tile, self.labelled_tiles(labels, halo, alignment))
         values, ids = (np.concatenate(pieces) for pieces in zip(*found, strict=True))
         return values, np.searchsorted([entry.id for entry in self.classes], ids)
 
@@ -96,3 +117,8 @@ class LabelledScene:
     @cached_property
     def _sample(self) -> Labels:
         return thinned(self.training, PIXELS_PER_CLASS)
+
+
+def _labelled_tiles(scene: Scene, labels: Labels, halo: int, alignment: int) -> list[Tile]:
+    tiles = scene.tiles(partial(plan_tiles, max_pixels=TILE_PIXELS), halo, alignment)
+    return [tile for tile in tiles if labels[tile.core].any()]

@@ -20,7 +20,7 @@ from feedhorn.io.labels.table import read_table
 from feedhorn.io.sources.files import File, kind_of
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.reading import SceneOptions
-from feedhorn.tasks.polsar.reference_labels import ReferenceLabels, number_classes
+from feedhorn.tasks.polsar.reference_labels import OUTSIDE, ReferenceLabels, number_classes
 
 ACCEPTED = f"a PNG, GeoTIFF, npy or .mat of class codes, nor {VECTOR_FORMATS}"
 
@@ -88,7 +88,7 @@ class LabelOptions(SceneOptions):
 def _remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
     """A sentence for each reason that features label no pixel."""
     reasons = {
-        "outside the scene": coverage.outside,
+        OUTSIDE: coverage.outside,
         "wholly under another, or too small to cover a pixel's centre": coverage.covered,
         "without a geometry": [index for index, geometry in enumerate(layer.wkb) if not geometry],
     }

@@ -9,10 +9,11 @@ import numpy as np
 from pydantic import JsonValue
 
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.bundles.manifest import Figure, Sample, Tiling
+from feedhorn.bundles.manifest import Sample, Tiling
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
 from feedhorn.core.arrays import Floats
+from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.scenes import familiarity
 from feedhorn.radar.scenes.polarimetry import QUAD_POL, UNKNOWN_CHANNELS, Polarimetry
 from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
@@ -20,6 +21,7 @@ from feedhorn.radar.scenes.speckle import estimate_looks
 from feedhorn.runtime.network import Network
 from feedhorn.scenes.scene import Scene, array_scene
 from feedhorn.scenes.stack import split_periods, stacked
+from feedhorn.tasks.polsar.assessment import SPLIT, assess
 from feedhorn.tasks.polsar.classifier import Classifier, Features
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.reading import NAME
@@ -28,12 +30,10 @@ from feedhorn.tasks.preprocessing import describe_features
 SAMPLE = Sample(input="sample.npy", output="sample-labels.npy")
 NAMED_SAMPLE = Sample(input="sample.npz", output="sample-labels.npy")
 SAMPLE_SIDE, STACK_SAMPLE_SIDE = 128, 48
-LIMITS = [
+LIMIT = (
     "The model gives every pixel one of its classes, even cover that it never saw. It does not carry over to "
-    "another sensor, band or season: for those, train on labels from such a scene.",
-    "Pixels drawn at random from a label map lie next to training pixels, so figures on them overstate the accuracy "
-    "on new ground.",
-]
+    "another sensor, band or season: for those, train on labels from such a scene."
+)
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,22 @@ class Trained:
     tiling: Tiling
     notes: Sequence[str]
     parameters: dict[str, JsonValue]
+    is_smoothed: bool = False
 
     def classifier(self, data: LabelledScene) -> Classifier:
         return Classifier(
-            self.features, Network(self.weights), self.tiling, data.classes, dates=len(data.scene.by_date)
+            self.features, Network(self.weights), self.tiling, data.classes, self.is_smoothed, len(data.scene.by_date)
         )
 
     def publish(
-        self, directory: Path, recipe: str, data: LabelledScene, provenance: Provenance, figures: Sequence[Figure] = ()
+        self,
+        directory: Path,
+        recipe: str,
+        data: LabelledScene,
+        provenance: Provenance,
+        held_out: Confusion | None = None,
     ) -> Bundle:
+        """`held_out` is the result on whole fields that were left out of training."""
         means, polarimetry, dates = data.means(familiarity.WINDOW), data.scene.polarimetry, data.scene.dates
         sample = SAMPLE if polarimetry == QUAD_POL else NAMED_SAMPLE
         manifest = provenance.manifest(
@@ -60,14 +67,16 @@ class Trained:
             data.classes,
             {**self.parameters, "labels": int(np.count_nonzero(data.training))},
             task=NAME,
-            notes=[*self.notes, *LIMITS],
+            notes=[*data.remarks, *self.notes, LIMIT],
             input=_describe_input(data.scene),
             channels=list(polarimetry.channels),
             dates=dates or None,
             preprocessing=describe_features(self.features),
             tiling=self.tiling,
             familiar=familiarity.enclose(means, polarimetry).tolist(),
-            figures=list(figures),
+            accuracy=assess(held_out) if held_out else None,
+            figures=[provenance.figure(SPLIT, held_out)] if held_out and held_out.samples else [],
+            smoothing="edge-aware" if self.is_smoothed else None,
             sample=sample,
         )
         simulated = _simulate_dates(data, means)

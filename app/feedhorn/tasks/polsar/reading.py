@@ -56,11 +56,13 @@ class SceneOptions(Options):
         return value.lower() if isinstance(value, str) else value
 
     def open(self, files: Sequence[File], workspace: Workspace) -> Scene:
+        return open_scene(files, workspace, self.request())
+
+    def request(self) -> SceneRequest:
         looks = [int(number) for number in re.split("[x,]", self.looks)]
-        request = SceneRequest(
+        return SceneRequest(
             self.matrix, self._channels(), self.scale, self.width, self.variable, (looks[0], looks[-1]), self._bbox()
         )
-        return open_scene(files, workspace, request)
 
     def _bbox(self) -> Box | None:
         if self.bbox is None:

@@ -9,10 +9,13 @@ import numpy as np
 from feedhorn.bundles.classes import definition_of, describe_classes
 from feedhorn.bundles.manifest import Class
 from feedhorn.core.arrays import Labels
-from feedhorn.core.tiles import blocks
+from feedhorn.core.tiles import Shape, Window, blocks
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.labels.codes import MAX_CLASSES, assign_ids
 from feedhorn.io.labels.definitions import ClassDefinition, match_classes
+
+OUTSIDE = "outside the scene"
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,20 @@ def with_common_classes(references: Sequence[ReferenceLabels]) -> list[Reference
         reference._renumbered({id_: ids[entry] for id_, entry in reference.definitions.items()}, definitions)
         for reference in references
     ]
+
+
+def joined(
+    references: Sequence[ReferenceLabels], places: Sequence[Window], shape: Shape, workspace: Workspace
+) -> ReferenceLabels:
+    """The labels of several scenes, each at its place in one map."""
+    references, ids = with_common_classes(references), workspace.new_array(shape, np.uint8)
+    for reference, place in zip(references, places, strict=True):
+        ids[place] = reference.ids
+    first = references[0]
+    remarks = [remark for reference in references for remark in reference.remarks]
+    outside = max(first.features - sum(reference.features - reference.outside for reference in references), 0)
+    if first.features:  # most of a layer's features miss any one scene
+        remarks = [remark for remark in remarks if OUTSIDE not in remark]
+        remarks += [f"{outside:,} of the features of {first.source} lie on no scene."] if outside else []
+    source = ", ".join(list(dict.fromkeys(reference.source for reference in references))[:3])
+    return replace(first, source=source, ids=ids, remarks=tuple(dict.fromkeys(remarks)), outside=outside)

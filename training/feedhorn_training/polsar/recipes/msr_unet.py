@@ -54,7 +54,7 @@ def command(run: Run, data: LabelledScene, width: int, levels: int, design: str,
         halo=first.halo + features.halo,
         alignment=first.alignment,
         stride=first.stride,
-        pixels=tile_pixels(features.polarimetry),
+        pixels=tile_pixels(features.polarimetry, classes),
     )
     sampler, class_ids = (
         CropSampler(cached(data.scene, data.workspace), data.training),

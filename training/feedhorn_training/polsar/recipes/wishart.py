@@ -8,7 +8,7 @@ from feedhorn.radar.scenes.decompositions import bands_of
 from feedhorn.radar.scenes.paper_features import ScaledBands
 from feedhorn.radar.scenes.speckle import MAX_WINDOW, Filter
 from feedhorn.radar.scenes.wishart import discriminants
-from feedhorn.tasks.polsar.graphs import linear_graph
+from feedhorn.tasks.polsar.graphs import dense_graph
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.options import recipe_command
@@ -33,5 +33,5 @@ def command(_: Run, data: LabelledScene, window: int) -> Trained:
     weights, biases = discriminants(np.stack([pixels.mean(axis=1) for pixels in data.means(window)], axis=1))
     tiling = Tiling(halo=features.halo, alignment=1, stride=1, pixels=2**16)
     return Trained(
-        linear_graph(weights.T, biases), features, tiling, [METHOD.format(window)], {"parameters": weights.size}
+        dense_graph([(weights.T, biases)]), features, tiling, [METHOD.format(window)], {"parameters": weights.size}
     )

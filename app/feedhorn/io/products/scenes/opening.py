@@ -1,4 +1,4 @@
-"""From a request's files to one scene, which may be a stack of dates."""
+"""From a request's files to a scene, which may be a stack of dates."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,6 +17,7 @@ from feedhorn.io.products.scenes.product import Product, SceneRequest
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import CHANNELS, UNKNOWN_CHANNELS, Polarimetry
 from feedhorn.scenes.checks import checked, have_same_coverage
+from feedhorn.scenes.collection import group_stacks
 from feedhorn.scenes.conversion import converted
 from feedhorn.scenes.georeference import Box, Georeference
 from feedhorn.scenes.scene import Scene, clipped, multilooked
@@ -28,8 +29,31 @@ BBOX_MARGIN = 32  # pixels around a bbox whose values are judged with it
 
 def open_scene(files: Sequence[File], workspace: Workspace, request: SceneRequest | None = None) -> Scene:
     request = request or SceneRequest()
+    return _as_one(_open_checked(files, request, workspace), request, workspace)
+
+
+def open_scenes(
+    files: Sequence[File], workspace: Workspace, request: SceneRequest, count: int | None = None
+) -> dict[str, Scene]:
+    """Each separate scene by its name, in the order sent. Dates that overlap on one grid are a stack.
+
+    `count` is how many there are known to be. If that is the number of dates, each is a scene of its own.
+    """
+    stored = _open_checked(files, request, workspace)
+    groups = [[one] for one in stored] if count == len(stored) else group_stacks(stored)
+    workspace = _divided(workspace, len(groups))
+    names = [group[0].name for group in groups]
+    if len(set(names)) < len(names):
+        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+    return {name: _as_one(group, request, workspace) for name, group in zip(names, groups, strict=True)}
+
+
+def _open_checked(files: Sequence[File], request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
     stored = _open_products(files, request, workspace)
-    stored = checked(stored, [_area_to_judge(one, request) for one in stored], request.scale, workspace)
+    return checked(stored, [_area_to_judge(one, request) for one in stored], request.scale, workspace)
+
+
+def _as_one(stored: Sequence[StoredScene], request: SceneRequest, workspace: Workspace) -> Scene:
     _check_is_one(stored)
     first = _requested(stored[0].polarimetry, request)
     scenes = []
@@ -57,6 +81,8 @@ def _open_products(files: Sequence[File], request: SceneRequest, workspace: Work
         products = likeliest(find_products(files))
         if not products:
             raise nothing_found(files)
+        places = {id(file): place for place, file in enumerate(files)}
+        products.sort(key=lambda product: places[id(product.files[0])])
         if len(products) > 2 * MAX_DATES:
             raise TooLarge(f"The input holds {len(products):,} scenes. A stack may have {MAX_DATES:,} dates.")
         workspace = _divided(workspace, _count_rasters(products))

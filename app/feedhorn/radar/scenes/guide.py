@@ -1,0 +1,74 @@
+"""Where a scene's edges are, and smoothing that stops at them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.scenes.pixel_features import pixel_features
+from feedhorn.radar.scenes.polarimetry import Polarimetry
+from feedhorn.radar.scenes.rings import guided_mean, plain_mean, roughness
+
+NOISE_REACH, NOISE_PASSES = 3, (2, 7)
+LEAST_NOISE = 0.2  # for each feature: fields vary even where a filter has taken the speckle out
+OWN_WEIGHT = 3.0  # of a pixel among its eight neighbours, in the blur that the first pass takes its edges from
+
+# Each pass has a reach in pixels, and a tolerance: the squared distance, as a share of the noise, that it smooths over.
+MEAN_PASSES = ((1, 0.4), (2, 0.15), (4, 0.07), (7, 0.05))
+SMOOTHING_PASSES = ((14, 0.02), (7, 0.03), (4, 0.05), (2, 0.1), (1, 0.2))
+ENOUGH_FEATURES = 9  # with fewer, speckle passes for an edge more often, and the tolerances are wider
+CLASSES_AT_ONCE = 16
+
+FEATURE_HALO = NOISE_REACH + sum(NOISE_PASSES) + sum(reach for reach, _ in MEAN_PASSES[1:])
+SMOOTHING_HALO = sum(reach for reach, _ in SMOOTHING_PASSES)
+HALO = FEATURE_HALO + SMOOTHING_HALO
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A tile's features, pixel by pixel and as edge-aware means. Nodata is zero in every array.
+
+    Distances are measured against the speckle and texture nearby, so nothing needs fitting to a sensor or a scene.
+    """
+
+    pixels: Floats
+    means: Floats
+    strictness: Floats  # one over the squared distance that noise puts between two pixels
+    valid: Floats
+
+    @classmethod
+    def of(cls, planes: Floats, polarimetry: Polarimetry) -> Self:
+        """Exact from `FEATURE_HALO` pixels inside a tile."""
+        valid = (polarimetry.span(planes) > 0).astype(np.float32)
+        pixels = pixel_features(planes, polarimetry)
+        noise = roughness(pixels, valid, NOISE_REACH) + np.float32(LEAST_NOISE * len(pixels))
+        strictness = np.reciprocal(noise)[None]  # edges hardly move a mean of reciprocals
+        for reach in NOISE_PASSES:
+            strictness = plain_mean(strictness, valid, reach)
+        means, edges = pixels, plain_mean(pixels, valid, 1, OWN_WEIGHT)
+        for reach, tolerance in MEAN_PASSES:
+            widened = np.float32(tolerance * _slack(pixels) ** 0.5)
+            means = edges = guided_mean(means, valid, reach, edges, strictness[0] / widened)
+        return cls(pixels, means, strictness[0], valid)
+
+    def features(self) -> Floats:
+        """What a classifier takes: the pixels' features, then their means."""
+        return np.concatenate([self.pixels, self.means])
+
+    def smooth(self, probabilities: Floats) -> Floats:
+        """Average finite (classes, H, W) probabilities within fields, in place, and zero them at nodata.
+
+        The result is exact `SMOOTHING_HALO` pixels inside the part where both they and the guide are.
+        """
+        for start in range(0, len(probabilities), CLASSES_AT_ONCE):
+            group = probabilities[start : start + CLASSES_AT_ONCE]
+            for reach, tolerance in SMOOTHING_PASSES:
+                widened = np.float32(tolerance * _slack(self.pixels))
+                group = guided_mean(group, self.valid, reach, self.means, self.strictness / widened)
+            probabilities[start : start + CLASSES_AT_ONCE] = group
+        return probabilities
+
+
+def _slack(features: Floats) -> float:
+    return max(ENOUGH_FEATURES / len(features), 1)

@@ -1,0 +1,86 @@
+"""The accuracy to expect on other fields, from fits that each leave some whole fields out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from feedhorn.core.arrays import Array
+from feedhorn.radar.scenes.perceptron import Perceptron
+from feedhorn.radar.scenes.samples import CELL, Samples
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`counts[i, j]` labelled pixels of class `ids[i]` were taken for `ids[j]` while their field was left out.
+
+    A class with a single field cannot be tested, and its row is zero. The rows of a large class are scaled up from
+    its sample.
+    """
+
+    ids: Array
+    fields: Array  # how many each class has
+    counts: Array
+
+    @property
+    def untested(self) -> list[int]:
+        return [int(class_id) for class_id in self.ids[self.counts.sum(axis=1) == 0]]
+
+    @property
+    def overall_accuracy(self) -> float | None:
+        """Over the classes that could be tested, if there are any."""
+        return float(np.trace(self.counts) / self.counts.sum()) if self.counts.any() else None
+
+
+def estimate(samples: Samples, powers: Sequence[int]) -> Estimate:
+    """Cross-validate `Perceptron.fit`. Every fit knows every class, so a class's only field is never left out.
+
+    With two or three fields a class the figure is low, since the model itself learns from one more than these fits.
+    """
+    ids, targets = np.unique(samples.classes, return_inverse=True)
+    fields = _fields(samples)
+    folds, field_counts, dealt = np.full(len(targets), -1), np.zeros(len(ids), int), 0
+    for index in targets[np.sort(np.unique(targets, return_index=True)[1])]:  # in an order that ignores the ids
+        _, own = np.unique(fields[targets == index], return_inverse=True)
+        field_counts[index] = own.max() + 1
+        if field_counts[index] > 1:
+            folds[targets == index] = (dealt + own) % FOLDS
+            dealt += field_counts[index]
+
+    counts = np.zeros((len(ids), len(ids)))
+    for fold in np.unique(folds[folds >= 0]):
+        left_out = folds == fold
+        model = Perceptron.fit(samples.rows[~left_out], targets[~left_out], powers)
+        choices = _choices(model.probabilities(samples.rows[left_out]), fields[left_out], samples.positions[left_out])
+        np.add.at(counts, (targets[left_out], choices), samples.is_labelled[left_out])
+    pixels = np.bincount(samples.cells[:, 0], samples.cells[:, 3])[ids]
+    counts *= (pixels / np.maximum(counts.sum(axis=1), 1))[:, None]
+    return Estimate(ids, field_counts, counts.round().astype(np.int64))
+
+
+def _fields(samples: Samples) -> Array:
+    """For each row, the number of its field: a polygon, or polygons or points of one class that nearly touch."""
+    fields = np.zeros(len(samples.classes), np.intp)
+    for class_id in np.unique(samples.classes):
+        rows, columns = samples.cells[samples.cells[:, 0] == class_id, 1:3].T.astype(np.int64)
+        width = columns.max() + 2
+        cells = np.unique(rows * width + columns)
+        neighbours = cells[:, None] + [1, width - 1, width, width + 1]
+        found = np.searchsorted(cells, neighbours).clip(max=len(cells) - 1)
+        touches = cells[found] == neighbours
+        links = scipy.sparse.coo_array((touches[touches], (touches.nonzero()[0], found[touches])), (len(cells),) * 2)
+        _, components = scipy.sparse.csgraph.connected_components(links, directed=False)
+        own = samples.classes == class_id
+        fields[own] = fields.max() + 1 + components[np.searchsorted(cells, samples.positions[own] // CELL @ [width, 1])]
+    return fields
+
+
+def _choices(probabilities: Array, fields: Array, positions: Array) -> Array:
+    """The likeliest class of each row. Sums over a field's rows in each cell stand in for the map's smoothing."""
+    _, cells = np.unique(np.column_stack([fields, positions // CELL]), axis=0, return_inverse=True)
+    sums = np.zeros((cells.max() + 1, probabilities.shape[1]), np.float32)
+    np.add.at(sums, cells, probabilities)
+    return np.asarray(sums.argmax(axis=1)[cells])

@@ -1,0 +1,64 @@
+"""Log powers and coherences of single pixels, for a scene of any polarimetry and any number of periods."""
+
+import numpy as np
+
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.kernels import kernel
+from feedhorn.radar.scenes.polarimetry import Polarimetry
+
+LEAST_SHARE = 1e-4  # of the total power: a measured power may be zero or negative
+COHERENCE_GAIN = 1.2
+SEASONS = 8  # a longer series is described by so many means, and by how each power changes
+CHANGE_GAIN = 6.0
+
+
+def pixel_features(planes: Floats, polarimetry: Polarimetry) -> Floats:
+    """(features, H, W), zero at nodata. A period that a pixel lacks takes the mean of that pixel's other periods."""
+    if polarimetry.periods == 1:
+        return log_coherences(planes, polarimetry)
+    single = polarimetry.one_period
+    periods = np.split(planes, polarimetry.periods)
+    series = np.stack([log_coherences(period, single) for period in periods])
+    is_present = np.stack([single.span(period) > 0 for period in periods])[:, None]
+    mean = sum(series) / np.maximum(is_present.sum(axis=0, dtype=np.float32), 1)
+    np.copyto(series, mean, where=~is_present)
+    if len(series) <= SEASONS:
+        return np.concatenate(series)
+    seasons = [sum(run) / len(run) for run in np.array_split(series, SEASONS)]
+    return np.concatenate([*seasons, *(_changes(series[:, index], mean[index]) for index in single.diagonal)])
+
+
+def power_features(polarimetry: Polarimetry) -> list[int]:
+    """Which of `pixel_features` are log powers."""
+    return list(polarimetry.diagonal[: SEASONS * len(polarimetry.channels)])
+
+
+def log_coherences(planes: Floats, polarimetry: Polarimetry) -> Floats:
+    """The planes with each power as its natural logarithm and each complex term as its coherence, zero at nodata."""
+    total = polarimetry.span(planes)
+    floor = np.where(total > 0, total * np.float32(LEAST_SHARE), np.float32(1))
+    features = np.empty(planes.shape, np.float32)
+    for index in polarimetry.diagonal:
+        np.maximum(planes[index], floor, out=features[index])
+    flat = features.reshape(len(planes), -1)
+    for real, row, column in polarimetry.off_diagonal:
+        for part in (real, real + 1):
+            _normalise(planes[part].ravel(), flat[row], flat[column], flat[part])
+    for index in polarimetry.diagonal:
+        np.log(features[index], out=features[index])  # NumPy's logarithm is vectorised and Numba's is not
+    return features
+
+
+def _changes(series: Floats, mean: Floats) -> Floats:
+    """The spread of a log power over time, its extremes, and its steepest fall and rise, whenever they came."""
+    steps = np.diff(series, axis=0)
+    spread = np.sqrt(sum(np.square(series - mean)) / len(series))
+    changes = [3 * spread, series.min(axis=0) - mean, series.max(axis=0) - mean, steps.min(axis=0), steps.max(axis=0)]
+    return np.asarray(np.stack(changes) * np.float32(CHANGE_GAIN))
+
+
+@kernel
+def _normalise(term: Floats, first: Floats, second: Floats, out: Floats) -> None:
+    one, gain = np.float32(1), np.float32(COHERENCE_GAIN)
+    for i in range(len(term)):
+        out[i] = gain * min(max(term[i] / (np.sqrt(first[i]) * np.sqrt(second[i])), -one), one)

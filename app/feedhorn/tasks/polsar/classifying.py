@@ -1,0 +1,83 @@
+"""`POST /v1/polsar/classify`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from feedhorn.core.workspace import Workspace
+from feedhorn.errors import BadInput
+from feedhorn.io.sources.files import File
+from feedhorn.io.writers.label_map import LabelMap
+from feedhorn.io.writers.raster import write_raster
+from feedhorn.pipeline.plan import Plan, Staged
+from feedhorn.runtime.engine import Engine
+from feedhorn.tasks.base import FileReply, Operation, Reply
+from feedhorn.tasks.polsar.classifier import Classifier, Layer
+from feedhorn.tasks.polsar.clustering import Clustering, cluster
+from feedhorn.tasks.polsar.legend import Legend, summarise
+from feedhorn.tasks.polsar.reading import NAME, SceneOptions
+
+FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
+
+
+class ClassifyOptions(SceneOptions):
+    model: str = Field("h-alpha-wishart", description="The name of a scene model; GET /v1/models lists them.")
+    format: Literal["geotiff", "png", "npy", "json"] = Field("geotiff", description="The kind of reply.")
+    layer: Layer = Field(
+        "classes",
+        description="The map, or as float32 from 0 to 1: the probability of the mapped class, that of each class, or "
+        "how much the ground resembles the training data.",
+    )
+
+
+@Staged
+def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Plan[Reply]:
+    """Send a quad-pol or dual-pol matrix, or one to four intensities, of one date or several: a GeoTIFF, ENVI, `.npy`,
+    `.mat` or NISAR file; or, zipped or as parts, a file for each channel or date, a PolSARpro folder, a SNAP product,
+    or UAVSAR files with their annotation.
+
+    The reply is a uint8 map of class ids on the scene's grid, with 0 for nodata, or in JSON each class's area.
+    The default model needs no labels, and clusters any scene by scattering mechanism. The others know only the sensor
+    and the cover that they were trained on: the header `Feedhorn-Familiar-Share`, or `familiar_share` in JSON, is the
+    share of the scene that resembles that.
+    """
+    _check(options, engine)
+    bundle, scene = engine.catalog.get(options.model, NAME), options.open(files, workspace)
+    if bundle.manifest.preprocessing.name == Clustering.name:
+        if options.layer != "classes":
+            raise BadInput(f"{bundle.name} is not trained, so it has no {options.layer}. Fit a model to some labels.")
+        plan = cluster(bundle, scene, workspace)
+    else:
+        plan = Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=options.layer)
+    return plan.then(lambda label_map: _reply(label_map, options, workspace))
+
+
+def _check(options: ClassifyOptions, _: Engine) -> None:
+    if options.layer != "classes" and options.format not in ("geotiff", "npy", "png"):
+        raise BadInput(f"The layer {options.layer} is a raster. Ask for geotiff or npy.")
+    if (options.layer, options.format) == ("probabilities", "png"):
+        raise BadInput("A picture cannot show a band for each class. Ask for geotiff or npy, or for layer=confidence.")
+
+
+def _reply(label_map: LabelMap, options: ClassifyOptions, workspace: Workspace) -> Reply:
+    if options.format == "json":
+        return summarise(label_map, options.model)
+    notes = {"MODEL": options.model}
+    if options.format == "png":  # it has no other place for the classes' names
+        notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
+    path = write_raster(label_map.layer or replace(label_map, notes=notes), options.format, workspace)
+    share = label_map.familiar_share
+    return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
+
+
+CLASSIFY = Operation(
+    "classify",
+    "Map a SAR scene's land cover",
+    ClassifyOptions,
+    classify,
+    ("geotiff", "png", "npy", "json"),
+    Legend,
+    check=_check,
+)
