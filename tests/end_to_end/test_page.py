@@ -60,7 +60,7 @@ def page(tab, api):
         expect(tab.get_by_role("dialog")).to_contain_text(reason)
         tab.get_by_label("Key").fill(key)
         tab.keyboard.press("Enter")
-    expect(tab.locator("#model")).to_have_value("h-alpha-wishart")
+    expect(tab.locator("#model")).to_have_value("clusters")
     return tab
 
 

@@ -95,7 +95,9 @@ def test_slices_of_a_date_are_joined_on_the_grid_that_holds_all(opened):
 
 def test_many_dates_become_period_means_in_bounded_memory(opened):
     polarimetry = opened(tiff(DATES[0])).polarimetry
-    scene = stacked([array_scene(DATES[0] * (1 + index), polarimetry) for index in range(25 * MAX_PERIODS)])
+    scene = stacked(
+        [array_scene(DATES[0] * (1 + index), polarimetry) for index in range(25 * MAX_PERIODS["intensities"])]
+    )
     tracemalloc.start()
     planes = planes_of(scene)
     peak = tracemalloc.get_traced_memory()[1]

@@ -109,7 +109,7 @@ def predict(
     The exit status is 1 if any input failed, and 2 for a mistake in the command itself.
 
     \b
-    feedhorn predict h-alpha-wishart T3 -o clusters.tif
+    feedhorn predict clusters T3 -o clusters.tif
     feedhorn predict my-crops scenes/ -o maps/ -O matrix=c3
     feedhorn predict mstar-robust chips/ --server http://127.0.0.1:8000
     """

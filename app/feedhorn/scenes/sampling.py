@@ -16,7 +16,7 @@ from feedhorn.radar.scenes.diagnosis import FILL_VALUES, diagnose, is_informativ
 from feedhorn.scenes.stored import StoredScene
 
 SAMPLE_PIXELS, CELLS = 2048, 16
-CELLS_ALONG, LEAST_SIDE = 16, 64  # of a mapped file; the cells of a decoded one are its chunks
+CELL = (256, 256)  # of a mapped file; the cells of a decoded one are its chunks
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,7 @@ class Sample:
 def cells_of(scene: StoredScene, area: Window | None = None) -> list[Window]:
     """Windows that cover the area, in a shuffled order that is the same each time."""
     values, area = scene.bands[0].values, clip(area or whole(scene.shape), scene.shape)
-    height, width = (max(size // CELLS_ALONG, LEAST_SIDE) for size in extent(area))
-    if isinstance(values, ChunkedPlane):
-        height, width = values.array.chunk
+    height, width = values.array.chunk if isinstance(values, ChunkedPlane) else CELL
     if not min(extent(area)):
         return []
     tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(area, (height, width), strict=True))

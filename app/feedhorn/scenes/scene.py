@@ -83,6 +83,11 @@ def clipped(scene: Scene, part: Window) -> Scene:
     )
 
 
+def unclipped(scene: Scene) -> Scene:
+    """The whole of which the scene is a part."""
+    return replace(clipped(scene, scene.surroundings), surroundings=None) if scene.surroundings else scene
+
+
 def multilooked(scene: Scene, looks: Shape, workspace: Workspace) -> Scene:
     """With a pixel for each whole group of so many rows and columns."""
     shape = scene.shape[0] // looks[0], scene.shape[1] // looks[1]

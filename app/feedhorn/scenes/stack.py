@@ -13,18 +13,19 @@ from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.scene import Scene
 
-MAX_DATES, MAX_PERIODS = 1000, 8
+MAX_DATES = 1000
+MAX_PERIODS = {"intensities": 32, "c2": 16, "t3": 8}  # fewer where each has many planes
 GRID_TOLERANCE = 0.05  # pixels
 
 
-def stacked(dates: Sequence[Scene], periods: int = MAX_PERIODS) -> Scene:
+def stacked(dates: Sequence[Scene], periods: int | None = None) -> Scene:
     """The means of at most `periods` runs of consecutive dates, so that memory does not grow with their number.
 
     Where a pixel has no data in a period, it takes that of the nearest period that has.
     """
     if len(dates) == 1:
         return dates[0]
-    runs = split_periods(len(dates), min(periods, len(dates)))
+    runs = split_periods(len(dates), min(periods or MAX_PERIODS[dates[0].polarimetry.kind], len(dates)))
     polarimetry = replace(dates[0].polarimetry, periods=len(runs))
 
     def read(window: Window) -> Floats:

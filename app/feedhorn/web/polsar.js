@@ -12,7 +12,7 @@ const UNFAMILIAR = 0.5;
 export const title = "PolSAR scenes";
 export const hint = "Drop a quad-pol scene here: a PolSARpro folder, a zip, GeoTIFF, .npy, .mat, or a SNAP, UAVSAR or NISAR product.";
 export const example = "matrix=c3 looks=2";
-export const defaultModel = "h-alpha-wishart";
+export const defaultModel = "clusters";
 
 // What is drawn stays for as long as the scene and its options do.
 export async function show(page, work) {

@@ -106,7 +106,7 @@ class Classify(SceneAlgorithm):
     summary = "Maps land cover. The default model needs no labels, and clusters by scattering mechanism."
 
     def add_own_parameters(self) -> None:
-        self.addParameter(core.QgsProcessingParameterString("MODEL", "Model", "h-alpha-wishart"))
+        self.addParameter(core.QgsProcessingParameterString("MODEL", "Model", "clusters"))
 
     def work(self, job: Job) -> dict[str, Any]:
         job.run("classify", model=job.get("String", "MODEL").strip())

@@ -1,61 +1,104 @@
-"""The bundle of `h-alpha-wishart`, which is a method and a legend, with nothing trained."""
+"""The bundles of `clusters` and `h-alpha-wishart`. Each is a method and a legend, with nothing trained."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import BUNDLED
-from feedhorn.bundles.classes import new_class
+from feedhorn.bundles.classes import name_classes, new_class
+from feedhorn.bundles.manifest import Class, Preprocessing
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination, write_bundle
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.writers.label_map import LabelMap
+from feedhorn.pipeline.plan import Plan
+from feedhorn.radar.scenes import clusters, mechanisms
 from feedhorn.radar.scenes.simulation import field_layout, speckled_scene
-from feedhorn.radar.scenes.wishart import MECHANISMS, MOST
 from feedhorn.runtime.engine import open_engine
-from feedhorn.scenes.scene import array_scene
+from feedhorn.scenes.scene import Scene, array_scene
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar import TASK
-from feedhorn.tasks.polsar.clustering import SAMPLE_PIXELS, Clustering, cluster
+from feedhorn.tasks.polsar.classifying import CLUSTERS
+from feedhorn.tasks.polsar.clustering import K_MEANS, WISHART_PIXELS, WishartClustering, k_means_plan, wishart_plan
 from feedhorn.tasks.polsar.publishing import SAMPLE
 from feedhorn.tasks.preprocessing import describe_features
 
-CLUSTERING = Clustering(window=5)
-PROVENANCE = Provenance(
-    description="Clusters of any quad-pol scene, named by scattering mechanism; needs no labels",
-    source="None: the clusters come from the scene that is sent.",
-    terms="No outside data was used.",
-    simulated=False,
-)
-NOTES = [
-    f"H/alpha-Wishart clustering (Lee et al. 1999). After a 5 x 5 boxcar, about {SAMPLE_PIXELS:,} pixels from all over "
-    "the scene start in the eight zones of the entropy/alpha plane, each split into three by power. They move to "
-    f"their nearest Wishart centre, and clusters that differ only by speckle merge, until at most {MOST} are left. "
-    "Every pixel then goes to its nearest centre.",
-    "A cluster is named by the zone in which its centre ends. Where several end in one, the brighter ones take the ids "
-    "8 and 16 above the zone's. A map's legend lists only the clusters found.",
-    "A mechanism is no land cover, and the clusters depend on the scene: a crop of it may be divided in another way.",
+LIMIT = "A cluster is no land cover, and the clusters depend on the scene: another scene's have other ids."
+K_MEANS_NOTES = [
+    f"k-means on each pixel's log powers and coherences, averaged within its field. {clusters.SAMPLE_PIXELS:,} pixels "
+    "from all over the scene place the centres, with brightness weighted down, since it changes with slope and "
+    f"incidence. There are {CLUSTERS} clusters unless the option `clusters` says otherwise.",
+    "Clusters are numbered from dark to bright. A map's legend names each by its median powers, and for a quad-pol "
+    "scene by the scattering mechanism that two thirds of its pixels share.",
+    LIMIT,
 ]
-RANKS = ("", ", brighter", ", brightest")
-# Blue for surfaces, green for volumes and red for double bounces, as in a Pauli picture; lighter where brighter.
-COLORS = (
-    *("#0b2a8a", "#7a6a00", "#8f0d0d", "#1f6fb5", "#1b6e2a", "#c2410c", "#4d7c0f", "#86198f"),
-    *("#3f5fe0", "#c9b400", "#e02424", "#38b0d8", "#34b04a", "#fb8a3c", "#8fce1e", "#d03fd8"),
-    *("#9db0ff", "#f5e960", "#ff9191", "#a5e8f0", "#98e6a0", "#fdc9a0", "#d4f27e", "#f0a8f5"),
+WISHART_NOTES = [
+    f"H/alpha-Wishart clustering (Lee et al. 1999). After a 5 x 5 boxcar, about {WISHART_PIXELS:,} pixels from all over "
+    "the scene start in the zones of the entropy/alpha plane, and move to their nearest Wishart centre. The largest "
+    f"clusters are split by power until there are at most {mechanisms.MOST}.",
+    "Each pixel stays within the mechanism of its own zone (Lee et al. 2004), so a cluster's name is true of all its "
+    "pixels. A mechanism's clusters are numbered from dark to bright. A map's legend lists only those found.",
+    LIMIT,
+]
+# Cool colours for surfaces, greens and yellows for volumes, and reds for double bounces, as in a Pauli picture.
+WISHART_COLORS = (
+    "#0b1f7a #2f7de1 #7fe3f0 #6a3fb5 #c9b8f5 #0e8f9c #5a6b85 #dfe9f5 #31113f #9aa7b8 #00c2ff",
+    "#14501e #3fb54a #d6e85a #8a7a12 #a8f0b0 #ffd21f #5c8a5e #f5f0b8 #3a3a10 #00e08a #b0a060",
+    "#7a0c0c #f03030 #ff9a3c #e03fc8 #ffc0cb #a0522d #b0005a #ff6f91 #ffd9a8 #c86400 #ffffff",
 )
 SAMPLE_DIAGONALS = {1: (1, 0.03, 0.01), 2: (0.1, 2, 0.03), 3: (0.5, 0.25, 0.25), 4: (0.3, 0.08, 0.03)}
 
 
-def build(_: Path) -> None:
-    names = [mechanism + rank for rank in RANKS for mechanism in MECHANISMS]
-    manifest = PROVENANCE.manifest(
-        Clustering.name,
+def build_clusters(_: Path) -> None:
+    _write(
+        "clusters",
+        "Clusters of any SAR scene, which follow its fields; needs no labels",
+        "Any scene: a quad-pol or dual-pol matrix or intensities, of one date or several.",
+        K_MEANS_NOTES,
+        Preprocessing(name=K_MEANS, parameters={}),
+        name_classes(f"cluster {number}" for number in range(1, CLUSTERS + 1)),
+        lambda _, scene, workspace: k_means_plan(scene, CLUSTERS, workspace),
+    )
+
+
+def build_wishart(_: Path) -> None:
+    classes = [
+        new_class(int(mechanisms.cluster_id(index, rank)), f"{name} {rank + 1}", color)
+        for index, name in enumerate(mechanisms.MECHANISMS)
+        for rank, color in enumerate(WISHART_COLORS[index].split())
+    ]
+    _write(
+        WishartClustering.name,
+        "Clusters of a quad-pol scene, named by scattering mechanism; needs no labels",
+        "Any quad-pol scene. The gain is free.",
+        WISHART_NOTES,
+        describe_features(WishartClustering(window=mechanisms.WINDOW)),
+        classes,
+        wishart_plan,
+    )
+
+
+def _write(
+    name: str,
+    description: str,
+    input_: str,
+    notes: list[str],
+    preprocessing: Preprocessing,
+    classes: list[Class],
+    plan: Callable[[Bundle, Scene, Workspace], Plan[LabelMap]],
+) -> None:
+    source = "None: the clusters come from the scene that is sent."
+    manifest = Provenance(description, source, "No outside data was used.", simulated=False).manifest(
+        name,
         None,
-        [new_class(number, *entry) for number, entry in enumerate(zip(names, COLORS, strict=True), 1)],
-        {"window": CLUSTERING.window},
+        classes,
+        {"clusters": min(len(classes), CLUSTERS)},
         task=TASK.name,
-        notes=NOTES,
-        input="Any quad-pol scene in linear power. The gain is free.",
-        preprocessing=describe_features(CLUSTERING),
+        notes=notes,
+        input=input_,
+        preprocessing=preprocessing,
         figures=[],
         sample=SAMPLE,
     )
@@ -64,12 +107,12 @@ def build(_: Path) -> None:
     with (
         open_engine(Settings.load(device="cpu")) as engine,
         engine.workspace() as workspace,
-        Destination(BUNDLED, Clustering.name, overwrite=True).staging() as directory,
+        Destination(BUNDLED, name, overwrite=True).staging() as directory,
     ):
-        bundle, scene = Bundle(directory, manifest), array_scene(sample)
+        bundle = Bundle(directory, manifest)
         np.save(directory / SAMPLE.input, sample)
-        np.save(directory / SAMPLE.output, cluster(bundle, scene, workspace).run(workspace).labels)
+        np.save(directory / SAMPLE.output, plan(bundle, array_scene(sample), workspace).run(workspace).labels)
         write_bundle(bundle, None)
 
 
-BUILDERS = {Clustering.name: build}
+BUILDERS = {"clusters": build_clusters, WishartClustering.name: build_wishart}

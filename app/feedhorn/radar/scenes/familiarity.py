@@ -6,12 +6,13 @@ import numpy as np
 import scipy
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.scenes.features import COHERENCE_GAIN, POWER_RANGE
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 
 WINDOW = 7
 FAMILIAR = 0.5
-POINTS_AT_ONCE = 2048
+FARTHEST = 100  # squared radii, beyond which familiarity is as good as zero
 MAX_BALLS, PER_CLASS, PIXELS_PER_BALL = 128, 24, 40
 KEPT = 0.95  # of a ball's training pixels
 WIDEST = 1.5  # times the median radius: a ball of stray border pixels would hold any cover
@@ -26,7 +27,7 @@ def signatures(means: Floats, polarimetry: Polarimetry) -> Floats:
     for real, row, column in polarimetry.off_diagonal:
         coherence = means[real : real + 2] / np.sqrt(powers[row]) / np.sqrt(powers[column])
         columns += list(COHERENCE_GAIN * coherence.clip(-1, 1))
-    return np.stack(columns, axis=1)
+    return np.stack(columns).T
 
 
 def enclose(classes: Iterable[Floats], polarimetry: Polarimetry) -> Array:
@@ -49,11 +50,30 @@ def enclose(classes: Iterable[Floats], polarimetry: Polarimetry) -> Array:
 
 def familiarity(means: Floats, polarimetry: Polarimetry, balls: Array) -> Floats:
     """For (planes, pixels) means: 1 at the centre of a ball, `FAMILIAR` on its surface, and towards 0 far from all."""
-    points = signatures(means, polarimetry)
-    centres, radii = balls[:, :-1].astype(np.float32), balls[:, -1:].astype(np.float32)
-    nearest = np.empty(len(points), np.float32)
-    for start in range(0, len(points), POINTS_AT_ONCE):
-        own = points[start : start + POINTS_AT_ONCE].T
-        squares = (centres * centres).sum(axis=1, keepdims=True) - 2 * centres @ own + (own * own).sum(axis=0)
-        nearest[start : start + POINTS_AT_ONCE] = (squares / (radii * radii)).min(axis=0)
-    return np.asarray(np.float32(FAMILIAR) ** nearest.clip(0, 100))
+    points = np.ascontiguousarray(signatures(means, polarimetry).T, np.float32)
+    return np.asarray(np.float32(FAMILIAR) ** _least_distances(points, balls.astype(np.float32)))
+
+
+@kernel
+def _least_distances(points: Floats, balls: Floats) -> Floats:
+    """For each of (features, pixels) points, its least squared distance from a ball's centre in units of the radius."""
+    least = np.full(points.shape[1], FARTHEST, np.float32)
+    for start in range(0, len(least), 1024):  # a stretch that stays in the cache for all balls
+        own = least[start : start + 1024]
+        squares = np.empty_like(own)
+        for ball in balls:
+            squared_distances(points, start, ball, squares)
+            scale = np.float32(1) / (ball[-1] * ball[-1])
+            for i in range(len(own)):
+                own[i] = min(own[i], squares[i] * scale)
+    return least
+
+
+@kernel
+def squared_distances(points: Floats, start: int, centre: Floats, out: Floats) -> None:
+    """From `centre`, of as many of (features, pixels) points as `out` holds, beginning at `start`."""
+    out[:] = 0
+    for index in range(len(points)):
+        values, middle = points[index, start : start + len(out)], centre[index]
+        for i in range(len(out)):
+            out[i] += (values[i] - middle) * (values[i] - middle)

@@ -13,17 +13,15 @@ CHANGE_GAIN = 6.0
 
 
 def pixel_features(planes: Floats, polarimetry: Polarimetry) -> Floats:
-    """(features, H, W), zero at nodata. A period that a pixel lacks takes the mean of that pixel's other periods."""
+    """(features, H, W), zero at nodata."""
     if polarimetry.periods == 1:
         return log_coherences(planes, polarimetry)
     single = polarimetry.one_period
     periods = np.split(planes, polarimetry.periods)
     series = np.stack([log_coherences(period, single) for period in periods])
-    is_present = np.stack([single.span(period) > 0 for period in periods])[:, None]
-    mean = sum(series) / np.maximum(is_present.sum(axis=0, dtype=np.float32), 1)
-    np.copyto(series, mean, where=~is_present)
     if len(series) <= SEASONS:
         return np.concatenate(series)
+    mean = sum(series) / np.float32(len(series))
     seasons = [sum(run) / len(run) for run in np.array_split(series, SEASONS)]
     return np.concatenate([*seasons, *(_changes(series[:, index], mean[index]) for index in single.diagonal)])
 
@@ -54,7 +52,7 @@ def _changes(series: Floats, mean: Floats) -> Floats:
     steps = np.diff(series, axis=0)
     spread = np.sqrt(sum(np.square(series - mean)) / len(series))
     changes = [3 * spread, series.min(axis=0) - mean, series.max(axis=0) - mean, steps.min(axis=0), steps.max(axis=0)]
-    return np.asarray(np.stack(changes) * np.float32(CHANGE_GAIN))
+    return np.asarray(CHANGE_GAIN * np.stack(changes), np.float32)
 
 
 @kernel

@@ -106,15 +106,21 @@ def means_at(planes: Floats, rows: Array, columns: Array, window: int) -> Floats
     """The (planes, pixels) boxcar means at a few pixels that have data."""
     means, radius = np.zeros((len(planes), len(rows)), np.float32), window // 2
     for pixel in range(len(rows)):
+        top, bottom = max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, planes.shape[1])
+        left, right = (
+            np.uint64(max(columns[pixel] - radius, 0)),
+            np.uint64(min(columns[pixel] + radius + 1, planes.shape[2])),
+        )
         count = 0
-        for y in range(max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, planes.shape[1])):
-            for x in range(max(columns[pixel] - radius, 0), min(columns[pixel] + radius + 1, planes.shape[2])):
-                is_data = False
-                for index in range(len(planes)):
-                    means[index, pixel] += planes[index, y, x]
-                    is_data |= planes[index, y, x] != 0
-                count += is_data
-        means[:, pixel] /= np.float32(count)
+        for y in range(top, bottom):
+            for x in range(left, right):
+                count += planes[0, y, x] != 0 or planes[:, y, x].any()
+        for index in range(len(planes)):
+            total = np.float32(0)
+            for y in range(top, bottom):
+                for x in range(left, right):
+                    total += planes[index, y, x]
+            means[index, pixel] = total / np.float32(count)
     return means
 
 

@@ -29,7 +29,7 @@ def assess(confusion: Confusion) -> Accuracy:
     ]
     if untested:
         listed = ", ".join(untested[:MAX_NAMED]) + (" and others" if len(untested) > MAX_NAMED else "")
-        sentences.append(f"These classes have a single field, so the figure leaves them out: {listed}.")
+        sentences.append(f"The figure leaves out the classes that have a single field, which may fare worse: {listed}.")
     if confused:
         listed = "; ".join(f"{mixup.share:.0%} of {mixup.name} for {mixup.taken_for}" for mixup in confused[:MAX_NAMED])
         sentences.append(f"The model took {listed}.")

@@ -154,7 +154,10 @@ class Classifier:
         return np.asarray(scores / np.maximum(scores.sum(axis=0), 1e-12)) if self.gives_votes else softmax(scores)
 
     def _familiarity(self, means: Floats) -> Floats:
-        return familiarity.familiarity(means, self.features.polarimetry, np.array(self.familiar))
+        balls, polarimetry = np.array(self.familiar), self.features.polarimetry
+        if balls.shape[1:] != (polarimetry.planes + 1,):
+            raise BadBundle(f"The record of {self.name}'s training data does not fit its channels.")
+        return familiarity.familiarity(means, polarimetry, balls)
 
     def _count_familiar(self, planes: Floats, tile: Tile, labels: Labels, rate: float) -> tuple[float, int]:
         """An estimate of how many of the core's pixels with data resemble the training data, and of how many."""

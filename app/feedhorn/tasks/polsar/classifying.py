@@ -13,17 +13,22 @@ from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Plan, Staged
 from feedhorn.runtime.engine import Engine
+from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.polsar.classifier import Classifier, Layer
-from feedhorn.tasks.polsar.clustering import Clustering, cluster
+from feedhorn.tasks.polsar.clustering import K_MEANS, WishartClustering, k_means_plan, wishart_plan
 from feedhorn.tasks.polsar.legend import Legend, summarise
 from feedhorn.tasks.polsar.reading import NAME, SceneOptions
 
+CLUSTERS = 16
 FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 
 class ClassifyOptions(SceneOptions):
-    model: str = Field("h-alpha-wishart", description="The name of a scene model; GET /v1/models lists them.")
+    model: str = Field("clusters", description="The name of a scene model; GET /v1/models lists them.")
+    clusters: int | None = Field(
+        None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
+    )
     format: Literal["geotiff", "png", "npy", "json"] = Field("geotiff", description="The kind of reply.")
     layer: Layer = Field(
         "classes",
@@ -39,22 +44,30 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     or UAVSAR files with their annotation.
 
     The reply is a uint8 map of class ids on the scene's grid, with 0 for nodata, or in JSON each class's area.
-    The default model needs no labels, and clusters any scene by scattering mechanism. The others know only the sensor
+    The default model needs no labels, and divides any scene into clusters. The trained ones know only the sensor
     and the cover that they were trained on: the header `Feedhorn-Familiar-Share`, or `familiar_share` in JSON, is the
     share of the scene that resembles that.
     """
     _check(options, engine)
-    bundle, scene = engine.catalog.get(options.model, NAME), options.open(files, workspace)
-    if bundle.manifest.preprocessing.name == Clustering.name:
-        if options.layer != "classes":
-            raise BadInput(f"{bundle.name} is not trained, so it has no {options.layer}. Fit a model to some labels.")
-        plan = cluster(bundle, scene, workspace)
-    else:
-        plan = Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=options.layer)
+    plan = map_plan(options.open(files, workspace), options, engine, workspace)
     return plan.then(lambda label_map: _reply(label_map, options, workspace))
 
 
-def _check(options: ClassifyOptions, _: Engine) -> None:
+def map_plan(scene: Scene, options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Plan[LabelMap]:
+    bundle = engine.catalog.get(options.model, NAME)
+    if bundle.manifest.preprocessing.name == K_MEANS:
+        return k_means_plan(scene, options.clusters or CLUSTERS, workspace)
+    if bundle.manifest.preprocessing.name == WishartClustering.name:
+        return wishart_plan(bundle, scene, workspace)
+    return Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=options.layer)
+
+
+def _check(options: ClassifyOptions, engine: Engine) -> None:
+    manifest = engine.catalog.get(options.model, NAME).manifest
+    if options.layer != "classes" and not manifest.sha256:
+        raise BadInput(f"{options.model} is not trained, so it has no {options.layer}. Fit a model to some labels.")
+    if options.clusters and manifest.preprocessing.name != K_MEANS:
+        raise BadInput(f"The option clusters is for the model `clusters`, and not for {options.model}.")
     if options.layer != "classes" and options.format not in ("geotiff", "npy", "png"):
         raise BadInput(f"The layer {options.layer} is a raster. Ask for geotiff or npy.")
     if (options.layer, options.format) == ("probabilities", "png"):

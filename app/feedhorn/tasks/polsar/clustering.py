@@ -1,6 +1,5 @@
-"""A map without labels: H/alpha-Wishart clusters, found once for the whole scene."""
+"""Maps without labels. The clusters are found once for the whole scene, even where a part of it is mapped."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -8,66 +7,104 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.classes import name_classes
 from feedhorn.core.arrays import Floats
-from feedhorn.core.tiles import Tile, plan_tiles
+from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile, plan_tiles
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import BadBundle
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.pipeline.plan import Outputs, Plan, Stage, TileOutputs
-from feedhorn.radar.scenes import wishart
-from feedhorn.radar.scenes.polarimetry import QUAD_POL, span
+from feedhorn.radar.scenes.clusters import Clusters, Survey, cluster_features
+from feedhorn.radar.scenes.guide import HALO, Guide
+from feedhorn.radar.scenes.mechanisms import WishartClusters
+from feedhorn.radar.scenes.polarimetry import QUAD_POL, has_data
 from feedhorn.radar.scenes.speckle import Filter
 from feedhorn.scenes.conversion import adapted
-from feedhorn.scenes.scene import Scene
+from feedhorn.scenes.scene import Scene, unclipped
+from feedhorn.tasks.polsar.classifier import tile_pixels
+from feedhorn.tasks.polsar.surveying import is_surveyed_whole, survey_tiles
 from feedhorn.tasks.preprocessing import load_features
 
-SAMPLE_PIXELS = 16_000
+K_MEANS = "edge-aware-k-means"  # the preprocessing of the model `clusters`
+WISHART_PIXELS, WISHART_TILE_PIXELS = 16_000, 2**16
 
 
 @dataclass(frozen=True)
-class Clustering(Filter):
+class WishartClustering(Filter):
     name: ClassVar[str] = "h-alpha-wishart"
 
 
-def cluster(bundle: Bundle, scene: Scene, workspace: Workspace) -> Plan[LabelMap]:
-    speckle, classes = load_features(bundle, [Clustering]), bundle.manifest.classes
-    if len(classes) != len(wishart.MECHANISMS) * wishart.PER_ZONE:
-        raise BadBundle(f"The classes of {bundle.name} do not fit the zones of the H/alpha plane.")
-    scene = adapted(scene, QUAD_POL, 1, f"The model {bundle.name}")
-    rate = 8 * SAMPLE_PIXELS / math.prod(scene.shape)
+def k_means_plan(scene: Scene, count: int, workspace: Workspace) -> Plan[LabelMap]:
+    whole, polarimetry = unclipped(scene), scene.polarimetry
+    max_pixels = tile_pixels(polarimetry, 0) or MAX_TILE_PIXELS
+    kept: dict[tuple[int, int], Floats] = {}  # the features of surveyed tiles that are mapped too
 
-    def filtered(tile: Tile) -> Floats:
-        return speckle(scene.read(tile.window))[:, *tile.core_in_window]
+    def survey(_: Outputs, tile: Tile) -> TileOutputs:
+        planes = whole.read(tile.window)
+        guide = Guide.of(planes, polarimetry)
+        features = cluster_features(guide, polarimetry)
+        if whole is scene and is_surveyed_whole(scene):
+            kept[tile.corner] = features
+        return vars(Survey.of(planes, guide, features, tile))
 
-    def draw(_: Outputs, tile: Tile) -> TileOutputs:
-        t3 = filtered(tile)
-        positions = np.flatnonzero(span(t3) > 0)
-        count = min(len(positions), max(int(rate * t3[0].size), 64))
-        rows, columns = np.divmod(np.random.default_rng(0).choice(positions, count, replace=False), t3.shape[2])
-        return {"drawn": t3[:, rows, columns], "count": np.array(len(positions))}
-
-    def find_centres(found: Outputs) -> Outputs:
-        share = SAMPLE_PIXELS / max(sum(found["count"]), 1)
-        pixels = np.hstack(
-            [drawn[:, : math.ceil(share * n)] for drawn, n in zip(found["drawn"], found["count"], strict=True)]
-        )
-        if not pixels.size:
-            return {"indexes": []}
-        centres, indexes = wishart.cluster(pixels)
-        return {"indexes": indexes, "discriminants": wishart.discriminants(centres)}
+    def find(found: Outputs) -> Outputs:
+        parts = [Survey(*arrays) for arrays in zip(*found.values(), strict=True)]
+        if not any(len(part.rows) for part in parts):
+            return {"clusters": None}
+        return {"clusters": Clusters.fit(Survey.merged(parts), polarimetry, count)}
 
     def label(found: Outputs, tile: Tile) -> TileOutputs:
-        t3, ids = filtered(tile), np.array([classes[index].id for index in found["indexes"]], np.uint8)
-        return {
-            "labels": ids[wishart.nearest(t3, *found["discriminants"])] * (span(t3) > 0) if len(ids) else np.array(0)
-        }
+        planes, features = scene.read(tile.window), kept.pop(tile.corner, None)
+        is_data = has_data(planes[:, *tile.core_in_window])
+        if not is_data.any():
+            return {"labels": is_data}
+        if features is None:
+            features = cluster_features(Guide.of(planes, polarimetry), polarimetry)
+        return {"labels": found["clusters"].label(features)[tile.core_in_window] * is_data}
 
-    tiles = scene.tiles(partial(plan_tiles, max_pixels=2**16), speckle.halo)
+    def finish(found: Outputs) -> LabelMap:
+        names = found["clusters"].names if found["clusters"] else ()
+        return LabelMap(found["labels"], name_classes(names), scene.georeference)
+
+    tiles, dates = scene.tiles(partial(plan_tiles, max_pixels=max_pixels), HALO), len(scene.by_date)
+    rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
     stages = [
-        Stage("sample", tiles, draw, reduce=find_centres),
+        Stage("survey", survey_tiles(whole, HALO, max_pixels, workspace), survey, reduce=find, cost=dates),
+        Stage("label", tiles, label, rasters, cost=dates),
+    ]
+    return Plan(stages, finish)
+
+
+def wishart_plan(bundle: Bundle, scene: Scene, workspace: Workspace) -> Plan[LabelMap]:
+    speckle = load_features(bundle, [WishartClustering])
+    scene = adapted(scene, QUAD_POL, 1, f"The model {bundle.name}, unlike `clusters`,")
+    whole = unclipped(scene)
+
+    def survey(_: Outputs, tile: Tile) -> TileOutputs:
+        t3 = speckle(whole.read(tile.window))[:, *tile.core_in_window]
+        positions = np.flatnonzero(has_data(t3))
+        drawn = np.random.default_rng(0).choice(positions, min(len(positions), WISHART_PIXELS), replace=False)
+        return {"drawn": t3[:, *np.divmod(drawn, t3.shape[2])], "count": np.array(len(positions))}
+
+    def find(found: Outputs) -> Outputs:
+        if not (total := sum(found.get("count", []))):
+            return {"clusters": None}
+        shares = zip(found["drawn"], found["count"], strict=True)
+        pixels = np.hstack([drawn[:, : 1 + WISHART_PIXELS * count // total] for drawn, count in shares])
+        return {"clusters": WishartClusters.fit(pixels)}
+
+    def label(found: Outputs, tile: Tile) -> TileOutputs:
+        t3 = speckle(scene.read(tile.window))[:, *tile.core_in_window]
+        labels = found["clusters"].label(np.ascontiguousarray(t3)) if t3.any() else np.zeros(t3.shape[1:], np.uint8)
+        return {"labels": labels, "present": np.flatnonzero(np.bincount(labels.ravel()))}
+
+    def finish(found: Outputs) -> LabelMap:
+        present = set(np.concatenate(found["present"]).tolist())
+        legend = [entry for entry in bundle.manifest.classes if entry.id in present]
+        return LabelMap(found["labels"], legend, scene.georeference)
+
+    tiles = scene.tiles(partial(plan_tiles, max_pixels=WISHART_TILE_PIXELS), speckle.halo)
+    stages = [
+        Stage("survey", survey_tiles(whole, speckle.halo, WISHART_TILE_PIXELS, workspace), survey, reduce=find),
         Stage("label", tiles, label, {"labels": partial(workspace.new_array, scene.shape, np.uint8)}),
     ]
-    return Plan(
-        stages,
-        lambda found: LabelMap(found["labels"], [classes[i] for i in sorted(found["indexes"])], scene.georeference),
-    )
+    return Plan(stages, finish)

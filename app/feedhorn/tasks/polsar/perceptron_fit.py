@@ -1,6 +1,7 @@
 """The method of `fit`: a perceptron on single pixels and on means within fields, smoothed along the scene's edges."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from feedhorn.bundles.manifest import Tiling
 from feedhorn.core.tiles import Tile, clip, extent, relative
@@ -27,9 +28,10 @@ def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     """The model that learns from all labels, and the result of cross-validation over whole fields."""
     polarimetry, samples = data.scene.polarimetry, _gather(data)
     powers = power_features(polarimetry)
-    fitted = Perceptron.fit(samples.rows, samples.classes, powers)
-    data.workspace.threads.check()
-    held_out = estimate(samples, powers)
+    with threadpool_limits(1):  # BLAS threads spin while they wait, which on busy cores takes ten times the CPU
+        fitted = Perceptron.fit(samples.rows, samples.classes, powers)
+        data.workspace.threads.check()
+        held_out = estimate(samples, powers)
     trained = Trained(
         dense_graph([(fitted.first, fitted.first_bias), (fitted.second, fitted.second_bias)]),
         GuidedFeatures(polarimetry),
