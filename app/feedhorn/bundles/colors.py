@@ -9,7 +9,7 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 
-BLUE = "#2b6cc4"
+BLUE, SAND = "#2b6cc4", "#e6d8ad"
 # The first colour with a word of the name wins, so that a flooded forest is green and sea ice is not blue.
 USUAL_COLORS = {
     "#e8e8f0": "ice snow glacier",
@@ -17,6 +17,7 @@ USUAL_COLORS = {
     "#d7301f": "urban town city built building settlement",
     "#a6d96a": "grass grassland meadow pasture",
     "#a6761d": "bare soil",
+    SAND: "land ground sand desert",
     BLUE: "water waterbody sea ocean lake river pond reservoir canal lagoon flood flooded eau wasser agua água acqua",
 }
 NEGATIONS = {"no", "non", "not", "dry"}
@@ -42,6 +43,8 @@ def _usual_color(name: str) -> str | None:
     words = set(re.findall(r"[^\W\d_]+", name.casefold()))
     words |= {word.removesuffix("s") for word in words}
     found = (color for color, meanings in USUAL_COLORS.items() if words.intersection(meanings.split()))
+    if "dry" in words:
+        return SAND
     return None if words & NEGATIONS else next(found, None)
 
 

@@ -21,9 +21,9 @@ from feedhorn.radar.scenes.speckle import means_at
 
 SAMPLE_PIXELS = 24_000
 # The weight of brightness, which changes with slope and incidence more than the ratios of powers do.
-BRIGHTNESS = {"t3": 0.3, "c2": 0.6, "intensities": 0.6}
-CALM_SHARE, CALM_REACH = 0.35, 3  # only the calmest pixels place the centres, since borders would take their own
-STARTS, ROUNDS = 6, 25
+BRIGHTNESS = {"t3": 0.15, "c2": 0.6, "intensities": 0.6}
+CALM_SHARE, CALM_REACH = 0.4, 3  # only the calmest pixels place the centres, since borders would take their own
+WARD_PIXELS, ROUNDS = 2500, 15
 MAJORITY = 2 / 3  # of a cluster's pixels share the mechanism that it is named after
 
 
@@ -65,8 +65,7 @@ class Clusters:
     def fit(cls, survey: Survey, polarimetry: Polarimetry, count: int = 16) -> Self:
         """At most `count` clusters, up to 255, of a survey that has pixels."""
         calm = survey.rows[survey.roughness <= np.quantile(survey.roughness, CALM_SHARE)].astype(np.float64)
-        rng = np.random.default_rng(0)
-        centres, _ = min((_k_means(calm, count, rng) for _ in range(STARTS)), key=lambda result: result[1])
+        centres = _k_means(calm, _ward_centres(calm[:WARD_PIXELS], count))
         members, _ = scipy.cluster.vq.vq(survey.rows, centres)
         groups = {index: survey.matrices[members == index].T for index in np.unique(members)}
         order = sorted(groups, key=lambda index: np.median(polarimetry.span(groups[index])))
@@ -100,18 +99,23 @@ def _nearest(features: Floats, centres: Floats, labels: Labels) -> None:
                 least[i] = min(squares[i], least[i])
 
 
-def _k_means(rows: Array, count: int, rng: np.random.Generator) -> tuple[Array, float]:
-    """Centres from a k-means++ start, and the sum of squared distances from them."""
-    centres = rows[[rng.integers(len(rows))]]
-    squares = np.square(rows - centres).sum(axis=1)
-    while len(centres) < count and squares.max() > 1e-6:
-        centres = np.vstack([centres, rows[rng.choice(len(rows), p=squares / squares.sum())]])
-        squares = np.minimum(squares, np.square(rows - centres[-1]).sum(axis=1))
+def _ward_centres(rows: Array, count: int) -> Array:
+    """By Ward's hierarchical clustering. Unlike a random start, it does not hang on luck or on rounding."""
+    if len(rows) == 1:
+        return rows
+    hierarchy = scipy.cluster.hierarchy
+    return _means(rows, hierarchy.fcluster(hierarchy.ward(rows), count, "maxclust"))
+
+
+def _k_means(rows: Array, centres: Array) -> Array:
     for _ in range(ROUNDS):
-        members, distances = scipy.cluster.vq.vq(rows, centres, check_finite=False)
-        counts = np.bincount(members)
-        centres = np.stack([np.bincount(members, column)[counts > 0] / counts[counts > 0] for column in rows.T], axis=1)
-    return centres, float(np.square(distances).sum())
+        centres = _means(rows, scipy.cluster.vq.vq(rows, centres, check_finite=False)[0])
+    return centres
+
+
+def _means(rows: Array, members: Array) -> Array:
+    counts = np.bincount(members)
+    return np.stack([np.bincount(members, column)[counts > 0] / counts[counts > 0] for column in rows.T], axis=1)
 
 
 def _description(matrices: Floats, polarimetry: Polarimetry) -> str:

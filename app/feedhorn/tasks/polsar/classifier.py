@@ -25,11 +25,13 @@ from feedhorn.radar.scenes.perceptron import sharpen
 from feedhorn.radar.scenes.polarimetry import Polarimetry, has_data
 from feedhorn.radar.scenes.speckle import boxcar, means_at
 from feedhorn.runtime.engine import Model
+from feedhorn.runtime.network import Network
 from feedhorn.scenes.conversion import adapted
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.preprocessing import load_features
 
 FAMILIARITY_PIXELS = 4000  # that are compared with the training data, in a scene
+STRIP_PIXELS = 3000
 TILE_VALUES = 2**25  # that a thread holds at once
 
 Features = LogCoherence | ScaledBands | GuidedFeatures
@@ -140,13 +142,26 @@ class Classifier:
     def _scores(self, planes: Floats) -> tuple[Floats, int]:
         """A tile's class scores, and their stride. Smoothed ones are probabilities."""
         guide = Guide.of(planes, self.features.polarimetry) if self.is_smoothed else None
-        features = guide.features() if guide and isinstance(self.features, GuidedFeatures) else self.features(planes)
-        scores, stride = self.network(features[None])[0], self.tiling.stride
+        if guide and isinstance(self.features, GuidedFeatures):
+            features = guide.features()
+            scores = self._pixel_scores(features)
+        else:
+            features = self.features(planes)
+            scores = self.network(features[None])[0]
+        stride = self.tiling.stride
         if len(scores) != len(self.classes) or scores.shape[2] * stride != features.shape[2]:
             raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")
         if not guide:
             return scores, stride
         return guide.smooth(enlarged(softmax(scores), stride)), 1
+
+    def _pixel_scores(self, features: Floats) -> Floats:
+        """Of a network that sees one pixel at a time. A CPU takes strips, whose hidden layer stays in its cache."""
+        if not isinstance(self.network, Network):
+            return self.network(features[None])[0]
+        rows = max(STRIP_PIXELS // features.shape[2], 1)
+        strips = (features[None, :, top : top + rows] for top in range(0, features.shape[1], rows))
+        return np.concatenate([self.network(np.ascontiguousarray(strip))[0] for strip in strips], axis=1)
 
     def _probabilities(self, scores: Floats) -> Floats:
         if self.is_smoothed:
