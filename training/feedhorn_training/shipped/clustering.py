@@ -7,7 +7,7 @@ import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import BUNDLED
-from feedhorn.bundles.classes import name_classes, new_class
+from feedhorn.bundles.classes import new_class
 from feedhorn.bundles.manifest import Class, Preprocessing
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination, write_bundle
@@ -21,6 +21,7 @@ from feedhorn.scenes.scene import Scene, array_scene
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar import TASK
 from feedhorn.tasks.polsar.classifying import CLUSTERS
+from feedhorn.tasks.polsar.cluster_legend import MECHANISM_COLORS, cluster_classes
 from feedhorn.tasks.polsar.clustering import K_MEANS, WISHART_PIXELS, WishartClustering, k_means_plan, wishart_plan
 from feedhorn.tasks.polsar.publishing import SAMPLE
 from feedhorn.tasks.preprocessing import describe_features
@@ -42,12 +43,6 @@ WISHART_NOTES = [
     "pixels. A mechanism's clusters are numbered from dark to bright. A map's legend lists only those found.",
     LIMIT,
 ]
-# Cool colours for surfaces, greens and yellows for volumes, and reds for double bounces, as in a Pauli picture.
-WISHART_COLORS = (
-    "#0b1f7a #2f7de1 #7fe3f0 #6a3fb5 #c9b8f5 #0e8f9c #5a6b85 #dfe9f5 #31113f #9aa7b8 #00c2ff",
-    "#14501e #3fb54a #d6e85a #8a7a12 #a8f0b0 #ffd21f #5c8a5e #f5f0b8 #3a3a10 #00e08a #b0a060",
-    "#7a0c0c #f03030 #ff9a3c #e03fc8 #ffc0cb #a0522d #b0005a #ff6f91 #ffd9a8 #c86400 #ffffff",
-)
 SAMPLE_DIAGONALS = {1: (1, 0.03, 0.01), 2: (0.1, 2, 0.03), 3: (0.5, 0.25, 0.25), 4: (0.3, 0.08, 0.03)}
 
 
@@ -58,7 +53,7 @@ def build_clusters(_: Path) -> None:
         "Any scene: a quad-pol or dual-pol matrix or intensities, of one date or several.",
         K_MEANS_NOTES,
         Preprocessing(name=K_MEANS, parameters={}),
-        name_classes(f"cluster {number}" for number in range(1, CLUSTERS + 1)),
+        cluster_classes([f"cluster {number}" for number in range(1, CLUSTERS + 1)]),
         lambda _, scene, workspace: k_means_plan(scene, CLUSTERS, workspace),
     )
 
@@ -67,7 +62,7 @@ def build_wishart(_: Path) -> None:
     classes = [
         new_class(int(mechanisms.cluster_id(index, rank)), f"{name} {rank + 1}", color)
         for index, name in enumerate(mechanisms.MECHANISMS)
-        for rank, color in enumerate(WISHART_COLORS[index].split())
+        for rank, color in enumerate(MECHANISM_COLORS[name].split())
     ]
     _write(
         WishartClustering.name,

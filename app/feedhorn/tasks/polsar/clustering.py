@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.bundles.classes import name_classes
 from feedhorn.core.arrays import Floats
 from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile, plan_tiles
 from feedhorn.core.workspace import Workspace
@@ -21,6 +20,7 @@ from feedhorn.radar.scenes.speckle import Filter
 from feedhorn.scenes.conversion import adapted
 from feedhorn.scenes.scene import Scene, unclipped
 from feedhorn.tasks.polsar.classifier import tile_pixels
+from feedhorn.tasks.polsar.cluster_legend import cluster_classes
 from feedhorn.tasks.polsar.surveying import is_surveyed_whole, survey_tiles
 from feedhorn.tasks.preprocessing import load_features
 
@@ -63,7 +63,7 @@ def k_means_plan(scene: Scene, count: int, workspace: Workspace) -> Plan[LabelMa
 
     def finish(found: Outputs) -> LabelMap:
         names = found["clusters"].names if found["clusters"] else ()
-        return LabelMap(found["labels"], name_classes(names), scene.georeference)
+        return LabelMap(found["labels"], cluster_classes(names), scene.georeference)
 
     tiles, dates = scene.tiles(partial(plan_tiles, max_pixels=max_pixels), HALO), len(scene.by_date)
     rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
