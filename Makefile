@@ -30,6 +30,7 @@ bench: .venv/.developing .venv/.peers  ## About 20 minutes. The peers are other 
 stress: .venv/.developing  ## About 25 minutes.
 	$(BIN)/python -m benchmarks.kills $(DATA)
 	$(BIN)/python -m benchmarks.large_scene $(DATA)
+	$(BIN)/python -m benchmarks.satellite $(DATA)
 	$(BIN)/python -m benchmarks.overload $(DATA)
 	FEEDHORN_FUZZ_ROUNDS=400 $(BIN)/pytest tests/api/test_fuzz.py
 
