@@ -2,15 +2,23 @@
 
 import io
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import rasterio
+import tifffile
 from PIL import Image
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.io import MemoryFile
 from rasterio.rpc import RPC
 
+from feedhorn.bundles.manifest import Class
+from feedhorn.client.map_tags import classes_of
+from feedhorn.io.writers.geotiff import write_geotiff
+from feedhorn.io.writers.label_map import LabelMap
+from feedhorn.scenes.georeference import Georeference
 from harness.bodies import geotiff, npy
 from tests.support.scenes import BUNDLE, HEIGHT, PLACEHOLDER, T3, WIDTH, folder, sized, without
 
@@ -44,6 +52,20 @@ def test_geotiff_is_cloud_optimised_with_palette_names_and_nodata(open_reply, cl
         for entry in CLASSES:
             assert dataset.tags(1)[f"CLASS_{entry.id}"] == entry.name
             assert "#" + bytes(dataset.colormap(1)[entry.id][:3]).hex() == entry.color
+
+
+def test_geotiff_has_an_attribute_table_ahead_of_its_tiles(tmp_path):
+    classes = [Class(id=2, name='<a> & "forêt"', color="#102030", code="012"), Class(id=9, name="b", color="#ffffff")]
+    write_geotiff(LabelMap(np.full((600, 700), 2, np.uint8), classes, Georeference()), path := tmp_path / "map.tif")
+    assert list(tmp_path.iterdir()) == [path]
+    with tifffile.TiffFile(path) as tiff:
+        tag = tiff.pages.first.tags["GDAL_METADATA"]
+        assert tag.valueoffset < min(offset for page in tiff.pages for offset in page.dataoffsets)
+        rows = ElementTree.fromstring(tag.value).findall("Item[@role='rat']/GDALRasterAttributeTable/Row")
+    assert [cell.text for cell in rows[0]] == ["2", classes[0].name, "012", "16", "32", "48"]
+    with rasterio.open(path) as dataset:
+        assert classes_of(dataset) == classes
+        assert "PLACEHOLDER" not in dataset.tags()
 
 
 def test_png_holds_the_ids_with_nodata_transparent(post, classify):

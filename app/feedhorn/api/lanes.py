@@ -95,7 +95,7 @@ class Lanes:
         if body and all(kind_of(file) != "zip" for file in body.files):
             request.scope["in_memory"] = True
             return await self._in_thread_from_memory(request, operation, body)
-        return await self._in_thread_from_disk(request, answer_in_slot)
+        return await self.in_thread_from_disk(request, answer_in_slot)
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
@@ -116,7 +116,8 @@ class Lanes:
 
             return await runner.run(lambda: body.respond([run(file) for file in body.files]))
 
-    async def _in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
+    async def in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
+        """Admit the request to the lane of threads, and answer it in a slot with a workspace of its own."""
         async with AsyncExitStack() as stack:
             runner = stack.enter_context(self._admitted_to_threads(request))
             workspace = await stack.enter_async_context(self._workspace(runner.client_left))

@@ -8,6 +8,7 @@ import click
 from feedhorn.core.console import EXISTING, Commands, task_options
 
 if TYPE_CHECKING:
+    from feedhorn.client import Client
     from feedhorn.settings import Settings
 
 models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
@@ -19,12 +20,21 @@ threads_option = click.option(
 job_workers_option = click.option(
     "--job-workers", type=int, help="Processes that take jobs.  [default: one per GPU, or one]"
 )
+server_option = click.option(
+    "--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY."
+)
 
 
 def _settings(given: dict[str, Any]) -> "Settings":
     from feedhorn.settings import Settings
 
     return Settings.load(**given)
+
+
+def _client(server: str | None, settings: dict[str, Any]) -> "Client":
+    from feedhorn.client import Client
+
+    return Client(server) if server else Client(**settings)
 
 
 @click.group(cls=Commands)
@@ -86,11 +96,96 @@ def models(**settings: Any) -> None:
         click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {bundle.manifest.description}")
 
 
+@main.command("export")
+@click.argument("name")
+@click.option("-o", "--output", metavar="FILE", help="[default: NAME.zip]")
+@server_option
+@data_dir_option
+@models_option
+def export_model(name: str, output: str | None, server: str | None, **settings: Any) -> None:
+    """Save the model NAME as a zip, for `feedhorn import` elsewhere."""
+    with _client(server, settings) as client:
+        click.echo(client.export_model(name, output or f"{name}.zip"))
+
+
+@main.command("import")
+@click.argument("file", type=EXISTING)
+@click.option("--name", help="[default: the name that the model had]")
+@click.option("--overwrite", is_flag=True, help="Replace a fitted or imported model of that name.")
+@server_option
+@data_dir_option
+@models_option
+def import_model(file: Path, name: str | None, overwrite: bool, server: str | None, **settings: Any) -> None:
+    """Add the model in FILE, a zip from `feedhorn export`. It is checked and tried on its sample first."""
+    with _client(server, settings) as client:
+        click.echo(f"Imported {client.import_model(file, name, overwrite).name}")
+
+
+@main.command()
+@click.argument("name")
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=EXISTING)
+@click.option(
+    "--labels",
+    type=EXISTING,
+    multiple=True,
+    required=True,
+    help="One vector file for all scenes, or repeated, a raster for each in their order.",
+)
+@click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
+@click.option("--overwrite", is_flag=True, help="Replace a fitted model of that name.")
+@server_option
+@task_options
+@data_dir_option
+@models_option
+def fit(
+    name: str,
+    scenes: tuple[Path, ...],
+    labels: tuple[Path, ...],
+    classes: Path | None,
+    overwrite: bool,
+    server: str | None,
+    options: dict[str, str],
+    **settings: Any,
+) -> None:
+    """Fit the model NAME to labels on each SCENE, a file or a folder. Dates on one grid are one stack.
+
+    \b
+    feedhorn fit my-crops T3 --labels fields.gpkg -O class_field=crop
+    feedhorn fit floods a.tif b.tif --labels a-water.tif --labels b-water.tif
+    """
+    from feedhorn.cli.fitting import fit
+
+    with _client(server, settings) as client:
+        fit(client, scenes, labels, classes, {"overwrite": str(overwrite), **options, "name": name})
+
+
+@main.command()
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=EXISTING)
+@click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
+@server_option
+@task_options
+@data_dir_option
+def decompose(
+    scenes: tuple[Path, ...], output: str | None, server: str | None, options: dict[str, str], **settings: Any
+) -> None:
+    """Filter or decompose each SCENE, a file or a folder. Without -o, results go to the current folder.
+
+    \b
+    feedhorn decompose T3 -O products=h_a_alpha -O window=7
+    feedhorn decompose T3 -O products=pauli -o pauli.png
+    """
+    from feedhorn.cli.predict import decompose
+
+    with _client(server, settings) as client:
+        if not decompose(client, scenes, output, options):
+            raise SystemExit(1)
+
+
 @main.command()
 @click.argument("model")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
-@click.option("--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY.")
+@server_option
 @task_options
 @device_option
 @data_dir_option
@@ -114,9 +209,8 @@ def predict(
     feedhorn predict mstar-robust chips/ --server http://127.0.0.1:8000
     """
     from feedhorn.cli.predict import predict
-    from feedhorn.client import Client
 
-    with Client(server) if server else Client(**settings) as client:
+    with _client(server, settings) as client:
         if not predict(client, model, inputs, output, options):
             raise SystemExit(1)
 

@@ -1,20 +1,25 @@
-"""`feedhorn predict`: a result file for each input, and where it goes."""
+"""`feedhorn predict` and `feedhorn decompose`: a result file for each input, and where it goes."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
+from feedhorn.client.map_tags import update_sidecar
 from feedhorn.errors import BadInput, ServerError
 from feedhorn.io.products.scenes.paths import one_stack
 from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
-from feedhorn.tasks.base import ENCODINGS, Task
+from feedhorn.tasks.base import ENCODINGS, Operation, Task
 from feedhorn.tasks.polsar.classifying import FAMILIAR_HEADER
+
+MAX_ENDING = 80
 
 
 def predict(client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
@@ -24,25 +29,38 @@ def predict(client: Client, model: str, inputs: Sequence[Path], output: str | No
     if "csv" in task.predict.formats:
         return predict_table(client, task, inputs, output, options)
     requests = [one_stack(inputs)] if description.dates else task.group_inputs(inputs)
-    return _predict_files(client, task, inputs, requests, output, options)
+    layer = options.get("layer", "classes")
+    ending = model if layer == "classes" else f"{model}-{layer}"
+    return _write_files(client, task, task.predict, ending, inputs, requests, output, options)
 
 
-def _predict_files(
+def decompose(client: Client, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
+    """As `predict`, with the results named after their products."""
+    task = all_tasks()["polsar"]
+    ending = "-".join(re.findall(r"\w+", options.get("products", "")))[:MAX_ENDING] or "decomposed"
+    requests = task.group_inputs(inputs)
+    return _write_files(client, task, task.operation("decompose"), ending, inputs, requests, output, dict(options))
+
+
+def _write_files(
     client: Client,
     task: Task,
+    operation: Operation[Any],
+    ending: str,
     inputs: Sequence[Path],
     requests: Sequence[InputGroup],
     output: str | None,
     options: dict[str, str],
 ) -> bool:
+    """In a folder, each result is named after its input, with `ending` after that."""
     if not requests:
         raise BadInput(f"There is no input in {', '.join(map(str, inputs))}.")
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()
     target = Path(output or ".")
-    options = {**options, "format": _format(task, options, target, to_folder)}
-    task.predict.options.parse(options)
-    ending = f"-{options['model']}{ENCODINGS[options['format']].suffixes[0]}"
-    outputs = [target / (stem + ending) for stem in _stems(requests)] if to_folder else [target]
+    options = {**options, "format": _format(operation, options, target, to_folder)}
+    operation.options.parse(options)
+    suffix = ENCODINGS[options["format"]].suffixes[0]
+    outputs = [target / f"{stem}-{ending}{suffix}" for stem in _stems(requests)] if to_folder else [target]
     if clash := _sources(inputs) & {path.resolve() for path in outputs}:
         raise BadInput(f"{clash.pop()} is an input, and would be overwritten. Choose another -o.")
     succeeded = True
@@ -50,10 +68,12 @@ def _predict_files(
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
             with (
-                client.send(task.name, task.predict.verb, request.files, options) as answer,
+                client.send(task.name, operation.verb, request.files, options) as answer,
                 destination.open("wb") as file,
             ):
                 shutil.copyfileobj(answer.content, file)
+            if options["format"] == "geotiff" and not to_folder and destination.is_file():
+                update_sidecar(destination)
             if share := answer.headers.get(FAMILIAR_HEADER):
                 click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)
             click.echo(destination)
@@ -68,12 +88,12 @@ def _sources(inputs: Sequence[Path]) -> set[Path]:
     return {file.path.resolve() for file in local_files(inputs)}
 
 
-def _format(task: Task, options: Mapping[str, str], target: Path, to_folder: bool) -> str:
-    by_suffix = {suffix: name for name in task.predict.formats for suffix in ENCODINGS[name].suffixes}
+def _format(operation: Operation[Any], options: Mapping[str, str], target: Path, to_folder: bool) -> str:
+    by_suffix = {suffix: name for name in operation.formats for suffix in ENCODINGS[name].suffixes}
     if to_folder:
         if target.suffix.lower() in by_suffix and not target.is_dir():
             raise BadInput(f"Several inputs give several results, so -o must be a folder, not {target}.")
-        return options.get("format", task.predict.formats[0])
+        return options.get("format", operation.formats[0])
     if chosen := options.get("format") or by_suffix.get(target.suffix.lower()):
         return chosen
     raise BadInput(f"End {target} in one of {', '.join(by_suffix)}, or in / for a folder.")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -14,7 +14,8 @@ from feedhorn.client import inputs
 from feedhorn.client.backend import Backend, RawReply
 from feedhorn.client.inputs import Input, Sendable
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
-from feedhorn.client.scene_results import Bands, SceneMap
+from feedhorn.client.saving import Target, save
+from feedhorn.client.scene_results import Bands, SceneMap, Scores
 from feedhorn.errors import BadInput
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
@@ -27,8 +28,9 @@ REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 class Client:
     """With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without, it runs here, under `settings`.
 
-    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays. The options of each call are those of
-    its route. Bad input raises `feedhorn.errors.BadInput`, and every other failure a `FeedhornError` too.
+    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays; a scene may also come from xarray.
+    The options of each call are those of its route. Bad input raises `feedhorn.errors.BadInput`, and every other
+    failure a `FeedhornError` too.
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
@@ -58,18 +60,55 @@ class Client:
     def delete_model(self, name: str) -> None:
         self._backend.delete_model(name)
 
-    def classify_scene(self, scene: Input | Sequence[Input], **options: Any) -> SceneMap:
-        """A PolSAR scene's label map."""
-        return SceneMap(self._content("polsar", "classify", inputs.scene(scene), options, "geotiff"))
+    def export_model(self, name: str, path: Target) -> Path:
+        """Save a model as a .zip, for `import_model` elsewhere."""
+        return save(path, {".zip": lambda: self._backend.export_model(name)})
+
+    def import_model(
+        self, bundle: Target | bytes, name: str | None = None, overwrite: bool = False
+    ) -> ModelDescription:
+        """Check a zipped bundle, and keep it like a fitted model: under `name`, or else the name that it had."""
+        file = inputs.one(bundle)
+        return self._backend.import_model(file, name or inputs.model_name(file), overwrite)
+
+    @overload
+    def classify_scene(
+        self, scene: Input | Sequence[Input], *, layer: Literal["classes"] = ..., **options: Any
+    ) -> SceneMap: ...
+
+    @overload
+    def classify_scene(
+        self,
+        scene: Input | Sequence[Input],
+        *,
+        layer: Literal["confidence", "probabilities", "familiarity"],
+        **options: Any,
+    ) -> Scores: ...
+
+    def classify_scene(
+        self, scene: Input | Sequence[Input], *, layer: str = "classes", **options: Any
+    ) -> SceneMap | Scores:
+        """A scene's label map, or with another `layer`, bands from 0 to 1."""
+        content = self._content("polsar", "classify", inputs.scene(scene), {**options, "layer": layer}, "geotiff")
+        return SceneMap(content) if layer in ("classes", None) else Scores(content)
 
     def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
         return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"))
 
     def fit(
-        self, scene: Input | Sequence[Input], labels: Input, name: str, classes: Input | None = None, **options: Any
+        self,
+        scene: Input | Sequence[Input],
+        labels: Input | Sequence[Input],
+        name: str,
+        classes: Input | None = None,
+        **options: Any,
     ) -> ModelDescription:
-        """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names."""
-        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        """Fit a model to a scene, or to a list of them with one vector layer for all or a list of rasters.
+
+        `labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names.
+        """
+        table = [] if classes is None else [inputs.classes(classes)]
+        files = [*inputs.scenes(scene, labels), *inputs.labels(labels), *table]
         return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:

@@ -4,19 +4,25 @@ import csv
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from feedhorn.bundles.archive import folder_in
+from feedhorn.client import xarray_inputs
 from feedhorn.core.arrays import Array
-from feedhorn.errors import BadInput
+from feedhorn.errors import BadBundle, BadInput
 from feedhorn.io.labels.paths import label_files
+from feedhorn.io.labels.rasters import RASTER_KINDS
 from feedhorn.io.products.scenes.paths import scene_files
-from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.files import LocalFile, kind_of
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
 from feedhorn.tasks.folders import inputs_under
@@ -46,11 +52,27 @@ def scene(given: Input | Sequence[Input]) -> list[Sendable]:
     """A list is the scene's files or dates. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
     if isinstance(given, str | os.PathLike):
         return [*scene_files(_existing(given))]
+    if xarray_inputs.is_xarray(given):
+        return [*xarray_inputs.scene_files(given)]
     if isinstance(given, Mapping):
         return [BufferFile.of_array(f"{name}.npy", _array(values)) for name, values in given.items()]
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
         return [*scene_files(*map(_existing, given))] if given else []
     return [one(given)]  # type: ignore[arg-type]
+
+
+def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable]:
+    """One scene, or a list of them that each get a folder. The service itself tells apart the scenes at paths.
+
+    A list of bare planes is the layers of one scene, unless the `labels` are a list as long.
+    """
+    if not isinstance(given, list | tuple) or all(map(_is_path, given)):
+        return scene(given)
+    if all(map(_is_plane, given)) and not (isinstance(labels, list | tuple) and len(labels) == len(given)):
+        return scene(given)
+    return [
+        replace(file, name=f"scene {number}/{file.name}") for number, one in enumerate(given, 1) for file in scene(one)
+    ]
 
 
 def echo(given: Input) -> Sendable:
@@ -81,11 +103,14 @@ def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> l
 
 
 def labels(given: Input | Sequence[Input]) -> list[Sendable]:
-    """A Shapefile's path stands for all its files, which may also be listed."""
+    """A Shapefile's path stands for all its files. A list is those files, or a raster for each of several scenes."""
     if isinstance(given, str | os.PathLike):
         return [replace(file, name=_printable(file.name)) for file in label_files(_existing(given))]
-    if isinstance(given, list | tuple) and given and all(isinstance(item, str | os.PathLike) for item in given):
-        return list({file.name: file for item in given for file in labels(item)}.values())
+    if isinstance(given, list | tuple) and given and all(map(_is_label_file, given)):
+        files = [file for item in given for file in labels(item)]
+        return files if any(kind_of(file) in RASTER_KINDS for file in files) else _without_repeats(files)
+    if xarray_inputs.is_xarray(given):
+        return [xarray_inputs.label_file(given)]
     features = getattr(given, "__geo_interface__", given)
     if not isinstance(features, Mapping):
         if np.ma.is_masked(given):  # 0 may be a class, so only NaN can stand for a masked value
@@ -102,6 +127,31 @@ def classes(given: Input) -> Sendable:
         return replace(one(given), part="classes")
     csv.writer(table := io.StringIO()).writerows([("id", "name"), *given.items()])
     return BufferFile("the classes", [table.getvalue().encode()], "classes")
+
+
+def model_name(file: Sendable) -> str:
+    """The name of the folder in a zipped bundle, or else of the zip."""
+    with suppress(BadBundle, BadZipFile), ZipFile(getattr(file, "path", None) or io.BytesIO(file.read())) as archive:
+        if name := folder_in(archive).name:
+            return name
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", Path(file.name).stem)
+
+
+def _is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _is_plane(given: Any) -> bool:
+    return isinstance(given, np.ndarray) and given.ndim == 2
+
+
+def _is_label_file(given: Any) -> bool:
+    """Whether an item of a list is labels, and not a row of them."""
+    return isinstance(given, str | os.PathLike | bytes | Mapping) or getattr(given, "ndim", 0) > 1
+
+
+def _without_repeats(files: Sequence[Sendable]) -> list[Sendable]:
+    return list({file.path if isinstance(file, LocalFile) else id(file): file for file in files}.values())
 
 
 def _printable(name: str) -> str:

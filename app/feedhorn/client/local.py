@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from feedhorn.bundles.archive import pack
 from feedhorn.client.backend import RawReply
 from feedhorn.client.inputs import Sendable
 from feedhorn.io.sources.memory import BufferFile
@@ -13,6 +14,7 @@ from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import FileReply, MemoryReply, ModelDescription, Task
+from feedhorn.tasks.importing import import_bundle
 
 
 class Local:
@@ -32,6 +34,14 @@ class Local:
 
     def delete_model(self, name: str) -> None:
         self._engine.catalog.delete(name)
+
+    def export_model(self, name: str) -> bytes:
+        return pack(self._engine.catalog.get(name))
+
+    def import_model(self, file: Sendable, name: str, overwrite: bool) -> ModelDescription:
+        with self._engine.workspace() as workspace:
+            source = file.within(workspace) if isinstance(file, BufferFile) else file
+            return import_bundle(source, name, overwrite, self._engine, workspace)
 
     @contextmanager
     def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:

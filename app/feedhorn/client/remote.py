@@ -44,6 +44,14 @@ class Remote:
     def delete_model(self, name: str) -> None:
         self._request("DELETE", _model_route(name))
 
+    def export_model(self, name: str) -> bytes:
+        return self._request("GET", f"{_model_route(name)}/bundle").content
+
+    def import_model(self, file: Sendable, name: str, overwrite: bool) -> ModelDescription:
+        upload = Upload([file], self._progress)
+        request: dict[str, Any] = {"params": {"overwrite": overwrite}, "content": upload, "headers": upload.headers}
+        return _description(self._request("PUT", _model_route(name), **request).json())
+
     @contextmanager
     def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:
         route, upload = task.route(task.operation(verb)), Upload(files, self._progress)

@@ -1,5 +1,6 @@
 """The types in which a task declares its operations, their options and their replies."""
 
+import html
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -91,7 +92,19 @@ class ModelDescription(Manifest):
         return {key: fields[key] for key in ("name", "accuracy", "classes") if key in fields} | fields
 
     def __repr__(self) -> str:
-        return f"<{self.task} model {self.name}: {self.description}>"
+        accuracy = f"\n{self.accuracy.summary}" if self.accuracy else ""
+        return f"<{self.task} model {self.name}: {self.description}{accuracy}>"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        title = f"<p><b>{html.escape(self.name)}</b>: {html.escape(self.description)}</p>"
+        accuracy = f"<p>{html.escape(self.accuracy.summary)}</p>" if self.accuracy else ""
+        classes = " &emsp;".join(
+            f'<span style="color:{entry.color}">&#9632;</span>&nbsp;{html.escape(entry.name)}' for entry in self.classes
+        )
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        return f"{title}{accuracy}<p>{classes}</p><ul>{notes}</ul>"
 
 
 Reply = FileReply | MemoryReply | BaseModel

@@ -29,8 +29,7 @@ class BufferFile:
         by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
         header = {"descr": array.dtype.str, "fortran_order": by_columns, "shape": array.shape}
         np.lib.format.write_array_header_1_0(start := io.BytesIO(), header)
-        values = np.ascontiguousarray(array.T if by_columns else array).reshape(-1).view(np.uint8)
-        return cls(name, [start.getvalue(), values.data], array=array)
+        return cls(name, [start.getvalue(), *_pieces(array.T if by_columns else array)], array=array)
 
     def within(self, workspace: Workspace) -> Self:
         """With a place to go if it is fetched."""
@@ -56,3 +55,10 @@ class BufferFile:
 
     def read(self) -> bytes:
         return b"".join(self.pieces)
+
+
+def _pieces(array: Array) -> list[memoryview]:
+    """The array's bytes in C order. Planes that lie apart in memory, as a selection of bands does, are not copied."""
+    if array.ndim > 2 and array.size and not array.flags.c_contiguous and array[0].flags.c_contiguous:
+        return [piece for plane in array for piece in _pieces(plane)]
+    return [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data]

@@ -2,6 +2,7 @@
 
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -19,7 +20,7 @@ def label_picture(label_map: LabelMap) -> Image.Image:
     return picture
 
 
-def write_png(label_map: LabelMap, path: Path) -> None:
+def write_png(label_map: LabelMap, path: Path | BinaryIO) -> None:
     tags = PngInfo()
     for key, value in label_map.tags.items():
         tags.add_text(key, value)

@@ -12,7 +12,7 @@ from feedhorn.io.containers.envi import Header, header_names
 from feedhorn.io.containers.npy import map_array
 from feedhorn.io.containers.raster import Raster, array_raster
 from feedhorn.io.containers.sidecars import sidecar_names, with_sidecars
-from feedhorn.io.containers.tiff import open_tiff
+from feedhorn.io.containers.tiff import MAX_BANDS, open_tiff
 from feedhorn.io.products.scenes.arrays import open_array
 from feedhorn.io.products.scenes.assembly import assemble, file_label, named_layers
 from feedhorn.io.products.scenes.names import date_in, layer_name, without_layer
@@ -68,9 +68,16 @@ def open_raster(file: File, by_name: Mapping[str, File]) -> Raster:
         return with_sidecars(open_tiff(file), by_name)
     if kind != "npy" and (header := header_of(file, by_name)):
         return Header.read(header).raster(file)
-    if (values := map_array(file)).ndim != 2:
+    values = map_array(file)
+    if values.ndim == 3 and 0 < len(values) <= MAX_BANDS and _has_aux(file, by_name):  # which describes bands first
+        return with_sidecars(array_raster(file.name, list(values)), by_name)
+    if values.ndim != 2:
         raise BadInput(f"{file.name} has the shape {values.shape}. Send one layer in each file.")
-    return array_raster(file.name, [values])
+    return with_sidecars(array_raster(file.name, [values]), by_name)
+
+
+def _has_aux(file: File, by_name: Mapping[str, File]) -> bool:
+    return f"{file.name.lower()}.aux.xml" in by_name
 
 
 def _home(file: File) -> str:
@@ -105,7 +112,8 @@ def _product(files: list[File], by_name: Mapping[str, File]) -> Product:
         name = "/".join(filter(None, (_home(first), rest)))
         form = form_of(str(layer_name(file_label(file.name))) for file in files)
         return Product(name, all_files, open_, partial(_likelihood, rasters), form)
-    if kind_of(first) == "npy" and not (layer_name(file_label(first.name)) and map_array(first).ndim == 2):
+    is_bare = kind_of(first) == "npy" and not _has_aux(first, by_name)
+    if is_bare and not (layer_name(file_label(first.name)) and map_array(first).ndim == 2):
         return Product(without_suffix(first.name), files, partial(_open_npy, first), partial(_npy_likelihood, first))
     return Product(without_suffix(first.name), all_files, open_, partial(_likelihood, rasters))
 

@@ -1,0 +1,31 @@
+"""`feedhorn fit`: a model from scenes and labels, and what to know about it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from feedhorn.client import Client, inputs
+from feedhorn.io.labels.paths import class_table
+from feedhorn.tasks.base import ModelDescription
+
+
+def fit(
+    client: Client,
+    scenes: Sequence[Path],
+    labels: Sequence[Path],
+    classes: Path | None,
+    options: Mapping[str, str],
+) -> None:
+    """Prints the accuracy, and then the model's notes, which begin with the remarks on its labels."""
+    files = [*inputs.scene(scenes), *inputs.labels(labels), *filter(None, [class_table(labels[0], classes)])]
+    with client.send("polsar", "fit", files, options) as answer:
+        model = ModelDescription.model_validate_json(answer.content.read())
+    if model.accuracy:
+        click.echo(model.accuracy.summary)
+    for note in model.notes:
+        click.echo(note)
+    click.echo(f"\nFitted {model.name}, with the classes:")
+    for entry in model.classes:
+        code = "" if entry.code in (entry.id, entry.name) else f" (code {entry.code})"
+        click.echo(f"{entry.id:5}  {entry.name}{code}")
