@@ -54,7 +54,7 @@ def test_a_model_gives_the_same_map_after_moving_there_and_back(origin, server, 
     commands.feedhorn("import", "moving.zip", "--name", "back", "--data-dir", home)
     expected = origin.classify_scene(scene, model="moving").labels
     with feedhorn.Client(server.url) as there, feedhorn.Client(data_dir=home) as back:
-        assert there.import_model("out.zip", overwrite=True) == origin.model("moving")
+        assert there.import_model("out.zip", overwrite=True).model_dump() == origin.model("moving").model_dump()
         np.testing.assert_array_equal(there.classify_scene(scene, model="moving").labels, expected)
         np.testing.assert_array_equal(back.classify_scene(scene, model="back").labels, expected)
         there.delete_model("moving")

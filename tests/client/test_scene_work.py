@@ -65,6 +65,9 @@ def test_dicts_and_stacks(client):
     np.testing.assert_array_equal(client.decompose({"VH": stack[0, 1], "VV": stack[0, 0]}, **options).values, stack[0])
     found = client.decompose(stack, channels=["VV", "VH"], **options)
     np.testing.assert_array_equal(found.values.reshape(stack.shape), stack)
+    model = client.fit([stack, stack[::-1]], [fields.SPARSE] * 2, "stacks", channels="VV,VH")
+    client.delete_model("stacks")
+    assert len(model.dates) == 2
 
 
 def test_a_geodataframe_in_another_system_is_labels(client):

@@ -99,7 +99,8 @@ def test_a_rotated_grid_and_control_points_go_in_and_out(client, opened):
     assert found.rio.transform().almost_equals(rotated @ Affine.translation(0, 10), 1e-4)
     points = [GroundControlPoint(*point) for point in [(0, 0, 5.1, 52.5), (0, 90, 5.3, 52.6), (90, 0, 5.2, 52.3)]]
     array = opened(geotiff(POWERS, ("VV", "VH"), gcps=points, crs="EPSG:4326"))
-    found = client.decompose(array[:, 10:], **AS_IT_IS).to_xarray()
+    whole = client.decompose(array, **AS_IT_IS).to_xarray()  # unlike rioxarray's, it has pixel coordinates
+    found = client.decompose(whole[:, 10:], **AS_IT_IS).to_xarray()
     assert [(point.row, point.x) for point in found.rio.get_gcps()] == [(-10, 5.1), (-10, 5.3), (80, 5.2)]
 
 

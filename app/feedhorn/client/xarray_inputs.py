@@ -38,7 +38,7 @@ def is_xarray(given: object) -> bool:
 
 
 def scene_files(given: Any) -> list[BufferFile]:
-    """A .npy of bands for each variable and date, which shares the array's memory, and an .aux.xml that describes it."""
+    """For each variable and date, a .npy of bands that shares the array's memory, and an .aux.xml about them."""
     variables = _variables(given)
     named = [array for array in variables if layer_name(_label(array))]
     if not named and len(variables) > 1:  # the option `channels` names them in order

@@ -65,6 +65,8 @@ def _joined(scenes: Sequence[Scene], places: Sequence[Window]) -> Scene:
 def _are_dates_of_one(first: StoredScene, second: StoredScene) -> bool:
     if not (first.date and second.date) or first.date == second.date:
         return False
+    if first.date.isdecimal() or second.date.isdecimal():  # the dates of a bare array go by their numbers
+        return first.name == second.name
     if not (first.georeference.transform and second.georeference.transform):
         return first.shape == second.shape
     corner = corner_on(first.georeference, second.georeference, second.shape)
