@@ -58,6 +58,13 @@ def test_a_part_keeps_its_place_and_its_band(client, opened):
     xr.testing.assert_allclose(found.sel(band="VH").reset_coords(drop=True), part.reset_coords(drop=True))
 
 
+def test_results_in_degrees_align_exactly_with_their_scene(client, opened):
+    body = dual_pol.tiff(POWERS, crs="EPSG:4326", transform=Affine(8.983e-5, 0, 0.0123, 0, -8.983e-5, 0.0217))
+    scene = opened(body)
+    for given, expected in [(body, scene), (scene[:, 7:, 13:], scene[:, 7:, 13:])]:
+        xr.align(client.decompose(given).to_xarray(), expected, join="exact", exclude=["band"])
+
+
 @pytest.mark.parametrize("is_decoded", [False, True])
 def test_nodata_and_scale_count_once(client, opened, is_decoded):
     stored = np.round(100 * dual_pol.decibels(POWERS)).astype(np.int16)

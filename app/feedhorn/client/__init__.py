@@ -90,10 +90,10 @@ class Client:
     ) -> SceneMap | Scores:
         """A scene's label map, or with another `layer`, bands from 0 to 1."""
         content = self._content("polsar", "classify", inputs.scene(scene), {**options, "layer": layer}, "geotiff")
-        return SceneMap(content) if layer in ("classes", None) else Scores(content)
+        return SceneMap(content, scene) if layer in ("classes", None) else Scores(content, scene)
 
     def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
-        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"))
+        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"), scene)
 
     def fit(
         self,

@@ -16,6 +16,7 @@ from PIL import Image
 from feedhorn.client.map_tags import classes_of, update_sidecar
 from feedhorn.client.saving import Target, save
 from feedhorn.client.xarray_grid import GRID_MAPPING, coordinates_of
+from feedhorn.client.xarray_inputs import grid_coordinates
 from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.io.containers import gdal
 from feedhorn.io.sources.files import MemoryFile
@@ -34,8 +35,9 @@ SHOWN_SIDE = 1200
 
 
 class _Raster:
-    def __init__(self, geotiff: bytes) -> None:
-        self._geotiff = geotiff
+    def __init__(self, geotiff: bytes, scene: object = None) -> None:
+        """`scene` is the input, whose coordinates `to_xarray` repeats."""
+        self._geotiff, self._source_grid = geotiff, grid_coordinates(scene)
         with gdal.open_content(MemoryFile("the reply", geotiff), "GTiff") as dataset:
             self._values: Array = dataset.read()
             self._names, self._tags = dataset.descriptions, dataset.tags() | dataset.tags(1)
@@ -58,8 +60,8 @@ class _Raster:
         """Bands first, with the values' own memory."""
         import xarray
 
-        coordinates = {"band": list(self._names), **coordinates_of(self._place, self._values.shape[1:])}
-        array = xarray.DataArray(self._values, coordinates, ("band", "y", "x"))
+        coordinates = coordinates_of(self._place, self._values.shape[1:], self._source_grid)
+        array = xarray.DataArray(self._values, {"band": list(self._names), **coordinates}, ("band", "y", "x"))
         if GRID_MAPPING in coordinates:
             array.encoding["grid_mapping"] = GRID_MAPPING
         return array

@@ -39,7 +39,7 @@ def georeference_of(array: "DataArray", dims: tuple[Hashable, Hashable]) -> Geor
     """The coordinates go before a stored transform, which is out of date once the array has been sliced."""
     stated = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
     mappings = (array.coords[name].attrs for name in (stated, GRID_MAPPING, "crs") if name in array.coords)
-    mapping = next(mappings, {})
+    mapping: Mapping[Any, Any] = next(mappings, {})
     crs = _crs(mapping, array.attrs) or (WGS84 if str(dims[0]).lower().startswith("lat") else None)
     stored = Affine.from_gdal(*map(float, mapping["GeoTransform"].split())) if "GeoTransform" in mapping else None
     if crs is None and stored in (None, Affine.identity()):
@@ -50,13 +50,18 @@ def georeference_of(array: "DataArray", dims: tuple[Hashable, Hashable]) -> Geor
     return Georeference(crs, transform) if transform else Georeference()
 
 
-def coordinates_of(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any]:
-    """For the dimensions `y` and `x`: the pixels' centres, and the grid mapping."""
+def coordinates_of(place: Georeference, shape: tuple[int, ...], source: Mapping[str, Array]) -> dict[str, Any]:
+    """For the dimensions `y` and `x`: the pixels' centres, and the grid mapping.
+
+    xarray aligns arrays only where their coordinates are exactly equal. So the centres are rounded as rioxarray's
+    are, or taken from `source`, the input's own coordinates, where they are among those.
+    """
     transform = place.transform or Affine.identity()
     coordinates: dict[str, Any] = {}
     if not (transform.b or transform.d):
-        coordinates["y"] = transform.f + transform.e * (np.arange(shape[0]) + 0.5)
-        coordinates["x"] = transform.c + transform.a * (np.arange(shape[1]) + 0.5)
+        left, top = transform @ (0.5, 0.5)
+        for dim, first, step, size in (("y", top, transform.e, shape[0]), ("x", left, transform.a, shape[1])):
+            coordinates[dim] = _snapped(first + step * np.arange(size), step, source.get(dim))
     mapping = dict.fromkeys(("crs_wkt", "spatial_ref"), place.crs.to_wkt()) if place.crs else {}
     if place.transform:
         mapping["GeoTransform"] = " ".join(map(str, transform.to_gdal()))
@@ -65,6 +70,14 @@ def coordinates_of(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any
     if mapping:
         coordinates[GRID_MAPPING] = ((), 0, mapping)
     return coordinates
+
+
+def _snapped(centres: Array, step: float, known: Array | None) -> Array:
+    if known is None:
+        return centres
+    start = int(np.abs(known - centres[0]).argmin())
+    part = known[start : start + len(centres)]
+    return part if len(part) == len(centres) and np.abs(part - centres).max() < UNEVEN_PIXELS * abs(step) else centres
 
 
 def _crs(mapping: Mapping[Any, Any], attributes: Mapping[Any, Any]) -> CRS | None:

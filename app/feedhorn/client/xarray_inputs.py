@@ -9,6 +9,7 @@ import numpy as np
 import rasterio
 
 from feedhorn.client.xarray_grid import georeference_of, grid_dims
+from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
 from feedhorn.io.containers import gdal
 from feedhorn.io.products.scenes.names import date_in, layer_name
@@ -60,6 +61,17 @@ def label_file(given: Any) -> BufferFile:
         with memory.open(driver="GTiff", dtype=values.dtype.name, compress="deflate", zlevel=1, **profile) as dataset:
             dataset.write(values)
         return BufferFile("the labels", [memory.read()], "labels")
+
+
+def grid_coordinates(scene: object) -> dict[str, Array]:
+    """A scene's own coordinates as `y` and `x`, if it comes from xarray and has them."""
+    if not is_xarray(scene):
+        return {}
+    array = _variables(scene)[0]
+    dims = dict(zip("yx", grid_dims(array) or (), strict=False))
+    return {
+        name: array[dim].values for name, dim in dims.items() if dim in array.coords and array[dim].dtype.kind in "iuf"
+    }
 
 
 def _variables(given: Any) -> list["DataArray"]:
@@ -134,9 +146,8 @@ def _attribute(band: "DataArray", keys: Sequence[Hashable], position: int = 0, c
     The coordinate `band` still has their numbers in the file.
     """
     value = next((band.attrs[key] for key in keys if key in band.attrs), None)
-    if not np.ndim(value):
+    if value is None or not np.ndim(value):
         return value
-    assert value is not None
     number = band.coords.get("band")
     if number is not None and not number.ndim and number.dtype.kind in "iu" and 1 <= number <= len(value):
         return value[int(number) - 1]
