@@ -169,4 +169,5 @@ class Task:
         return f"/v1/{self.name}/{operation.verb}"
 
     def describe(self, bundle: Bundle) -> ModelDescription:
-        return ModelDescription(name=bundle.name, route=self.route(self.predict), **dict(bundle.manifest))
+        fields = dict(bundle.manifest) | {"familiar": None}  # as in JSON, so that a description is the same everywhere
+        return ModelDescription(name=bundle.name, route=self.route(self.predict), **fields)
