@@ -169,5 +169,6 @@ class Task:
         return f"/v1/{self.name}/{operation.verb}"
 
     def describe(self, bundle: Bundle) -> ModelDescription:
-        fields = dict(bundle.manifest) | {"familiar": None}  # as in JSON, so that a description is the same everywhere
+        fields = dict(bundle.manifest)
+        fields["familiar"] = None  # as in JSON, so that a description is the same here and from a server
         return ModelDescription(name=bundle.name, route=self.route(self.predict), **fields)
