@@ -10,7 +10,7 @@ const PAULI_PIXELS = 16e6; // a larger scene's picture is averaged down to this
 const UNFAMILIAR = 0.5;
 
 export const title = "PolSAR scenes";
-export const hint = "Drop a quad-pol scene here: a PolSARpro folder, a zip, GeoTIFF, .npy, .mat, or a SNAP, UAVSAR or NISAR product.";
+export const hint = "Drop a SAR scene here: GeoTIFFs of its channels or dates, a PolSARpro folder, a zip, .npy, .mat, or a SNAP, UAVSAR or NISAR product.";
 export const example = "matrix=c3 looks=2";
 export const defaultModel = "clusters";
 

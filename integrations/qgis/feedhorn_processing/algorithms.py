@@ -20,7 +20,7 @@ URL, KEY = "FEEDHORN_URL", "FEEDHORN_API_KEY"  # each a setting, or else an envi
 PRODUCTS = ("h_a_alpha", "pauli", "freeman", "span", "null_angles", "zhou", "t3")
 FILTERS = ("boxcar", "refined-lee")
 SCENE_HELP = (
-    "The scene is a quad-pol layer, or a file that QGIS cannot show, such as a zip, .npy or .mat. "
+    "The scene is a quad-pol or dual-pol layer, or a file that QGIS cannot show, such as a zip, .npy or .mat. "
     "For a PolSARpro folder, a SNAP product or UAVSAR files, choose any one band."
 )
 UNFAMILIAR = 0.5
