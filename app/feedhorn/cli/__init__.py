@@ -91,6 +91,7 @@ def models(**settings: Any) -> None:
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING)
 @click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
 @click.option("--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY.")
+@click.option("--zones", type=EXISTING, help="A vector file whose features each get a class, in place of a map.")
 @task_options
 @device_option
 @data_dir_option
@@ -100,6 +101,7 @@ def predict(
     inputs: tuple[Path, ...],
     output: str | None,
     server: str | None,
+    zones: Path | None,
     options: dict[str, str],
     **settings: Any,
 ) -> None:
@@ -111,13 +113,14 @@ def predict(
     \b
     feedhorn predict h-alpha-wishart T3 -o clusters.tif
     feedhorn predict my-crops scenes/ -o maps/ -O matrix=c3
+    feedhorn predict my-crops T3 --zones parcels.shp -o parcels.gpkg
     feedhorn predict mstar-robust chips/ --server http://127.0.0.1:8000
     """
     from feedhorn.cli.predict import predict
     from feedhorn.client import Client
 
     with Client(server) if server else Client(**settings) as client:
-        if not predict(client, model, inputs, output, options):
+        if not predict(client, model, inputs, output, options, zones):
             raise SystemExit(1)
 
 
@@ -130,6 +133,8 @@ def predict(
 @click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
 @click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A scene's full report: .html, .csv or .json.")
+@click.option("--server", metavar="URL", help="Send a scene to this server, with the key in FEEDHORN_API_KEY.")
 @task_options
 @device_option
 @data_dir_option
@@ -141,20 +146,30 @@ def evaluate(
     classes: Path | None,
     plot: Path | None,
     as_json: bool,
+    output: Path | None,
+    server: str | None,
     options: dict[str, str],
     **settings: Any,
 ) -> None:
     """Measure MODEL against reference labels: OA, AA, kappa, each class's accuracy and a confusion plot."""
     from feedhorn.cli import report
+    from feedhorn.cli.scene_report import report_scene
+    from feedhorn.client import Client
     from feedhorn.runtime.engine import open_engine
     from feedhorn.tasks import task_of
 
     if classes:
         options = {**options, "classes": str(classes)}
-    with open_engine(_settings(settings)) as engine, engine.workspace() as workspace:
-        loaded = engine.model(model)
-        confusion = task_of(loaded.bundle).evaluate(loaded, data, labels, options, workspace)
+    if output or server:
+        with Client(server) if server else Client(**settings) as client:
+            confusion = report_scene(client, model, data, labels, output, options)
+    else:
+        with open_engine(_settings(settings)) as engine, engine.workspace() as workspace:
+            loaded = engine.model(model)
+            confusion = task_of(loaded.bundle).evaluate(loaded, data, labels, options, workspace)
     click.echo(report.as_json(confusion, model) if as_json else report.as_table(confusion))
+    if output and not plot:  # the report takes its place
+        return
     plot = plot or Path(f"{model}-confusion.png")
     report.plot(confusion, model, plot)
     click.echo(f"Wrote {plot}", err=True)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -10,20 +11,32 @@ import click
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
 from feedhorn.errors import BadInput, ServerError
+from feedhorn.io.labels.paths import label_files
 from feedhorn.io.products.scenes.paths import one_stack
 from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Task
 from feedhorn.tasks.polsar.classifying import FAMILIAR_HEADER
+from feedhorn.tasks.polsar.vector_replies import ZONES
 
 
-def predict(client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
+def predict(
+    client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str], zones: Path | None = None
+) -> bool:
     """A bad input is named and the rest still run."""
     description = client.model(model)
     task, options = all_tasks()[description.task], {**options, "model": model}
-    if "csv" in task.predict.formats:
+    if zones and not task.takes_scenes:
+        raise BadInput(f"--zones is for scene models, and {model} is none. Leave it out.")
+    if "csv" in task.predict.formats and not task.takes_scenes:
         return predict_table(client, task, inputs, output, options)
     requests = [one_stack(inputs)] if description.dates else task.group_inputs(inputs)
+    if zones:
+        files = [replace(file, part=ZONES) for file in label_files(zones)]
+        requests = [replace(request, files=[*request.files, *files]) for request in requests]
+        inputs = [*inputs, zones]
+        if not output or Path(output).is_dir() or not Path(output).suffix:
+            options = {"format": "geojson", **options}
     return _predict_files(client, task, inputs, requests, output, options)
 
 

@@ -5,14 +5,16 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from feedhorn.client import inputs
 from feedhorn.client.backend import Backend, RawReply
+from feedhorn.client.features import Features
 from feedhorn.client.inputs import Input, Sendable
+from feedhorn.client.report import Report
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
 from feedhorn.client.scene_results import Bands, SceneMap
 from feedhorn.errors import BadInput
@@ -58,8 +60,19 @@ class Client:
     def delete_model(self, name: str) -> None:
         self._backend.delete_model(name)
 
-    def classify_scene(self, scene: Input | Sequence[Input], **options: Any) -> SceneMap:
-        """A PolSAR scene's label map."""
+    @overload
+    def classify_scene(self, scene: Input | Sequence[Input], zones: None = None, **options: Any) -> SceneMap: ...
+
+    @overload
+    def classify_scene(self, scene: Input | Sequence[Input], zones: Input, **options: Any) -> Features: ...
+
+    def classify_scene(
+        self, scene: Input | Sequence[Input], zones: Input | None = None, **options: Any
+    ) -> SceneMap | Features:
+        """A PolSAR scene's label map, or a class for each of `zones`: a vector file, GeoJSON or a GeoDataFrame."""
+        if zones is not None:
+            files = [*inputs.scene(scene), *inputs.zones(zones)]
+            return Features.of_zones(self._content("polsar", "classify", files, options, "geojson"))
         return SceneMap(self._content("polsar", "classify", inputs.scene(scene), options, "geotiff"))
 
     def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
@@ -71,6 +84,18 @@ class Client:
         """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names."""
         files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
         return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
+
+    def polygons(self, scene: Input | Sequence[Input], **options: Any) -> Features:
+        """A scene's label map as polygons."""
+        return Features.of_polygons(self._content("polsar", "classify", inputs.scene(scene), options, "gpkg"))
+
+    def evaluate(
+        self, scene: Input | Sequence[Input], labels: Input, model: str, classes: Input | None = None, **options: Any
+    ) -> Report:
+        """The accuracy of a model's map. `labels` and `classes` are as for `fit`."""
+        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        options |= {"model": model, "thumbnail": True}
+        return Report.model_validate_json(self._content("polsar", "evaluate", files, options))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
         """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""

@@ -97,6 +97,10 @@ def labels(given: Input | Sequence[Input]) -> list[Sendable]:
     return [BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")]
 
 
+def zones(given: Input | Sequence[Input]) -> list[Sendable]:
+    return [replace(file, part="zones") for file in labels(given)]
+
+
 def classes(given: Input) -> Sendable:
     if not isinstance(given, Mapping):
         return replace(one(given), part="classes")

@@ -34,6 +34,9 @@ ENCODINGS = {
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
     "csv": Encoding("text/csv; charset=utf-8", (".csv",)),
+    "html": Encoding("text/html; charset=utf-8", (".html",)),
+    "geojson": Encoding("application/geo+json", (".geojson",)),
+    "gpkg": Encoding("application/geopackage+sqlite3", (".gpkg",)),
     "json": Encoding("application/json", (".json",)),
 }
 

@@ -1,6 +1,5 @@
 """The reply of the tasks that give each file a class."""
 
-import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,10 +11,10 @@ from pydantic import BaseModel, Field
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadBundle
+from feedhorn.io.writers.table import write_rows
 from feedhorn.tasks.base import MemoryReply, Options
 
 UNKNOWN = "unknown"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 DECIMALS = 6
 
 Cells = dict[str, str | float | None]
@@ -60,11 +59,7 @@ class Classification(BaseModel):
         rows = [result.cells for result in self.results]
         fullest = max(rows, key=len)  # a failure has no probabilities
         columns = list(fullest)
-        table = io.StringIO()
-        writer = csv.writer(table)
-        writer.writerow(_escape_formulas(columns))
-        for row in rows:
-            writer.writerow(_escape_formulas([row.get(column) for column in columns]))
+        write_rows(table := io.StringIO(), [columns, *(map(row.get, columns) for row in rows)])
         return table.getvalue()
 
 
@@ -94,10 +89,3 @@ class Scoring:
         return Result(
             name=name, label=UNKNOWN if is_novel else best, confidence=probabilities[best], probabilities=probabilities
         )
-
-
-def _escape_formulas(row: Sequence[str | float | None]) -> list[str | float | None]:
-    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    return [
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell for cell in row
-    ]

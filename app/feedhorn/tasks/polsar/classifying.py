@@ -8,7 +8,8 @@ from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import File
+from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.io.writers.features import FEATURE_FORMATS
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Plan, Staged
@@ -17,14 +18,18 @@ from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.polsar.classifier import Classifier, Layer
 from feedhorn.tasks.polsar.clustering import Clustering, cluster
 from feedhorn.tasks.polsar.legend import Legend, summarise
-from feedhorn.tasks.polsar.reading import NAME, SceneOptions
+from feedhorn.tasks.polsar.reading import NAME
+from feedhorn.tasks.polsar.vector_replies import PARTS, VectorOptions
+from feedhorn.tasks.polsar.zones import Zones
 
 FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 
-class ClassifyOptions(SceneOptions):
+class ClassifyOptions(VectorOptions):
     model: str = Field("h-alpha-wishart", description="The name of a scene model; GET /v1/models lists them.")
-    format: Literal["geotiff", "png", "npy", "json"] = Field("geotiff", description="The kind of reply.")
+    format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | None = Field(
+        None, description="The kind of reply: geotiff unless given, or with zones geojson."
+    )
     layer: Layer = Field(
         "classes",
         description="The map, or as float32 from 0 to 1: the probability of the mapped class, that of each class, or "
@@ -42,34 +47,43 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     The default model needs no labels, and clusters any scene by scattering mechanism. The others know only the sensor
     and the cover that they were trained on: the header `Feedhorn-Familiar-Share`, or `familiar_share` in JSON, is the
     share of the scene that resembles that.
+
+    As `geojson`, `gpkg` or `csv`, the map is polygons. With a part `zones`, the reply is those features instead, each
+    with its `predicted_class`, `predicted_share` and `confidence`.
     """
     _check(options, engine)
-    bundle, scene = engine.catalog.get(options.model, NAME), options.open(files, workspace)
+    scene_files = [file for file in files if file.part == MAIN_PART]
+    bundle, scene = engine.catalog.get(options.model, NAME), options.open(scene_files, workspace)
+    zones = options.zones(files, options.format, options.layer, scene, workspace)
     if bundle.manifest.preprocessing.name == Clustering.name:
         if options.layer != "classes":
             raise BadInput(f"{bundle.name} is not trained, so it has no {options.layer}. Fit a model to some labels.")
         plan = cluster(bundle, scene, workspace)
     else:
-        plan = Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=options.layer)
-    return plan.then(lambda label_map: _reply(label_map, options, workspace))
+        plan = Classifier.of(engine.load(bundle)).plan(scene, workspace, layer="confidence" if zones else options.layer)
+    return plan.then(lambda label_map: _reply(label_map, zones, options, workspace))
 
 
 def _check(options: ClassifyOptions, _: Engine) -> None:
-    if options.layer != "classes" and options.format not in ("geotiff", "npy", "png"):
+    if options.layer != "classes" and options.format not in (None, "geotiff", "npy", "png"):
         raise BadInput(f"The layer {options.layer} is a raster. Ask for geotiff or npy.")
     if (options.layer, options.format) == ("probabilities", "png"):
         raise BadInput("A picture cannot show a band for each class. Ask for geotiff or npy, or for layer=confidence.")
 
 
-def _reply(label_map: LabelMap, options: ClassifyOptions, workspace: Workspace) -> Reply:
-    if options.format == "json":
+def _reply(label_map: LabelMap, zones: Zones | None, options: ClassifyOptions, workspace: Workspace) -> Reply:
+    format_ = options.format or ("geojson" if zones else "geotiff")
+    share = label_map.familiar_share
+    headers = {} if share is None else {FAMILIAR_HEADER: str(share)}
+    if format_ in FEATURE_FORMATS:
+        return FileReply(options.write_features(label_map, zones, format_, workspace), format_, headers)
+    if format_ == "json":
         return summarise(label_map, options.model)
     notes = {"MODEL": options.model}
-    if options.format == "png":  # it has no other place for the classes' names
+    if format_ == "png":  # it has no other place for the classes' names
         notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
-    path = write_raster(label_map.layer or replace(label_map, notes=notes), options.format, workspace)
-    share = label_map.familiar_share
-    return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
+    path = write_raster(label_map.layer or replace(label_map, notes=notes), format_, workspace)
+    return FileReply(path, format_, headers)
 
 
 CLASSIFY = Operation(
@@ -77,7 +91,8 @@ CLASSIFY = Operation(
     "Map a SAR scene's land cover",
     ClassifyOptions,
     classify,
-    ("geotiff", "png", "npy", "json"),
+    ("geotiff", "png", "npy", "json", *FEATURE_FORMATS),
     Legend,
+    parts=PARTS,
     check=_check,
 )

@@ -1,0 +1,56 @@
+"""Moves geometries from a scene's pixels onto the map, and from there into longitude and latitude."""
+
+from dataclasses import replace
+
+import numpy as np
+import rasterio
+from rasterio import warp
+from rasterio.crs import CRS
+
+from feedhorn.core.arrays import Array
+from feedhorn.io.containers.vectors.layer import VectorLayer
+from feedhorn.scenes.georeference import WGS84, Georeference
+
+DEGREE_DECIMALS = 9
+
+
+def on_map(geometries: Array, place: Georeference) -> tuple[Array, CRS | None]:
+    """Shapely geometries in the scene's coordinate system. Without a georeference they stay columns and rows."""
+    import shapely
+
+    def locate(points: Array) -> Array:
+        columns, rows = points.T
+        if place.transform:
+            return np.transpose(place.transform @ (columns, rows))
+        return np.transpose(rasterio.transform.xy(list(place.gcps) or place.rpcs, rows, columns, offset="ul"))
+
+    if not (place.transform or place.gcps or place.rpcs) or not len(geometries):
+        return geometries, place.crs
+    crs = place.crs if place.transform or place.gcps else WGS84
+    return shapely.transform(geometries, locate), crs if crs and (crs.is_projected or crs.is_geographic) else None
+
+
+def in_degrees(layer: VectorLayer) -> VectorLayer:
+    """As RFC 7946 asks: in WGS 84, cut at 180 degrees, and with outer rings anticlockwise."""
+    import shapely
+
+    geometries = layer.geometries()
+    points, owners = shapely.get_coordinates(geometries, return_index=True)
+    if layer.crs and len(points):
+        x, y = np.array(warp.transform(layer.crs, WGS84, *points.T))
+        x -= 360 * np.round(x / 360)
+        x -= 360 * np.round((x - x[np.searchsorted(owners, owners)]) / 360)  # each in one piece, from its first vertex
+        geometries = shapely.set_coordinates(geometries, np.column_stack([x, y]).round(DEGREE_DECIMALS))
+        for index in np.unique(owners[np.abs(x) > 180]):
+            geometries[index] = _cut(geometries[index])
+    return replace(layer, wkb=shapely.to_wkb(shapely.orient_polygons(geometries)).tolist(), crs=layer.crs and WGS84)
+
+
+def _cut(geometry: object) -> object:
+    """The parts on either side of 180 degrees."""
+    import shapely
+    from shapely.affinity import translate
+
+    valid, world = shapely.make_valid(geometry), shapely.box(-180, -90, 180, 90)
+    parts = shapely.get_parts([translate(valid, turn).intersection(world) for turn in (-360, 0, 360)])
+    return shapely.union_all(parts[shapely.get_dimensions(parts) == shapely.get_dimensions(geometry)])

@@ -1,0 +1,1 @@
+"""A map's accuracy report: the document, how it is worked out, and its CSV and HTML forms."""
