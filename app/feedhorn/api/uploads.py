@@ -22,15 +22,15 @@ BODY_NAME = "the request body"
 BINARY = {"type": "string", "format": "binary"}
 
 
-def openapi_body(parts: Mapping[str, str], has_path: bool) -> dict[str, Any]:
+def openapi_body(parts: Mapping[str, str], required_parts: Collection[str], has_path: bool) -> dict[str, Any]:
     """Describe a body for OpenAPI. `parts` may come beside the files, and with `has_path` the files are optional."""
     properties = {name: {**BINARY, "description": description} for name, description in parts.items()}
     form = {"type": "object", "properties": {MAIN_PART: {"type": "array", "items": BINARY}, **properties}}
-    required = list(parts)[:1]
+    required = list(required_parts)
     if not has_path:
         required.insert(0, MAIN_PART)
     content: dict[str, Any] = {"multipart/form-data": {"schema": {**form, "required": required}}}
-    if parts:
+    if required_parts:
         return {"required": True, "content": content}
     return {
         "required": not has_path,

@@ -21,7 +21,12 @@ from feedhorn.tasks.polsar.vector_replies import ZONES
 
 
 def predict(
-    client: Client, model: str, inputs: Sequence[Path], output: str | None, options: Mapping[str, str], zones: Path | None = None
+    client: Client,
+    model: str,
+    inputs: Sequence[Path],
+    output: str | None,
+    options: Mapping[str, str],
+    zones: Path | None = None,
 ) -> bool:
     """A bad input is named and the rest still run."""
     description = client.model(model)

@@ -129,6 +129,7 @@ class Operation(Generic[OptionsT]):
     document: type[BaseModel] | None = None  # the reply in JSON
     small: SmallInput[OptionsT] | None = None
     parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
+    required_parts: tuple[str, ...] = ()
     check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
 
     @property

@@ -55,6 +55,7 @@ def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None
     if task.takes_scenes:
         responses[202] = {"model": Job, "description": "The job"}
         parameters += [PATH_PARAMETER, *ASYNC_PARAMETERS]
+    body = openapi_body(operation.parts, operation.required_parts, task.takes_scenes)
     router.add_api_route(
         task.route(operation),
         endpoint,
@@ -66,7 +67,7 @@ def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None
         response_model=operation.document,
         status_code=status,
         responses=responses,
-        openapi_extra={"parameters": parameters, "requestBody": openapi_body(operation.parts, task.takes_scenes)},
+        openapi_extra={"parameters": parameters, "requestBody": body},
     )
 
 

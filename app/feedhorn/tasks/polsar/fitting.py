@@ -60,5 +60,13 @@ def _check_name(options: FitOptions, engine: Engine) -> None:
 
 
 FIT = Operation(
-    "fit", "Fit a model to a few labels", FitOptions, fit, ("json",), ModelDescription, parts=PARTS, check=_check_name
+    "fit",
+    "Fit a model to a few labels",
+    FitOptions,
+    fit,
+    ("json",),
+    ModelDescription,
+    parts=PARTS,
+    required_parts=("labels",),
+    check=_check_name,
 )

@@ -85,5 +85,6 @@ EVALUATE = Operation(
     ("json", "csv", "html"),
     AccuracyReport,
     parts=PARTS,
+    required_parts=("labels",),
     check=_check_model,
 )

@@ -30,7 +30,9 @@ class VectorOptions(SceneOptions):
         None, description="What the zones' positions are. Unless given, the first of these that fits the scene."
     )
 
-    def zones(self, files: Sequence[File], format_: str | None, layer: str, scene: Scene, workspace: Workspace) -> Zones | None:
+    def zones(
+        self, files: Sequence[File], format_: str | None, layer: str, scene: Scene, workspace: Workspace
+    ) -> Zones | None:
         """Those among a request's files, if it has any. Refuses options that do not go with what it has."""
         files = [file for file in files if file.part == ZONES]
         if self.min_pixels > 1 and (files or format_ not in FEATURE_FORMATS):
