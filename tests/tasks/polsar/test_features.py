@@ -23,10 +23,11 @@ from feedhorn.io.writers.polygons import write_polygons
 from feedhorn.radar.scenes import zonal
 from feedhorn.scenes.georeference import WGS84, Georeference
 from feedhorn.tasks.polsar.legend import summarise
+from harness.bodies import geotiff
 from tests.support.commands import feedhorn, write
 from tests.support.fields import simulated
 from tests.support.labels import ON_GRID, shapefile, write_regions
-from tests.support.products import GRID, UTM, geotiff
+from tests.support.products import GRID, UTM
 from tests.support.service import result, submit
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -152,7 +153,8 @@ def test_geojson_follows_rfc_7946(workspace, place):
     assert all(part.is_valid and part.exterior.is_ccw and part.bounds[2] - part.bounds[0] < 1 for part in parts)
     assert np.abs(shapely.bounds(parts)).max() <= 180
     areas = {feature["properties"]["name"]: feature["properties"]["area_m2"] for feature in document["features"]}
-    assert areas == pytest.approx({entry.name: entry.area_m2 for entry in summarise(label_map, "").classes}, rel=1e-4)
+    for entry in summarise(label_map, "").classes:
+        assert areas[entry.name] == (entry.area_m2 and pytest.approx(entry.area_m2, rel=1e-4))
 
 
 def test_speckle_is_sieved_or_refused(workspace):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from feedhorn.client import Client
-from harness.bodies import npy
+from harness.bodies import geotiff, npy
 from tests.support.commands import feedhorn, write
 from tests.support.fields import LAYOUT, simulated
-from tests.support.products import GRID, UTM, geotiff
+from tests.support.products import GRID, UTM
 from tests.support.service import result, submit
 
 ROUTE = "/v1/polsar/evaluate"
@@ -39,7 +39,9 @@ POINTS = points([*((row, column) for row in range(4, 90, 5) for column in range(
 @pytest.fixture(scope="module")
 def evaluate(http, named_model):
     def evaluate(labels, **options):
-        return http.post(ROUTE, params={"model": named_model} | options, files={"file": SCENE, "labels": labels})
+        return http.post(
+            ROUTE, params={"model": named_model} | options, files={"file": SCENE, "labels": ("labels", labels)}
+        )
 
     return evaluate
 
@@ -89,7 +91,8 @@ def test_names_stay_text(evaluate):
 
 @pytest.mark.parametrize("format_", ["json", "csv", "html"])
 def test_a_job_gives_the_same_bytes(http, evaluate, named_model, format_):
-    location = submit(http, f"{ROUTE}?model={named_model}&format={format_}", files={"file": SCENE, "labels": POINTS})
+    files = {"file": SCENE, "labels": ("labels", POINTS)}
+    location = submit(http, f"{ROUTE}?model={named_model}&format={format_}", files=files)
     assert result(http, location).content == evaluate(POINTS, format=format_).content
 
 

@@ -75,7 +75,7 @@ def _write_geopackage(layer: VectorLayer, path: Path) -> None:
     are_keys = all(type(id_) is int and 0 <= id_ < 2**63 for id_ in layer.ids) and (np.diff(layer.ids) > 0).all()
     columns = _columns(layer, with_ids=not are_keys)
     names = {"FID": free_name("fid", columns), "GEOMETRY_NAME": free_name("geom", columns)}
-    if are_keys:
+    if are_keys and layer.ids:
         columns[names["FID"]] = layer.ids
     geometries = layer.geometries()
     kinds = {geometry.geom_type + " Z" * geometry.has_z for geometry in geometries if geometry}

@@ -33,11 +33,12 @@ TOO_DETAILED = (
 def write_polygons(label_map: LabelMap, format_: str, min_pixels: int, workspace: Workspace) -> Path:
     """A polygon for each patch of a class, after patches of fewer than `min_pixels` have joined a neighbour."""
     raster, path = workspace.new_path(".tif").absolute(), workspace.new_path(f".{format_}").absolute()
-    workspace.check_room(2 * label_map.labels.size)
+    workspace.check_room(label_map.labels.size)
     _save(label_map.labels, raster)
     if min_pixels > 1:
-        speckled, raster = raster, workspace.new_path(".tif").absolute()
-        run_apart(NAME, _sieve, speckled, raster, min_pixels)
+        sieved = workspace.new_array(label_map.labels.shape, np.uint8, target := workspace.new_path().absolute())
+        run_apart(NAME, _sieve, raster, target, min_pixels)
+        _save(sieved, raster)
     workspace.threads.check()
     classes = {entry.id: {"class_id": entry.id, "code": entry.code, "name": entry.name} for entry in label_map.legend}
     run_apart(NAME, _write, raster, classes, label_map.georeference, format_, path)
@@ -53,9 +54,9 @@ def _save(labels: Labels, path: Path) -> None:
 
 
 def _sieve(source: Path, target: Path, min_pixels: int) -> None:
-    with rasterio.open(source) as speckled, rasterio.open(target, "w", **speckled.meta) as sieved:
+    with rasterio.open(source) as speckled:
         band, size = rasterio.band(speckled, 1), min(min_pixels, math.prod(speckled.shape) - 1)
-        features.sieve(band, max(size, 1), out=rasterio.band(sieved, 1), mask=band)
+        features.sieve(band, max(size, 1), out=np.memmap(target, np.uint8, "r+", shape=speckled.shape), mask=band)
 
 
 def _write(raster: Path, classes: dict[int, dict[str, Any]], place: Georeference, format_: str, path: Path) -> None:
