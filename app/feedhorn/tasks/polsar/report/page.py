@@ -48,14 +48,13 @@ def _headline(report: AccuracyReport) -> str:
 
 
 def _areas(report: AccuracyReport) -> str:
-    largest = max(entry.share for entry in report.classes)
     rows = [
         [
             _name(entry),
             escape(str(entry.code)),
             f"{entry.pixels:,}",
             _hectares(entry.area_m2),
-            _percent(entry.share) + _bar(entry.share / largest, entry.color),
+            _percent(entry.share) + _bar(entry.share, entry.color),
         ]
         for entry in report.classes
     ]
@@ -100,12 +99,11 @@ def _adjusted(report: AccuracyReport) -> str:
     if not report.adjusted:
         return ""
     classes = [(entry, entry.adjusted) for entry in report.classes if entry.adjusted]
-    largest = max(found.share.value + found.share.margin for _, found in classes)
     rows = [
         [
             _name(entry),
             f"{_hectares(area.value)} &plusmn; {_hectares(area.margin)}" if (area := found.area_m2) else UNDEFINED,
-            _interval(found.share) + _bar(found.share.value / largest, entry.color, found.share.margin / largest),
+            _interval(found.share) + _bar(found.share.value, entry.color, found.share.margin),
             _interval(found.producers_accuracy),
             _interval(found.users_accuracy),
         ]

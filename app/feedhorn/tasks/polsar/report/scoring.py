@@ -19,7 +19,8 @@ FEW_POINTS = 30
 SAMPLING = (
     "The estimates suppose that the points are a probability sample of this map: simple random, systematic, or random "
     "within each of its classes. They also suppose that the labels are right, and that the model was not trained on "
-    "them. They do not hold for points that were chosen by eye, or drawn within the classes of another map."
+    "them. They do not hold for points that were chosen by eye, or drawn within the reference classes or those of "
+    "another map."
 )
 REGIONS = (
     "The labels are regions, whose pixels are no independent random sample. The accuracies describe those regions "
