@@ -111,7 +111,7 @@ def predict(
     The exit status is 1 if any input failed, and 2 for a mistake in the command itself.
 
     \b
-    feedhorn predict h-alpha-wishart T3 -o clusters.tif
+    feedhorn predict clusters T3 -o clusters.tif
     feedhorn predict my-crops scenes/ -o maps/ -O matrix=c3
     feedhorn predict my-crops T3 --zones parcels.shp -o parcels.gpkg
     feedhorn predict mstar-robust chips/ --server http://127.0.0.1:8000
