@@ -63,7 +63,7 @@ def test_openapi_is_typed(http):
     operation = spec["paths"]["/v1/polsar/classify"]["post"]
     parameters = {parameter["name"]: parameter for parameter in operation["parameters"]}
     assert parameters["model"]["schema"]["default"] == "clusters"
-    assert parameters["format"]["schema"]["enum"] == ["geotiff", "png", "npy", "json"]
+    assert parameters["format"]["schema"]["enum"] == ["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"]
     assert operation["responses"]["200"]["content"]["application/json"]["schema"]["$ref"].endswith("/Legend")
     assert "application/problem+json" in operation["responses"]["4XX"]["content"]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
@@ -32,8 +33,8 @@ class ClassifyOptions(VectorOptions):
     clusters: int | None = Field(
         None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
     )
-    format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | None = Field(
-        None, description="The kind of reply: geotiff unless given, or with zones geojson."
+    format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | SkipJsonSchema[None] = Field(
+        default_factory=lambda: None, description="The kind of reply: geotiff unless given, or with zones geojson."
     )
     layer: Layer = Field(
         "classes",
