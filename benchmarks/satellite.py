@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -32,9 +33,9 @@ SIDE = 512
 SIZES = {"4 Mpx": (4, 4), "110 Mpx": (17, 25), "440 Mpx": (33, 51)}  # in chips
 ROUTE = "/v1/polsar/classify?model=flood&channels=VV,VH&path="
 UTM_GRID = [  # GeoTIFF's tags for pixels of 10 m in EPSG:32631
-    (33550, "d", 3, (10, 10, 0)),
-    (33922, "d", 6, (0, 0, 0, 300_000, 5_800_000, 0)),
-    (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32631)),
+    (33550, "d", 3, (10, 10, 0), True),
+    (33922, "d", 6, (0, 0, 0, 300_000, 5_800_000, 0), True),
+    (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32631), True),
 ]
 
 
@@ -43,7 +44,12 @@ def write_scene(chip: Floats, chips: tuple[int, int], path: Path) -> Path:
     pixels = np.moveaxis(chip, 0, 2)
     packed = [[zlib.compress(pixels[::down, ::across].tobytes()) for across in (1, -1)] for down in (1, -1)]
     tiles = (packed[row % 2][column % 2] for row, column in product(range(chips[0]), range(chips[1])))
-    layout = {"tile": (SIDE, SIDE), "compression": "zlib", "photometric": "minisblack", "planarconfig": "contig"}
+    layout: dict[str, Any] = {
+        "tile": (SIDE, SIDE),
+        "compression": "zlib",
+        "photometric": "minisblack",
+        "planarconfig": "contig",
+    }
     shape = chips[0] * SIDE, chips[1] * SIDE, 2
     tifffile.imwrite(path, tiles, shape=shape, dtype="f4", bigtiff=True, extratags=UTM_GRID, **layout)
     return path

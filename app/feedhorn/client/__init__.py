@@ -12,7 +12,9 @@ from tqdm.auto import tqdm
 
 from feedhorn.client import inputs
 from feedhorn.client.backend import Backend, RawReply
+from feedhorn.client.features import Features
 from feedhorn.client.inputs import Input, Sendable
+from feedhorn.client.report import Report
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
 from feedhorn.client.saving import Target, save
 from feedhorn.client.scene_results import Bands, SceneMap, Scores
@@ -73,7 +75,7 @@ class Client:
 
     @overload
     def classify_scene(
-        self, scene: Input | Sequence[Input], *, layer: Literal["classes"] = ..., **options: Any
+        self, scene: Input | Sequence[Input], *, layer: Literal["classes"] = ..., zones: None = None, **options: Any
     ) -> SceneMap: ...
 
     @overload
@@ -85,11 +87,21 @@ class Client:
         **options: Any,
     ) -> Scores: ...
 
+    @overload
+    def classify_scene(self, scene: Input | Sequence[Input], *, zones: Input, **options: Any) -> Features: ...
+
     def classify_scene(
-        self, scene: Input | Sequence[Input], *, layer: str = "classes", **options: Any
-    ) -> SceneMap | Scores:
-        """A scene's label map, or with another `layer`, bands from 0 to 1."""
-        content = self._content("polsar", "classify", inputs.scene(scene), {**options, "layer": layer}, "geotiff")
+        self, scene: Input | Sequence[Input], *, layer: str = "classes", zones: Input | None = None, **options: Any
+    ) -> SceneMap | Scores | Features:
+        """A scene's label map; with another `layer`, bands from 0 to 1; with `zones`, a class for each of them.
+
+        `zones` is a vector file, GeoJSON or a GeoDataFrame.
+        """
+        files, options = inputs.scene(scene), {**options, "layer": layer}
+        if zones is not None:
+            files += inputs.zones(zones)
+            return Features.of_zones(self._content("polsar", "classify", files, options, "geojson"))
+        content = self._content("polsar", "classify", files, options, "geotiff")
         return SceneMap(content, scene) if layer in ("classes", None) else Scores(content, scene)
 
     def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
@@ -110,6 +122,18 @@ class Client:
         table = [] if classes is None else [inputs.classes(classes)]
         files = [*inputs.scenes(scene, labels), *inputs.labels(labels), *table]
         return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
+
+    def polygons(self, scene: Input | Sequence[Input], **options: Any) -> Features:
+        """A scene's label map as polygons."""
+        return Features.of_polygons(self._content("polsar", "classify", inputs.scene(scene), options, "gpkg"))
+
+    def evaluate(
+        self, scene: Input | Sequence[Input], labels: Input, model: str, classes: Input | None = None, **options: Any
+    ) -> Report:
+        """The accuracy of a model's map. `labels` and `classes` are as for `fit`."""
+        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        options |= {"model": model, "thumbnail": True}
+        return Report.model_validate_json(self._content("polsar", "evaluate", files, options))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
         """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""

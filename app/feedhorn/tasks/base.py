@@ -35,6 +35,9 @@ ENCODINGS = {
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
     "csv": Encoding("text/csv; charset=utf-8", (".csv",)),
+    "html": Encoding("text/html; charset=utf-8", (".html",)),
+    "geojson": Encoding("application/geo+json", (".geojson",)),
+    "gpkg": Encoding("application/geopackage+sqlite3", (".gpkg",)),
     "json": Encoding("application/json", (".json",)),
 }
 
@@ -139,6 +142,7 @@ class Operation(Generic[OptionsT]):
     document: type[BaseModel] | None = None  # the reply in JSON
     small: SmallInput[OptionsT] | None = None
     parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
+    required_parts: tuple[str, ...] = ()
     check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
 
     @property

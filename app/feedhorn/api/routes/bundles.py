@@ -41,7 +41,10 @@ async def export_model(request: Request, name: str) -> Response:
     "/{name}",
     status_code=201,
     response_model=ModelDescription,
-    openapi_extra={"parameters": openapi_parameters(ImportOptions), "requestBody": openapi_body({}, has_path=False)},
+    openapi_extra={
+        "parameters": openapi_parameters(ImportOptions),
+        "requestBody": openapi_body({}, (), has_path=False),
+    },
 )
 async def import_model(request: Request, name: str) -> Response:
     """Send a bundle as a zip. It is checked and tried on its sample, and then served and kept like a fitted model."""

@@ -158,7 +158,7 @@ class Classifier:
     def _pixel_scores(self, features: Floats) -> Floats:
         """Of a network that sees one pixel at a time. A CPU takes strips, whose hidden layer stays in its cache."""
         if not isinstance(self.network, Network):
-            return self.network(features[None])[0]
+            return np.asarray(self.network(features[None])[0])
         rows = max(STRIP_PIXELS // features.shape[2], 1)
         strips = (features[None, :, top : top + rows] for top in range(0, features.shape[1], rows))
         return np.concatenate([self.network(np.ascontiguousarray(strip))[0] for strip in strips], axis=1)
