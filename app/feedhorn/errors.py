@@ -82,6 +82,10 @@ class Stopped(FeedhornError):
     """Nobody waits for the work any more."""
 
 
+class SourceFailed(FeedhornError):
+    """The server that holds an input does not give it."""
+
+
 class ServerError(FeedhornError):
     """A server did not do what a client asked, or could not be reached."""
 
@@ -101,6 +105,7 @@ STATUSES: dict[type[FeedhornError], int] = {
     TooLarge: 413,
     UnsupportedFormat: 415,
     BadInput: 422,
+    SourceFailed: 424,
     Stopped: 499,  # only the log and the metrics see it
     ServerError: 500,
     Unavailable: 503,

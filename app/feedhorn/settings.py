@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from feedhorn.errors import BadInput, explain
+from feedhorn.urls import Url
 
 Item = TypeVar("Item")
 
@@ -35,6 +36,16 @@ def _postgres_url(url: SecretStr) -> SecretStr:
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE")
     return SecretStr(f"postgresql://{rest}")
+
+
+def _url_prefix(text: str) -> str:
+    try:
+        prefix = Url.parse(text)
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+    if prefix.query:
+        raise ValueError("a prefix has no query")
+    return text
 
 
 CommaSeparated = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_split_commas)]
@@ -58,6 +69,8 @@ class Settings(BaseSettings):
     allow_anonymous: bool = False
     allowed_hosts: CommaSeparated[str] = ()
     input_dirs: CommaSeparated[DirectoryPath] = ()
+    input_urls: CommaSeparated[Annotated[str, AfterValidator(_url_prefix)]] = ()
+    cloud_metadata: bool = False
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = None
     job_workers: NonNegativeInt | None = None

@@ -1,13 +1,17 @@
-"""Scenes that a request names by their path on the server."""
+"""Scenes that a request names by their path on the server, or by their URLs."""
 
 import os
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Forbidden, NotFound, TooLarge
 from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.remote import RemoteFile, remote_files
 from feedhorn.settings import Settings
+from feedhorn.urls import Url
 
 MAX_ENTRIES = 10_000
 
@@ -37,3 +41,11 @@ def files_at(given: str, settings: Settings) -> list[LocalFile]:
     except (OSError, ValueError) as error:
         raise Forbidden(f"The service cannot read {given[:200]!r}. Check the path and its permissions.") from error
     return files
+
+
+def files_at_urls(given: Sequence[str], settings: Settings, workspace: Workspace) -> list[RemoteFile]:
+    if not settings.input_urls:
+        raise Forbidden("This service reads no URLs. Upload the scene, or set FEEDHORN_INPUT_URLS.")
+    from feedhorn.io.sources.fetcher import service_fetcher  # other services do without an HTTP client
+
+    return remote_files([Url.parse(text) for text in given], service_fetcher(settings), workspace)

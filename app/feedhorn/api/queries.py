@@ -12,20 +12,22 @@ from starlette.datastructures import QueryParams
 from feedhorn.errors import BadInput
 from feedhorn.tasks.base import Options, OptionsT
 
+REPEATABLE = ("url",)
 
-def parse_query(request: Request, options: type[OptionsT], besides: str | None = None) -> OptionsT:
-    """Return the request's options. `besides` names a parameter that is none of them, and that the caller reads."""
+
+def parse_query(request: Request, options: type[OptionsT], besides: tuple[str, ...] = ()) -> OptionsT:
+    """Return the request's options. `besides` names parameters that are none of them, and that the caller reads."""
     return cast(OptionsT, _parse(options, request.scope["query_string"], besides))
 
 
 @lru_cache(256)  # options are frozen, and a client sends the same ones again and again
-def _parse(options: type[Options], query: bytes, besides: str | None) -> Options:
+def _parse(options: type[Options], query: bytes, besides: tuple[str, ...]) -> Options:
     given: dict[str, str] = {}
     for name, value in QueryParams(query).multi_items():
-        if name in given:
+        if name in given and name not in REPEATABLE:
             raise BadInput("An option is given twice. Give each once.")
         given[name] = value
-    return options.parse({name: value for name, value in given.items() if name != besides})
+    return options.parse({name: value for name, value in given.items() if name not in besides})
 
 
 async def no_options(request: Request) -> None:

@@ -20,6 +20,7 @@ from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ModelDescription
 from feedhorn.tasks.classes import Classification, Result
+from feedhorn.urls import Url
 
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 
@@ -29,6 +30,7 @@ class Client:
 
     An input is a path, a NumPy array, a file's bytes, or a dict of named arrays. The options of each call are those of
     its route. Bad input raises `feedhorn.errors.BadInput`, and every other failure a `FeedhornError` too.
+    A scene may also be an https:// or s3:// URL, or a list of them.
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
@@ -94,7 +96,7 @@ class Client:
         return IsarImage(arrays.pop("image"), arrays)
 
     def send(
-        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any]
+        self, task: str, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, Any]
     ) -> AbstractContextManager[RawReply]:
         """One request, whose reply is open as a file while the context lasts."""
         return self._backend.send(all_tasks()[task], verb, files, _text(options))
@@ -141,7 +143,12 @@ class Client:
         return Classes(table, files if task == "chips" else [], _text(options))
 
     def _content(
-        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any], encoding: str | None = None
+        self,
+        task: str,
+        verb: str,
+        files: Sequence[Sendable | Url],
+        options: Mapping[str, Any],
+        encoding: str | None = None,
     ) -> bytes:
         if "format" in options:
             raise BadInput("There is no option format here. Call the result's save() with the suffix that you want.")

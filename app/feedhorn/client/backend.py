@@ -7,6 +7,7 @@ from typing import IO, Protocol
 
 from feedhorn.client.inputs import Sendable
 from feedhorn.tasks.base import ModelDescription, Task
+from feedhorn.urls import Url
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Backend(Protocol):
     def delete_model(self, name: str) -> None: ...
 
     def send(
-        self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]
+        self, task: Task, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, str]
     ) -> AbstractContextManager[RawReply]: ...
 
     def close(self) -> None: ...

@@ -20,6 +20,7 @@ from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
 from feedhorn.tasks.folders import inputs_under
+from feedhorn.urls import Url, is_url
 
 Input = str | os.PathLike[str] | bytes | ArrayLike | Mapping[Any, Any]
 Sendable = LocalFile | BufferFile
@@ -42,8 +43,13 @@ def named_file(path: Path) -> LocalFile:
     return LocalFile(_printable(path.as_posix()), path)
 
 
-def scene(given: Input | Sequence[Input]) -> list[Sendable]:
-    """A list is the scene's files or dates. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
+def scene(given: Input | Sequence[Input]) -> list[Sendable | Url]:
+    """A list is the scene's files or URLs. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if any(map(is_url, items)):
+        if not all(map(is_url, items)):
+            raise BadInput("A scene is either URLs or files. Give one kind.")
+        return [Url.parse(str(item)) for item in items]
     if isinstance(given, str | os.PathLike):
         return [*scene_files(_existing(given))]
     if isinstance(given, Mapping):

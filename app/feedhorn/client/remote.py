@@ -18,6 +18,7 @@ from feedhorn.client.inputs import Sendable
 from feedhorn.client.upload import Upload
 from feedhorn.jobs.status import Job
 from feedhorn.tasks.base import ModelDescription, Task
+from feedhorn.urls import Url
 
 JOB_BYTES = 2**26  # a scene of this size becomes a job
 RETRY_SECONDS = 300  # how long to retry a server that is overloaded, or unreachable during a job
@@ -45,8 +46,12 @@ class Remote:
         self._request("DELETE", _model_route(name))
 
     @contextmanager
-    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:
-        route, upload = task.route(task.operation(verb)), Upload(files, self._progress)
+    def send(
+        self, task: Task, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, str]
+    ) -> Iterator[RawReply]:
+        urls = [file.with_query() for file in files if isinstance(file, Url)]
+        upload = Upload([file for file in files if not isinstance(file, Url)], self._progress)
+        route = task.route(task.operation(verb))
         with tempfile.SpooledTemporaryFile(MEMORY_BYTES) as content:
 
             def download(response: httpx.Response) -> None:
@@ -57,7 +62,9 @@ class Remote:
                 content.seek(0)
 
             request: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
-            if task.takes_scenes and (upload.size >= JOB_BYTES or "path" in options):
+            if urls:
+                request["params"] = {**options, "url": urls}
+            if task.takes_scenes and (urls or upload.size >= JOB_BYTES or "path" in options):
                 response = self._as_job(route, request, download)
             else:
                 response = self._request("POST", route, download, **request)

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import product
@@ -18,6 +18,7 @@ from feedhorn.core.workspace import Workspace
 
 CHUNK_VALUES = 2**19
 KEPT_ROWS = 1024  # more than a tile has with its halo
+AHEAD_COLUMNS = 2048
 
 
 def chunk_shape(block: Shape, shape: Shape, bands: int) -> Shape:
@@ -32,6 +33,8 @@ class ChunkedArray:
 
     Tiles go row by row, so keeping the chunks of `kept_rows` rows is enough to compute each once. They are kept in
     memory if the workspace allows that much, and otherwise on disk.
+
+    `prefetch` is told of chunks before they are computed: those of a read, and those to its right within `expected`.
     """
 
     def __init__(
@@ -42,9 +45,11 @@ class ChunkedArray:
         compute: Callable[[Window], Array],
         workspace: Workspace,
         kept_rows: int = KEPT_ROWS,
+        prefetch: Callable[[Sequence[Window]], None] | None = None,
     ) -> None:
         self.bands, self.shape, self.dtype, self.chunk = shape[0], shape[1:], np.dtype(dtype), chunk
-        self._compute, self._workspace = compute, workspace
+        self.expected: Window | None = None  # the part that tiles are about to cover
+        self._compute, self._workspace, self._prefetch = compute, workspace, prefetch
         rows = min(math.ceil(kept_rows / chunk[0]) + 1, math.ceil(shape[1] / chunk[0]))
         self._capacity = rows * math.ceil(shape[2] / chunk[1])
         kept_bytes = min(rows * chunk[0], shape[1]) * shape[2] * self.bands * self.dtype.itemsize
@@ -59,13 +64,29 @@ class ChunkedArray:
         values = (np.empty if inside == window else np.zeros)((*leading, *extent(window)), self.dtype)
         if not min(extent(inside)):
             return values
-        tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(inside, self.chunk, strict=True))
+        if self._prefetch:
+            corners = dict.fromkeys([*self._corners(inside), *self._corners_ahead(inside)])
+            with self._lock:
+                self._prefetch([self._window_at(corner) for corner in corners if corner not in self._kept])
         # Every chunk is requested before any is awaited, so that threads which need the same ones share the work.
-        for corner, chunk in [(corner, self._request(corner)) for corner in product(tops, lefts)]:
+        for corner, chunk in [(corner, self._request(corner)) for corner in self._corners(inside)]:
             own = self._window_at(corner)
             common = intersection(own, inside)
             values[..., *relative(common, window)] = self._values(corner, chunk)[bands, *relative(common, own)]
         return values
+
+    def _corners(self, window: Window) -> list[Shape]:
+        tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(window, self.chunk, strict=True))
+        return list(product(tops, lefts))
+
+    def _corners_ahead(self, window: Window) -> list[Shape]:
+        """These advance in steps of `AHEAD_COLUMNS`, so that neighbours are fetched together."""
+        if not self.expected:
+            return []
+        rows, columns = window
+        end = (columns.stop // AHEAD_COLUMNS + 2) * AHEAD_COLUMNS
+        ahead = intersection((rows, slice(columns.start, end)), clip(self.expected, self.shape))
+        return self._corners(ahead) if min(extent(ahead)) > 0 else []
 
     def _window_at(self, corner: Shape) -> Window:
         (top, left), (height, width) = corner, self.chunk

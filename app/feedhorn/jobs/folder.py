@@ -21,6 +21,8 @@ class Input(BaseModel):
     path: str  # from the job's folder, or absolute for a file in the operator's folders
     size: int
     modified: int | None = None  # of the latter, in nanoseconds
+    url: str | None = None  # of a remote object, without its query; the file at `path` holds it in full
+    tag: str | None = None  # of that object's version, such as its ETag
 
 
 class JobSpec(BaseModel):

@@ -12,6 +12,7 @@ from feedhorn.bundles.writing import write_bundle
 from feedhorn.core import logs
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.jobs.folder import Input, JobFolder, JobSpec, flush
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import Options, Task
@@ -21,7 +22,7 @@ def stage(
     task: Task,
     verb: str,
     options: Options,
-    files: Sequence[LocalFile],
+    files: Sequence[LocalFile | RemoteFile],
     engine: Engine,
     workspace: Workspace,
     block_pixels: int,
@@ -52,8 +53,10 @@ def stage(
     return staged
 
 
-def _store_input(file: LocalFile, staged: JobFolder, workspace: Workspace) -> Input:
+def _store_input(file: LocalFile | RemoteFile, staged: JobFolder, workspace: Workspace) -> Input:
     """Move an upload into the job's folder. A file from the operator's folders stays where it is."""
+    if isinstance(file, RemoteFile):
+        return _store_address(file, staged, workspace)
     status = file.path.stat()
     if file.path.parent != workspace.directory:
         path, modified = file.path, status.st_mtime_ns
@@ -62,12 +65,24 @@ def _store_input(file: LocalFile, staged: JobFolder, workspace: Workspace) -> In
     return Input(name=file.name, part=file.part, path=str(path), size=status.st_size, modified=modified)
 
 
+def _store_address(file: RemoteFile, staged: JobFolder, workspace: Workspace) -> Input:
+    """The query may hold a signature, so it lies with the uploads, which go when the job ends."""
+    path = staged.work / workspace.new_path(".url").name
+    path.touch(0o660)
+    path.write_text(file.url.with_query(), "utf-8")
+    relative, url = str(path.relative_to(staged.directory)), str(file.url)
+    return Input(name=file.name, part=file.part, path=relative, size=file.size, url=url, tag=file.version.tag)
+
+
 def _fingerprint(request: object, inputs: Sequence[Input], staged: JobFolder) -> str:
-    contents = [
-        (entry.part, entry.size, entry.path if entry.modified else _checksum(staged.directory / entry.path))
-        for entry in inputs
-    ]
+    contents = [(entry.part, entry.size, _identity(entry, staged)) for entry in inputs]
     return hashlib.sha256(repr((request, contents)).encode()).hexdigest()
+
+
+def _identity(entry: Input, staged: JobFolder) -> object:
+    if entry.url:
+        return entry.url, entry.tag
+    return entry.path if entry.modified else _checksum(staged.directory / entry.path)
 
 
 def _checksum(path: Path) -> int:

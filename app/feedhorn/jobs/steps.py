@@ -12,7 +12,8 @@ from feedhorn.bundles.manifest import Manifest
 from feedhorn.core import logs
 from feedhorn.core.workspace import DECODED, Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
-from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.files import File, LocalFile
+from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.jobs.blocks import Blocks
 from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, Sweep, publish
 from feedhorn.pipeline.plan import Outputs, Plan, Staged
@@ -20,6 +21,7 @@ from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import FileReply, Reply
+from feedhorn.urls import Url
 
 OPENED, SWEPT = 5, 90  # a job's progress in percent before its first stage and after its last
 
@@ -41,7 +43,10 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
     with engine.workspace(lambda: not folder.work.exists()) as scratch:
         try:
             workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)
-            reached = advance(_plan(folder, spec, engine, workspace), block, folder, spec.block_pixels, workspace)
+            files = _open_inputs(folder, spec, settings, workspace)
+            reached = advance(
+                _plan(folder, spec, files, engine, workspace), block, folder, spec.block_pixels, workspace
+            )
             for entry in spec.inputs:
                 _unchanged(entry, folder)
             return _keep(reached, folder, workspace)
@@ -58,12 +63,28 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
             return Outcome.of(JobFailed("The job failed; the service's log has the reason."))
 
 
-def _plan(folder: JobFolder, spec: JobSpec, engine: Engine, workspace: Workspace) -> Plan[Reply]:
+def _open_inputs(folder: JobFolder, spec: JobSpec, settings: Settings, workspace: Workspace) -> list[File]:
+    """Remote objects are opened in parallel, under this worker's own prefixes and credentials."""
+    if not any(entry.url for entry in spec.inputs):
+        return [_unchanged(entry, folder) for entry in spec.inputs]
+    from feedhorn.io.sources.fetcher import Version, service_fetcher  # other jobs do without an HTTP client
+
+    def open_(entry: Input) -> File:
+        file = _unchanged(entry, folder)
+        if not entry.url:
+            return file
+        url, version = Url.parse(file.read().decode()), Version(entry.size, entry.tag or "")
+        return RemoteFile.open(entry.name, url, fetcher, workspace, version)
+
+    fetcher = service_fetcher(settings)
+    return list(fetcher.pool.map(open_, spec.inputs))
+
+
+def _plan(folder: JobFolder, spec: JobSpec, files: list[File], engine: Engine, workspace: Workspace) -> Plan[Reply]:
     operation = all_tasks()[spec.task].operation(spec.verb)
     for manifest in folder.work.glob(f"model/*/{MANIFEST}"):
         bundle = Snapshot.open(manifest.parent)
         engine = engine.pinned(_loaded_once(bundle.name, manifest.read_bytes(), bundle.content))
-    files = [_unchanged(entry, folder) for entry in spec.inputs]
     request = files, operation.options.model_validate(spec.options), engine, workspace
     if isinstance(operation.run, Staged):
         return operation.run.plan(*request)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from feedhorn.core.arrays import Floats
-from feedhorn.core.chunks import Plane
+from feedhorn.core.chunks import ChunkedPlane, Plane
 from feedhorn.core.tiles import Shape, Window, clip, extent, relative
 from feedhorn.radar.scenes.bases import covariance_to_coherency
 from feedhorn.radar.scenes.polarimetry import Polarimetry, zero_nodata
@@ -66,6 +66,12 @@ class StoredScene:
 
     def scene(self) -> Scene:
         return Scene(self.polarimetry, self.shape, self._read, self.georeference, self.date)
+
+    def expect(self, area: Window) -> None:
+        """Let bands that are slow to fetch read ahead within the area."""
+        for plane in (plane for band in self.bands for plane in (band.values, band.mask)):
+            if isinstance(plane, ChunkedPlane):
+                plane.array.expected = area
 
     def stored_values(self, window: Window) -> Floats:
         """The planes in their stored basis and scale, with NaN for declared nodata."""

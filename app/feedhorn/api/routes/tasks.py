@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from feedhorn.api.lanes import Slot, UnpackedBody
-from feedhorn.api.named_scenes import files_at
+from feedhorn.api.named_scenes import files_at, files_at_urls
 from feedhorn.api.queries import openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.routes.jobs import ASYNC_PARAMETERS, Reservation, wants_job
@@ -17,6 +17,7 @@ from feedhorn.api.uploads import BINARY, only_file, openapi_body, receive_files
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import MAIN_PART, LocalFile
+from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.jobs.staging import stage
 from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
@@ -27,6 +28,13 @@ PATH_PARAMETER = {
     "in": "query",
     "description": "In place of an upload, the scene's file or folder on the server, if its operator allows that.",
     "schema": {"type": "string"},
+}
+URL_PARAMETER = {
+    "name": "url",
+    "in": "query",
+    "description": "In place of an upload, a GeoTIFF's https:// or s3:// address, if the operator allows it. "
+    "Repeat it for each channel or date.",
+    "schema": {"type": "array", "items": {"type": "string"}},
 }
 
 
@@ -41,7 +49,7 @@ def task_router() -> APIRouter:
 def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None:
     async def endpoint(request: Request) -> Response:
         worker = worker_of(request)
-        options = parse_query(request, operation.options, besides="path" if task.takes_scenes else None)
+        options = parse_query(request, operation.options, besides=("path", "url") if task.takes_scenes else ())
         model = getattr(options, "model", None)
         if model:
             worker.engine.catalog.get(model, task.name)  # an unknown one is refused before the upload
@@ -54,7 +62,7 @@ def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None
     parameters = openapi_parameters(operation.options)
     if task.takes_scenes:
         responses[202] = {"model": Job, "description": "The job"}
-        parameters += [PATH_PARAMETER, *ASYNC_PARAMETERS]
+        parameters += [PATH_PARAMETER, URL_PARAMETER, *ASYNC_PARAMETERS]
     router.add_api_route(
         task.route(operation),
         endpoint,
@@ -103,14 +111,19 @@ class _OperationCall:
         reply = await slot.run(partial(operation.run, files, options, worker.engine, slot.workspace))
         return response_of(reply, self.stem)
 
-    async def _receive_files(self, slot: Slot) -> list[LocalFile]:
-        """Return the uploaded files, after those of a scene that the request names by its path."""
+    async def _receive_files(self, slot: Slot) -> list[LocalFile | RemoteFile]:
+        """Return the uploaded files, after those of a scene that the request names by its path or its URLs."""
         request, settings = self.request, worker_of(self.request).settings
-        path = request.query_params.get("path") if self.task.takes_scenes else None
+        path, urls = request.query_params.get("path"), request.query_params.getlist("url")
+        if path is not None and urls:
+            raise BadInput("The request has both a path and a URL. Send one of them.")
         named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
         uploaded = await receive_files(request, slot.workspace, settings.max_upload_bytes, self.operation.parts)
-        if path is None:
-            return uploaded
+        if path is None and not urls:
+            return [*uploaded]
         if any(file.part == MAIN_PART and file.size for file in uploaded):
-            raise BadInput("The request has both a path and an uploaded scene. Send one of them.")
-        return [*named, *(file for file in uploaded if file.part != MAIN_PART)]
+            raise BadInput(
+                f"The request has both a {'URL' if urls else 'path'} and an uploaded scene. Send one of them."
+            )
+        remote = await slot.run(partial(files_at_urls, urls, settings, slot.workspace)) if urls else []
+        return [*named, *remote, *(file for file in uploaded if file.part != MAIN_PART)]

@@ -1,6 +1,8 @@
 """GeoTIFF files as rasters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,9 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.errors import TooLarge
 from feedhorn.io.containers import gdal, snap_tag, tiff_strips
 from feedhorn.io.containers.raster import Raster
+from feedhorn.io.containers.remote_tiff import RemoteTiff
 from feedhorn.io.sources.files import File
+from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.stored import Band
 
@@ -29,7 +33,10 @@ TIME_TAGS = ("zero_doppler_start_time", "acquisition_start_time", "acquisition_d
 
 def open_tiff(file: File) -> Raster:
     """An alpha band is no band of the raster, and masks the others."""
-    path = file.fetch()
+    remote = RemoteTiff(file) if isinstance(file, RemoteFile) else None
+    if remote and remote.has_large_strips(LARGE_BLOCK_VALUES):
+        remote = None
+    path = remote.copy() if remote else file.fetch()
     with gdal.open_raster(path, "GTiff", file.name) as dataset:
         count, shape, block = dataset.count, (dataset.height, dataset.width), dataset.block_shapes[0]
         if count > MAX_BANDS:
@@ -37,26 +44,32 @@ def open_tiff(file: File) -> Raster:
         names = dataset.descriptions if any(dataset.descriptions) else snap_tag.band_names(path, count)
         dtype = np.dtype(DECODED_TYPES.get(dataset.dtypes[0], dataset.dtypes[0]))
         declared = list(zip(dataset.nodatavals, dataset.scales, dataset.offsets, dataset.units, strict=True))
-        has_alpha = _has_alpha(dataset)
+        has_alpha = _has_alpha(dataset, path, file.name, remote)
         has_mask = MaskFlags.per_dataset in dataset.mask_flag_enums[0] and not has_alpha
         tags = {key.lower(): value for key, value in dataset.tags().items()}
         georeference = Georeference.of(dataset)
 
+    def chunked(
+        indexes: Sequence[int] | None, dtype: np.dtype, read: Callable[[Path, Window], Array], workspace: Workspace
+    ) -> ChunkedArray:
+        """Those bands, or the mask for None."""
+        if remote:
+            return remote.array(indexes, dtype, read, workspace)
+        bands = len(indexes or [0])
+        return ChunkedArray((bands, *shape), dtype, chunk_shape(block, shape, bands), partial(read, path), workspace)
+
     def planes(indexes: Sequence[int], workspace: Workspace) -> list[Plane]:
         block_values = block[0] * block[1] * count
-        if block_values > LARGE_BLOCK_VALUES and (mapped := tiff_strips.map_bands(path, file.name, workspace)):
+        is_large = block_values > LARGE_BLOCK_VALUES and not remote
+        if is_large and (mapped := tiff_strips.map_bands(path, file.name, workspace)):
             return [mapped[index] for index in indexes]
         if block_values > MAX_BLOCK_VALUES:
             raise TooLarge(
                 f"{file.name} is stored in blocks of {block[0]} x {block[1]} pixels, too large to decode. "
                 "Save it tiled, as `gdal_translate -co TILED=YES` does."
             )
-        array = ChunkedArray(
-            (len(indexes), *shape),
-            dtype,
-            chunk_shape(block, shape, len(indexes)),
-            lambda window: _decode(path, file.name, window, indexes, dtype),
-            workspace,
+        array = chunked(
+            indexes, dtype, lambda path, window: _decode(path, file.name, window, indexes, dtype), workspace
         )
         return [ChunkedPlane(array, band) for band in range(len(indexes))]
 
@@ -64,8 +77,7 @@ def open_tiff(file: File) -> Raster:
         found = planes([*indexes, count - 1] if has_alpha else indexes, workspace)
         mask = found.pop() if has_alpha else None
         if has_mask:
-            chunk = chunk_shape(block, shape, 1)
-            masks = ChunkedArray((1, *shape), np.uint8, chunk, lambda window: _mask(path, file.name, window), workspace)
+            masks = chunked(None, np.dtype(np.uint8), lambda path, window: _mask(path, file.name, window), workspace)
             mask = ChunkedPlane(masks, 0)
         bands = []
         for values, index in zip(found, indexes, strict=True):
@@ -79,12 +91,15 @@ def open_tiff(file: File) -> Raster:
     )
 
 
-def _has_alpha(dataset: rasterio.DatasetReader) -> bool:
+def _has_alpha(dataset: rasterio.DatasetReader, path: Path, name: str, remote: RemoteTiff | None) -> bool:
     """Some writers call the last of any four bands alpha, so there a row of its values must look like a mask's."""
     if dataset.count == 1 or dataset.colorinterp[-1] != ColorInterp.alpha:
         return False
-    row = RasterioWindow(0, dataset.height // 2, dataset.width, 1)
-    return dataset.count != 4 or len(np.unique(dataset.read(4, window=row))) <= 2
+    if dataset.count != 4:
+        return True
+    row = slice(dataset.height // 2, dataset.height // 2 + 1), slice(0, dataset.width)
+    with remote.holding(row, [3]) if remote else nullcontext(path) as source:
+        return len(np.unique(_decode(source, name, row, [3], np.dtype(np.float64)))) <= 2
 
 
 def _decode(path: Path, name: str, window: Window, indexes: Sequence[int], dtype: np.dtype) -> Array:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from rasterio.errors import TransformError
 from rasterio.transform import array_bounds
 
-from feedhorn.core.tiles import Window, clip, extent, widened
+from feedhorn.core.tiles import Window, clip, extent, whole, widened
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.io.products.scenes.discovery import find_products, likeliest, nothing_found, unpack
@@ -50,7 +50,12 @@ def open_scenes(
 
 def _open_checked(files: Sequence[File], request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
     stored = _open_products(files, request, workspace)
-    return checked(stored, [_area_to_judge(one, request) for one in stored], request.scale, workspace)
+    areas = [_area_to_judge(one, request) for one in stored]
+    stored = checked(stored, areas, request.scale, workspace)
+    for one, area in zip(stored, areas, strict=True):
+        if area or not request.bbox:
+            one.expect(area or whole(one.shape))
+    return stored
 
 
 def _as_one(stored: Sequence[StoredScene], request: SceneRequest, workspace: Workspace) -> Scene:
