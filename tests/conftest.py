@@ -18,13 +18,19 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def data_dir(tmp_path_factory):
-    """Tests neither read the developer's settings nor write to their data folder."""
+    """Tests neither read the developer's settings and credentials nor write to their data folder."""
     folder = tmp_path_factory.mktemp("data")
     with pytest.MonkeyPatch.context() as patch:
         for name in Settings.model_fields:
             patch.delenv(f"FEEDHORN_{name.upper()}", raising=False)
         patch.setenv("FEEDHORN_DATA_DIR", str(folder))
         patch.setenv("FEEDHORN_DEVICE", "cpu")
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+            patch.setenv(name, os.devnull)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("no_proxy", "*")
         yield folder
 
 

@@ -152,11 +152,16 @@ class _ThreadRunner:
                 raise Stopped("The work was called off.")
             return work()
 
+        def note_disconnect(_: object) -> None:
+            self.client_left.set()
+
         disconnect = asyncio.ensure_future(self._request.receive())
-        disconnect.add_done_callback(lambda _: self.client_left.set())
+        disconnect.add_done_callback(note_disconnect)
         loop = asyncio.get_running_loop()
         try:
-            return await loop.run_in_executor(self._executor, copy_context().run, work_unless_left)
+            result = await loop.run_in_executor(self._executor, copy_context().run, work_unless_left)
+            disconnect.remove_done_callback(note_disconnect)  # further work of this request may follow
+            return result
         finally:
             disconnect.cancel()
 

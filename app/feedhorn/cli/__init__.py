@@ -41,6 +41,7 @@ def main() -> None:
 @threads_option
 @click.option("--allow-anonymous", is_flag=True, default=None, help="Listen beyond loopback with no FEEDHORN_API_KEYS.")
 @click.option("--input-dirs", metavar="DIR,...", help="Folders in which a request may name a scene by its path.")
+@click.option("--input-urls", metavar="PREFIX,...", help="Prefixes under which a request may name a scene by its URL.")
 @click.option("--access-log", is_flag=True, default=None, help="Log polls and small requests too.")
 @device_option
 @data_dir_option

@@ -47,10 +47,9 @@ class Local:
         if operation.check:
             operation.check(parsed, self._engine)
         with self._engine.workspace() as workspace, ExitStack() as resources:
-            inputs: list[File] = [
-                *self._at_urls([file for file in files if isinstance(file, Url)], workspace, resources)
-            ]
+            urls = [file for file in files if isinstance(file, Url)]
             local = [file for file in files if not isinstance(file, Url)]
+            inputs: list[File] = [*self._at_urls(urls, workspace, resources)]
             inputs += [file.within(workspace) if isinstance(file, BufferFile) else file for file in local]
             reply = operation.run(inputs, parsed, self._engine, workspace)
             if isinstance(reply, FileReply):

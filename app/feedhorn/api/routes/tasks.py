@@ -122,8 +122,6 @@ class _OperationCall:
         if path is None and not urls:
             return [*uploaded]
         if any(file.part == MAIN_PART and file.size for file in uploaded):
-            raise BadInput(
-                f"The request has both a {'URL' if urls else 'path'} and an uploaded scene. Send one of them."
-            )
+            raise BadInput("The request both names a scene and uploads one. Send one of them.")
         remote = await slot.run(partial(files_at_urls, urls, settings, slot.workspace)) if urls else []
         return [*named, *remote, *(file for file in uploaded if file.part != MAIN_PART)]

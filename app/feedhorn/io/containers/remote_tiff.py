@@ -78,8 +78,9 @@ class RemoteTiff:
 
     def _spans(self, window: Window, bands: Sequence[int] | None) -> list[range]:
         """Without empty blocks, and what lies past the end of a file that is cut short."""
-        if bands is None:
-            spans = [span for mask in self._layout.masks for span in mask.spans(window, range(mask.bands))]
+        if bands is None:  # a mask that is not stored is computed from the image
+            masks = self._layout.masks or [self._layout.image]
+            spans = [span for mask in masks for span in mask.spans(window, range(mask.bands))]
         else:
             spans = list(self._layout.image.spans(window, bands))
         return list(filter(None, (range(span.start, min(span.stop, self._file.size)) for span in spans)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any, Self
 
-from tifffile import PLANARCONFIG, TiffFile
+from tifffile import FILETYPE, PLANARCONFIG, TiffFile
 
 from feedhorn.core.tiles import Shape, Window
 from feedhorn.errors import TooLarge
@@ -17,7 +17,6 @@ from feedhorn.io.sources.remote import FIRST_BYTES, RemoteFile
 PAGE_BYTES = FIRST_BYTES
 MAX_HEADER_BYTES = 2**26
 MAX_IMAGES = 256  # with overviews and masks
-MASK = 4  # the subfile type of a mask at full size
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class Layout:
                 for tag in image.aspage().tags:
                     reader.load(tag.valueoffset, tag.valueoffset + tag.valuebytecount)
             first = BlockIndex.of(images[0])
-            masks = [BlockIndex.of(image) for image in images[1:] if image.subfiletype == MASK]
+            masks = [BlockIndex.of(image) for image in images[1:] if image.subfiletype & FILETYPE.MASK]
         return cls(reader.pages, first, [mask for mask in masks if mask.shape == first.shape])
 
 

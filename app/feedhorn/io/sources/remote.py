@@ -1,9 +1,9 @@
 """Input files that lie on a web server or in an object store, and are read by range."""
 
-import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -96,7 +96,8 @@ def remote_files(urls: Sequence[Url], fetcher: "Fetcher", workspace: Workspace) 
     for url in urls:
         fetcher.check(url)
     paths = [[url.host, *url.segments] for url in urls]
-    common = len(os.path.commonprefix([path[:-1] for path in paths]))
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    common = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     names = ["/".join(path[common:]) for path in paths]
     return list(fetcher.pool.map(lambda name, url: RemoteFile.open(name, url, fetcher, workspace), names, urls))
 
