@@ -1,9 +1,7 @@
 """However intensities or a C2 are saved, they give the same planes."""
 
 import gzip
-import io
 import re
-import tarfile
 
 import numpy as np
 import pytest
@@ -11,7 +9,7 @@ import rasterio
 
 from feedhorn.errors import BadInput
 from feedhorn.radar.scenes.polarimetry import to_matrices
-from harness.bodies import geotiff, mat, npy, npz, zipped
+from harness.bodies import geotiff, mat, npy, npz, tarred, zipped
 from harness.products import dimap, envi, gcov
 from tests.support.dual_pol import DUAL_POL, ON_GRID, c2, decibels, layer_tiffs, powers, tiff
 from tests.support.products import CHANNELS, GRID, T3, products
@@ -26,15 +24,6 @@ ANGLE = np.full((1, HEIGHT, WIDTH), 39, np.float32)
 C2_NAMES = ("C11", "C12_real", "C12_imag", "C22")
 SWAPPED_C2 = np.stack([C2[3], C2[1], -C2[2], C2[0]])
 SNAP_CHANNELS = '<MDATTR name="mds1_tx_rx_polar">VH</MDATTR><MDATTR name="mds2_tx_rx_polar">VV</MDATTR>'
-
-
-def tarred(files):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def polsarpro(planes, names, polar_type):

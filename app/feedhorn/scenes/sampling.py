@@ -54,7 +54,8 @@ class Sample:
     @cached_property
     def bands(self) -> list[Floats]:
         """Each plane's values, without those that are nodata in it."""
-        return [values[np.isfinite(values) & ~np.isin(values, FILL_VALUES)] for values in self.values]
+        finite = (values[np.isfinite(values)] for values in self.values)
+        return [values[~np.isin(values, FILL_VALUES)] for values in finite]
 
     def problem(self) -> str | None:
         return diagnose(self.values, self.scene.polarimetry, (self.scene.matrix or "c")[0].upper())
