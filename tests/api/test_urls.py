@@ -14,7 +14,7 @@ from tests.support.service import result, service, submit
 
 CLASSIFY = "/v1/polsar/classify"
 FILES = dual_pol.layer_tiffs("S1 é+_{}.tif", np.tile(dual_pol.powers(), (1, 6, 7)), tiled=True)
-SIGNATURE = "signature=very%2Fsecret&expires=1"
+SIGNATURE = "signature=hushed%2Fword&expires=1"
 
 needs_minio = pytest.mark.skipif(not MINIO, reason="MinIO is not installed")
 
@@ -50,9 +50,9 @@ def api(tmp_path_factory, web, s3):
         shown = str([http.log(), http.get("/metrics").text, http.get("/v1/jobs").text]).encode()
     stored = b"".join(path.read_bytes() for path in http.data.rglob("*") if path.is_file())
     assert b"Traceback" not in shown
-    for secret in ("very", "X-Amz-Signature", ACCESS_KEY, SECRET_KEY):
+    for secret in ("hushed", "X-Amz-Signature", ACCESS_KEY, SECRET_KEY):
         assert secret.encode() not in shown
-        assert secret.replace("very", SIGNATURE).encode() not in stored
+        assert secret.encode() not in stored
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_refusals_show_no_signature(api, web):
             (422, {"url": url}, None),
             (422, {"url": url}, npy(dual_pol.powers())),
             (422, {"url": url, "path": "a"}, None),
-            (422, {"url": url.replace("//", "//very:very@")}, None),
+            (422, {"url": url.replace("//", "//hushed:hushed@")}, None),
             (404, {"url": url.replace("a.tif", "b.tif")}, None),
             (403, {"url": url.replace("expires=1", "expires=0")}, None),
             (403, {"url": url.replace(web.url, other.url)}, None),
@@ -113,7 +113,7 @@ def test_refusals_show_no_signature(api, web):
         for status, options, body in cases:
             web.faults += [418] if status == 424 else []
             response = api.post(CLASSIFY, params=options, content=body)
-            assert (response.status_code, "very" in response.text) == (status, False), response.text
+            assert (response.status_code, "hushed" in response.text) == (status, False), response.text
     assert not other.requests
 
 

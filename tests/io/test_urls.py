@@ -1,7 +1,9 @@
 """Scenes by URL: what is fetched, what is refused, and what outlasts a fault."""
 
 import random
-import time
+import shutil
+import ssl
+import subprocess
 from contextlib import closing, suppress
 
 import numpy as np
@@ -113,15 +115,14 @@ def test_a_bbox_fetches_the_header_once_and_only_its_blocks(web, at, tmp_path):
     assert sum(map(len, web.sent)) <= FIRST_BYTES + sizes[8] + sizes[9] + 8
 
 
-def test_a_whole_scene_is_fetched_once_in_few_requests_at_a_time(web, at, workspace):
+def test_a_whole_scene_is_fetched_once_in_merged_and_parallel_requests(web, at, workspace):
     content = cog(tiff(np.tile(POWER, (1, 2, 12))), blocksize=256, compress="none", overviews="none")
     scene = at(*web.put({"a.tif": content}))
-    web.delay, before, start = 0.3, len(web.requests), time.monotonic()
+    web.delay, web.most_at_once, before = 0.3, 0, len(web.requests)
     for tile in plan_tiles(scene.shape, 4, 1, max_pixels=2**19):
         scene.read(tile.window)
-    requests = len(web.requests) - before
-    assert requests < 170 / 3  # its number of tiles
-    assert time.monotonic() - start < requests * web.delay / 2
+    assert len(web.requests) - before < 170 / 3  # its number of tiles
+    assert web.most_at_once >= 4
     assert sum(map(len, web.sent)) < len(content) + 2 * FIRST_BYTES
     assert len(list(workspace.directory.glob("*"))) < 4
 
@@ -212,6 +213,26 @@ def test_other_failures_name_their_cause(web, at):
     web.has_ranges = False
     with pytest.raises(BadInput, match="does not answer range requests"):
         at(whole)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="OpenSSL's command is not installed")
+def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
+    subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = f"openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out own.pem {subject}"
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
+
+    def read(url):
+        with closing(fetcher.Fetcher(None, cloud_metadata=False)) as own:
+            return own.read(Url.parse(url), range(9), None, lambda: None)[0]
+
+    with web_server(context) as web:
+        [url] = web.put({"a.tif": TILED})
+        with pytest.raises(SourceFailed, match="not trusted"):
+            read(url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
+        assert read(url) == TILED[:9]
 
 
 def test_a_damaged_tiff_is_read_or_refused(web, at):

@@ -26,12 +26,12 @@ class WebServer(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.reset()
-
-    def reset(self):
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.waiting, self.most_at_once = set(), 0
         self.objects, self.redirects, self.faults, self.requests, self.sent = {}, {}, [], [], []
         self.has_ranges, self.etag_form, self.delay, self.query = True, '"{}"', 0, None
 
@@ -50,7 +50,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.path)
+        server.waiting.add(self)
+        server.most_at_once = max(server.most_at_once, len(server.waiting))
         time.sleep(server.delay)
+        server.waiting.remove(self)
         path, _, query = self.path.partition("?")
         fault = server.faults.pop(0) if server.faults else None
         if fault not in (None, "cut"):
@@ -88,8 +91,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def web_server():
-    with WebServer() as server:
+def web_server(tls=None):
+    with WebServer(tls) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server
