@@ -80,10 +80,11 @@ class ChunkedArray:
         return list(product(tops, lefts))
 
     def _corners_ahead(self, window: Window) -> list[Shape]:
-        """These advance in steps of `AHEAD_COLUMNS`, so that neighbours are fetched together."""
-        if not self.expected:
+        """None unless the read continues a row. They advance in steps, so that neighbours are fetched together."""
+        (rows, columns), (height, width) = window, self.chunk
+        before = rows.start // height * height, (columns.start - 1) // width * width
+        if not self.expected or before not in self._kept:
             return []
-        rows, columns = window
         end = (columns.stop // AHEAD_COLUMNS + 2) * AHEAD_COLUMNS
         ahead = intersection((rows, slice(columns.start, end)), clip(self.expected, self.shape))
         return self._corners(ahead) if min(extent(ahead)) > 0 else []
