@@ -34,7 +34,8 @@ class RemoteTiff:
 
     def copy(self, pieces: Iterable[Piece] = ()) -> Path:
         """A file with the header and those pieces in their places, and holes elsewhere."""
-        contents = [*self._layout.header.items(), *((piece.span.start, piece.content()) for piece in pieces)]
+        contents = [(offset, memoryview(page)) for offset, page in self._layout.header.items()]
+        contents += [(piece.span.start, piece.content()) for piece in pieces]
         self._file.workspace.check_room(sum(len(content) for _, content in contents))
         with (path := self._file.workspace.new_path()).open("wb") as file:
             file.truncate(self._file.size)

@@ -69,7 +69,7 @@ class RemoteFile:
 
     def request(self, spans: Iterable[range]) -> dict[range, Piece]:
         """Start to fetch the spans, which lie within the file, in parallel and with neighbours merged."""
-        pieces = {}
+        pieces: dict[range, Piece] = {}
         for whole, own in _merged(spans):
             request = self.fetcher.pool.submit(self._read, whole)
             pieces |= {span: Piece(span, whole.start, request) for span in own}

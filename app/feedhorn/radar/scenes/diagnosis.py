@@ -20,7 +20,8 @@ def is_informative(pixels: Floats, polarimetry: Polarimetry) -> Array:
     """Which of (planes, ...) stored values are no fill value. In a matrix, that is the same all along the diagonal."""
     powers = pixels[list(polarimetry.diagonal)]
     if polarimetry.kind == "intensities":
-        is_fill = np.isin(powers, np.array(FILL_VALUES, powers.dtype)) | ~(np.abs(powers) < np.finfo(np.float32).max / 2)
+        fills = np.array(FILL_VALUES, powers.dtype)  # widening a signalling NaN would warn
+        is_fill = np.isin(powers, fills) | ~(np.abs(powers) < np.finfo(np.float32).max / 2)
         return np.asarray(~is_fill.all(axis=0))
     return np.asarray((powers != powers[0]).any(axis=0) & np.isfinite(powers).any(axis=0))
 
