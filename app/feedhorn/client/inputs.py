@@ -26,6 +26,7 @@ from feedhorn.io.sources.files import LocalFile, kind_of
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
 from feedhorn.tasks.folders import inputs_under
+from feedhorn.urls import Url, is_url
 
 Input = str | os.PathLike[str] | bytes | ArrayLike | Mapping[Any, Any]
 Sendable = LocalFile | BufferFile
@@ -48,8 +49,13 @@ def named_file(path: Path) -> LocalFile:
     return LocalFile(_printable(path.as_posix()), path)
 
 
-def scene(given: Input | Sequence[Input]) -> list[Sendable]:
-    """A list is the scene's files or dates. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
+def scene(given: Input | Sequence[Input]) -> list[Sendable | Url]:
+    """A list is the scene's files or URLs. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if any(map(is_url, items)):
+        if not all(map(is_url, items)):
+            raise BadInput("A scene is either URLs or files. Give one kind.")
+        return [Url.parse(str(item)) for item in items]
     if isinstance(given, str | os.PathLike):
         return [*scene_files(_existing(given))]
     if xarray_inputs.is_xarray(given):
@@ -61,7 +67,7 @@ def scene(given: Input | Sequence[Input]) -> list[Sendable]:
     return [one(given)]  # type: ignore[arg-type]
 
 
-def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable]:
+def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable | Url]:
     """One scene, or a list of them that each get a folder. The service itself tells apart the scenes at paths.
 
     A list of bare planes is the layers of one scene, unless the `labels` are a list as long.
@@ -70,9 +76,13 @@ def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable]:
         return scene(given)
     if all(map(_is_plane, given)) and not (isinstance(labels, list | tuple) and len(labels) == len(given)):
         return scene(given)
-    return [
-        replace(file, name=f"scene {number}/{file.name}") for number, one in enumerate(given, 1) for file in scene(one)
-    ]
+    files: list[Sendable | Url] = []
+    for number, one in enumerate(given, 1):
+        for file in scene(one):
+            if isinstance(file, Url):
+                raise BadInput("Give the URLs of all scenes as one flat list, with no files or arrays in it.")
+            files.append(replace(file, name=f"scene {number}/{file.name}"))
+    return files
 
 
 def echo(given: Input) -> Sendable:
