@@ -9,6 +9,7 @@ import numpy as np
 from fastapi import Response
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
+from feedhorn.api.protocol.json_arrays import cut_arrays, read_array, write_array
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, BadRequest, TooLarge, UnsupportedFormat, explain
 from feedhorn.tasks.tensors import Signature, Tensor, Tensors
@@ -61,8 +62,9 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
     length = int(stated)
     if length > MAX_JSON_BYTES:
         raise TooLarge(f"The JSON is above the limit of {MAX_JSON_BYTES:,} bytes. Send the tensors as binary data.")
+    document, arrays = cut_arrays(body[:length])
     try:
-        inference = InferenceRequest.model_validate_json(bytes(body[:length]).removeprefix(b"\xef\xbb\xbf"))
+        inference = InferenceRequest.model_validate_json(document.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise BadRequest(f"The body is no inference request: {explain(error)[:500]}") from None
     tensors, rest = {}, body[length:]
@@ -70,7 +72,7 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
         declared = _declared(given, signature.inputs)
         if declared.name in tensors:
             raise BadInput(f"The input {declared.name} is given twice.")
-        tensors[declared.name], rest = _values(given, rest)
+        tensors[declared.name], rest = _values(given, arrays, rest)
     if rest:
         raise BadRequest(f"The body has {len(rest):,} bytes more than its tensors' binary_data_size add up to.")
     names = [tensor.name for tensor in signature.outputs]
@@ -85,27 +87,32 @@ def encode(
 ) -> Response:
     datatypes = {tensor.name: tensor.datatype for tensor in signature.outputs}
     all_binary = (inference.parameters or {}).get("binary_data_output", False)
-    outputs, binary = [], list[bytes]()
+    outputs, binary = list[bytes](), list[bytes]()
     for wanted in inference.outputs or [RequestOutput(name=name) for name in datatypes]:
         values = tensors[wanted.name]
         output: dict[str, Any] = {"name": wanted.name, "datatype": datatypes[wanted.name], "shape": values.shape}
         if (wanted.parameters or {}).get("binary_data", all_binary):
             binary.append(_strings(values.tolist()) if values.dtype == object else values.tobytes())
             output["parameters"] = {"binary_data_size": len(binary[-1])}
+            outputs += [b", ", json.dumps(output).encode()]
         elif 2 * values.size > MAX_JSON_BYTES:
             raise TooLarge(f"{wanted.name} is too large for JSON. Ask for it as binary data.")
         else:
-            output["data"] = values.ravel().tolist()
-        outputs.append(output)
+            outputs += [b", ", _left_open(output, "data"), *write_array(values), b"}"]
     document: dict[str, Any] = {"model_name": model, "model_version": VERSION}
     if inference.id is not None:
         document["id"] = inference.id
     if parameters:
         document["parameters"] = parameters
-    header = json.dumps({**document, "outputs": outputs}).encode()
+    header = b"".join([_left_open(document, "outputs"), b"[", *outputs[1:], b"]}"])
     if not binary:
         return Response(header, media_type="application/json")
     return Response(b"".join([header, *binary]), 200, {LENGTH_HEADER: str(len(header))}, "application/octet-stream")
+
+
+def _left_open(fields: Mapping[str, Any], key: str) -> bytes:
+    """Encode an object up to the value of a last, further key."""
+    return json.dumps({**fields, key: None}).removesuffix("null}").encode()
 
 
 def _declared(given: RequestInput, inputs: Sequence[Tensor]) -> Tensor:
@@ -121,16 +128,17 @@ def _declared(given: RequestInput, inputs: Sequence[Tensor]) -> Tensor:
     return declared
 
 
-def _values(given: RequestInput, rest: memoryview) -> tuple[Array, memoryview]:
-    """Return an input's values, from its JSON or from the start of `rest`, and what is left of `rest`."""
+def _values(given: RequestInput, arrays: Mapping[str, memoryview], rest: memoryview) -> tuple[Array, memoryview]:
+    """Return an input's values, from its array in the JSON or from the start of `rest`, and what is left of `rest`."""
     dtype, count = DATATYPES[given.datatype], math.prod(given.shape)
     if (size := (given.parameters or {}).get("binary_data_size")) is not None:
         if size != (needed := count * dtype.itemsize) or needed > len(rest):
             raise BadRequest(f"{given.name[:80]} takes {needed:,} bytes: its binary_data_size or the body has another.")
         return np.frombuffer(rest[:needed], dtype).reshape(given.shape), rest[needed:]
+    text = arrays.get(str(given.data[0])) if given.data else None
     try:
         with np.errstate(over="ignore"):
-            values = np.array(given.data or [], dtype)
+            values = read_array(text, dtype) if text else np.array(given.data or [], dtype)
     except (ValueError, TypeError, OverflowError):
         raise BadInput(f"The data of {given.name[:80]} are not all {given.datatype} values.") from None
     if values.size != count:
