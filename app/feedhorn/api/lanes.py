@@ -18,8 +18,9 @@ from starlette.types import Receive, Scope, Send
 
 from feedhorn.api import metrics
 from feedhorn.api.uploads import declared_size, receive_body
+from feedhorn.core.stopping import check_stopped, stopping_when
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import Stopped, Unavailable
+from feedhorn.errors import Unavailable
 from feedhorn.io.sources.files import MemoryFile, kind_of
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
@@ -141,7 +142,7 @@ class Lanes:
 
 
 class _ThreadRunner:
-    """Runs a request's work in a thread. If the client leaves, the work ends at its next tile, or never starts."""
+    """Runs a request's work in a thread. If the client leaves, the work ends at its next check, or never starts."""
 
     def __init__(self, request: Request, executor: ThreadPoolExecutor) -> None:
         self._request, self._executor = request, executor
@@ -149,9 +150,9 @@ class _ThreadRunner:
 
     async def run(self, work: Callable[[], Result]) -> Result:
         def work_unless_left() -> Result:
-            if self.client_left.is_set():
-                raise Stopped("The work was called off.")
-            return work()
+            with stopping_when(self.client_left.is_set):
+                check_stopped()
+                return work()
 
         def note_disconnect(_: object) -> None:
             self.client_left.set()

@@ -9,12 +9,16 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, TypeVar
 
 from feedhorn.core.processes import exit_with_parent
+from feedhorn.core.stopping import check_stopped
+
+CHECK_SECONDS = 0.2
 
 Result = TypeVar("Result")
 
@@ -37,16 +41,22 @@ class HelperProcess:
         self._lock = threading.Lock()
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
-        """Run `function` in the child, or raise `Crashed` or `Hung`. The function and its arguments must pickle."""
-        with self._lock:
+        """Run `function` in the child, or raise `Crashed` or `Hung`. The function and its arguments must pickle.
+
+        Work that nobody waits for any more leaves the queue, or ends the child.
+        """
+        with self._turn():
             try:
                 # Between calls, the pipe is readable only if the child has ended.
                 if not self._pipe or self._pipe.closed or self._pipe.poll():
                     self._start()
                 assert self._pipe
                 self._pipe.send((function, arguments))
-                if not self._pipe.poll(self._max_seconds):
-                    raise Hung(f"no answer in {self._max_seconds} seconds")
+                deadline = time.monotonic() + self._max_seconds
+                while not self._pipe.poll(min(CHECK_SECONDS, self._max_seconds)):
+                    check_stopped()
+                    if time.monotonic() >= deadline:
+                        raise Hung(f"no answer in {self._max_seconds} seconds")
                 error, result = self._pipe.recv()
             except BaseException as failure:  # even on Ctrl-C, or a late answer would reach the next call
                 self.end()
@@ -61,6 +71,15 @@ class HelperProcess:
         self._kill()
         if self._pipe:
             self._pipe.close()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        while not self._lock.acquire(timeout=CHECK_SECONDS):
+            check_stopped()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _start(self) -> None:
         self.end()

@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import Self, TypeVar
 
 import joblib
@@ -59,7 +60,7 @@ class ThreadPool:
                 done, pending = wait(pending, return_when=FIRST_COMPLETED)
                 if any(future.exception() for future in done):
                     break
-            futures.append(self._executor.submit(run, item))
+            futures.append(self._executor.submit(copy_context().run, run, item))
             pending.add(futures[-1])
         wait(pending)
         return [future.result() for future in futures]

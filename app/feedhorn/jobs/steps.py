@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from feedhorn.bundles.bundle import MANIFEST, Snapshot
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core import logs
+from feedhorn.core.stopping import stopping_when
 from feedhorn.core.workspace import DECODED, Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
 from feedhorn.io.sources.files import File, LocalFile
@@ -40,7 +41,11 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
         raise Unavailable(f"{folder.directory} is missing. All workers must share one data folder.")
     spec = folder.spec()
     logs.request_id.set(spec.request_id)
-    with engine.workspace(lambda: not folder.work.exists()) as scratch:
+
+    def has_ended() -> bool:
+        return not folder.work.exists()
+
+    with engine.workspace(has_ended) as scratch, stopping_when(has_ended):
         try:
             workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)
             files = _open_inputs(folder, spec, settings, workspace)
@@ -51,7 +56,7 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
                 _unchanged(entry, folder)
             return _keep(reached, folder, workspace)
         except Exception as error:
-            if not folder.work.exists():
+            if has_ended():
                 return Outcome.of(Stopped("The job has ended."))
             if isinstance(error, OSError) and error.errno in DISK_FULL:
                 return Outcome.of(DiskFull())

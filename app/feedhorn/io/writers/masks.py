@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from feedhorn.core.arrays import Array, Labels
+from feedhorn.core.strips import by_strips
 from feedhorn.io.writers.encoding import png_bytes
 from feedhorn.radar.isar.masks import PALETTE
 
@@ -31,8 +32,13 @@ def grey(image: Array) -> Labels:
     """8-bit grey levels, on a decibel scale below the peak. An 8-bit picture is returned as it is."""
     if image.dtype == np.uint8:
         return image
-    levels = 1 + np.log10(image / (image.max() or 1) + 1e-9) * (20 / DYNAMIC_RANGE_DB)
-    return np.asarray(np.rint(255 * levels.clip(0, 1)), np.uint8)
+    peak = image.max() or 1
+
+    def levels(strip: Array) -> Labels:
+        shares = 1 + np.log10(strip / peak + 1e-9) * (20 / DYNAMIC_RANGE_DB)
+        return np.asarray(np.rint(255 * shares.clip(0, 1)), np.uint8)
+
+    return by_strips(levels, image)
 
 
 def _indexed_png(indices: Labels, palette: Array) -> bytes:

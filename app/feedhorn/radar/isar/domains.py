@@ -4,6 +4,7 @@ An echo's power is spread evenly, and each Fourier transform towards the image c
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import scipy
@@ -33,12 +34,7 @@ def is_echo(matrix: Samples) -> bool:
     few_lines = (lines[:: math.ceil(len(lines) / LINES)] for lines in (matrix, matrix.T))
     if all(entropy(scipy.fft.fft(lines)) > entropy(lines) - MIN_ENTROPY_DROP for lines in few_lines):
         return False  # the quick way out for most images
-    transforms = [scipy.fft.fft(matrix, axis=axis) for axis in (0, 1)]
-    transforms += [
-        scipy.fft.fft(transforms[0]),
-        *(scipy.fft.fft2(echo * centroid_tracking(echo)[:, None]) for echo in (matrix, matrix.T)),
-    ]
-    sharpest = min(transforms, key=entropy)
+    sharpest = min(_transforms(matrix), key=entropy)
     return entropy(sharpest) < entropy(matrix) - MIN_ENTROPY_DROP and _structure(np.abs(sharpest)) > MIN_STRUCTURE
 
 
@@ -49,6 +45,17 @@ def from_profiles(profiles: Samples) -> Samples:
     shifted = scipy.fft.fftshift(spectrum)
     band_is_at_edges = (shifted - spectrum) @ np.hanning(len(spectrum)) > 0
     return np.asarray(scipy.fft.fftshift(echo, 1) if band_is_at_edges else echo)
+
+
+def _transforms(matrix: Samples) -> Iterator[Samples]:
+    """The transforms that may make an image of the matrix, one at a time."""
+    along_columns = scipy.fft.fft(matrix, axis=0)
+    yield along_columns
+    yield scipy.fft.fft(matrix, axis=1)
+    yield scipy.fft.fft(along_columns)
+    del along_columns
+    for echo in (matrix, matrix.T):
+        yield scipy.fft.fft2(echo * centroid_tracking(echo)[:, None], overwrite_x=True)
 
 
 def _axis_entropy(matrix: Samples, axis: int) -> float:

@@ -7,7 +7,9 @@ import numpy as np
 from PIL import Image
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.strips import by_strips
 
+LARGE_PIXELS = 2**22
 BRIGHT_QUANTILE = 0.998  # the quantile that counts as 1, so that a glint does not set the scale
 DYNAMIC_RANGE = 300.0  # the logarithm reaches down to the brightness divided by this
 
@@ -37,5 +39,11 @@ def resized(image: Array, side: int) -> Floats:
     """Resize to a square. An 8-bit picture shrinks in 8 bits, which is quicker; all else is resized as float32."""
     if image.shape != (side, side):
         values = image if min(image.shape) > side else image.astype(np.float32, copy=False)
-        image = np.asarray(Image.fromarray(values).resize((side, side), Image.Resampling.BILINEAR))
+        if values.size > LARGE_PIXELS:  # Pillow too resizes the rows first, but would copy the whole image
+            values = by_strips(lambda strip: _bilinear(strip, len(strip), side), values)
+        image = _bilinear(values, side, side)
     return image.astype(np.float32, copy=False)
+
+
+def _bilinear(image: Array, height: int, width: int) -> Array:
+    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.stopping import check_stopped
 from feedhorn.radar.echoes.echo import Samples
 from feedhorn.radar.echoes.views import power
 
@@ -49,6 +50,7 @@ def range_walk(echo: Samples) -> Array:
     phase_slope = (2j * np.pi / size * np.arange(spectra.shape[1])).astype(np.complex64)
     reference, lags = spectra[0], np.zeros(len(echo))
     for pulse, spectrum in enumerate(spectra):
+        check_stopped()
         lags[pulse] = lag = int(scipy.fft.irfft(spectrum * reference.conj(), size).argmax())
         reference = FORGETTING_FACTOR * reference + spectrum * np.exp(phase_slope * lag)
     return np.asarray(np.unwrap(lags, period=size) * echo.shape[1] / size)
@@ -114,6 +116,7 @@ def _align(echo: Samples, cells: Array) -> Samples:
 
 def _entropy(powers: Floats) -> tuple[float, Floats]:
     """The image's entropy, and the logarithm of each pixel's share of the power, floored 30 dB below the mean."""
+    check_stopped()  # every search for a sharper image comes by here
     shares = powers / (powers.sum() or 1)
     logarithms = np.log(shares + 1e-3 / shares.size)
     return -float((shares * logarithms).sum()), logarithms

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.stopping import check_stopped
 from feedhorn.core.tiles import Shape
 from feedhorn.radar.echoes.echo import Samples
 
@@ -43,6 +44,7 @@ def tapered(echo: Samples, beta: float) -> Samples:
 
 def range_doppler(echo: Samples, shape: Shape) -> Samples:
     """The range-Doppler image, which is sharp as long as no scatterer migrates by more than a cell."""
+    check_stopped()
     image: Samples = scipy.fft.fftshift(
         scipy.fft.fft(scipy.fft.ifft(echo, shape[1], norm="forward"), shape[0], 0, overwrite_x=True)
     )
@@ -59,5 +61,6 @@ def back_project(echo: Samples, shape: Shape, aperture: Aperture) -> Samples:
         unturned = np.linspace(-np.pi, np.pi, echo.shape[1], dtype=np.float32) * (echo.shape[1] - 1)
         phases = aperture.centre * (unturned - along.reshape(echo.shape))
         samples = echo * (np.cos(phases) + 1j * np.sin(phases))
+    check_stopped()
     image: Samples = nufft2d1(-across / shape[0], along / shape[1], samples.ravel(), shape, isign=1, **NUFFT)
     return image

@@ -10,10 +10,11 @@ from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.products.isar.matrix import read_matrix
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.isar import domains
-from feedhorn.tasks.isar.forming import ImagingOptions
+from feedhorn.tasks.isar.forming import MAX_PIXELS, ImagingOptions
 
 NAME = "isar"
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
+JUDGED_SIDE = 2048
 
 
 class MatrixOptions(ImagingOptions):
@@ -47,4 +48,9 @@ class InputOptions(MatrixOptions):
     def is_echo(self, matrix: Array) -> bool:
         if self.stated_input:
             return self.stated_input == "echo"
-        return matrix.dtype.kind == "c" and domains.is_echo(matrix)
+        if matrix.dtype.kind != "c":
+            return False
+        if matrix.size > MAX_PIXELS:  # too large to be imaged, so its middle is enough to choose whether to refuse it
+            top, left = (max(size - JUDGED_SIDE, 0) // 2 for size in matrix.shape)
+            matrix = matrix[top : top + JUDGED_SIDE, left : left + JUDGED_SIDE]
+        return domains.is_echo(matrix)

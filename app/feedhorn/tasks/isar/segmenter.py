@@ -18,6 +18,7 @@ from feedhorn.tasks.preprocessing import load_features
 
 CROP_FACTOR = 2  # a crop covers this many times the target's extent
 MAX_CROP_SHARE = 0.7  # of the image's extent; a larger crop would gain too little
+MAX_MASK_PIXELS = 2**22  # a larger mask is drawn and cleaned at a lower resolution, still far above the network's
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,17 @@ class Segmenter:
         mask = self._segment_once(image)
         if window := self._crop_window(image, mask):
             mask[:] = 0
-            mask[window] = self._segment_once(np.ascontiguousarray(image[window]))
+            mask[window] = self._segment_once(image[window])
         return mask
 
     def _segment_once(self, image: Array) -> Labels:
         scores = self.network(self.features(image)[None])[0]
         if len(scores) != len(NAMES):
             raise BadBundle("The network's scores do not fit the classes of a mask.")
-        mask = _labels(scores, image.shape)
+        step = math.ceil(math.sqrt(image.size / MAX_MASK_PIXELS))
+        mask = _labels(scores, image[::step, ::step].shape)
         clean(mask)
-        return mask
+        return _nearest(mask, image.shape)
 
     def _crop_window(self, image: Array, mask: Labels) -> Window | None:
         """Return a window around the target, or None if that would be most of the image."""
@@ -70,6 +72,10 @@ def _labels(scores: Floats, shape: Shape) -> Labels:
     stride = max(math.ceil(min(shape) / scores.shape[1]), 2)
     whole = slice(0, stride * scores.shape[1])
     labels = best_classes(scores, stride, (whole, whole), np.arange(len(NAMES), dtype=np.uint8))
+    return _nearest(labels, shape)
+
+
+def _nearest(labels: Labels, shape: Shape) -> Labels:
     if labels.shape == shape:
         return labels
     return np.array(Image.fromarray(labels).resize(shape[::-1], Image.Resampling.NEAREST))

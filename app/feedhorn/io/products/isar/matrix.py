@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.strips import by_strips, strips
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
@@ -54,22 +55,33 @@ def _bright_on_dark(levels: Array) -> Array:
 
 
 def _complex(values: Array, name: str) -> Array:
-    if not np.isfinite(peak := np.abs(values).max()):
+    if not np.isfinite(peak := np.max([np.abs(strip).max() for strip in strips(values)])):
         raise BadInput(f"{name} is not finite throughout (NaN or infinity). Set lost samples to zero.")
-    # Divide the parts as real numbers, since a complex division by a tiny peak would overflow.
-    interleaved = np.ascontiguousarray(values).view(values.real.dtype)
-    return np.asarray(interleaved / (peak or 1), np.float32).view(np.complex64)
+
+    def scaled(strip: Array) -> Array:
+        # Divide the parts as real numbers, since a complex division by a tiny peak would overflow.
+        interleaved = np.ascontiguousarray(strip).view(strip.real.dtype)
+        return np.asarray(interleaved / (peak or 1), np.float32).view(np.complex64)
+
+    return by_strips(scaled, values)
 
 
 def _amplitudes(values: Array, name: str) -> Array:
     """Amplitudes from 0 to 1. NaN counts as the darkest value, and values that reach well below zero as decibels."""
-    values = values.astype(np.result_type(values, np.float32), order="C", copy=False)
-    lowest, highest = values.min(), values.max()
-    if not np.isfinite(lowest + highest):
-        if not (known := values[np.isfinite(values)]).size:
+    dtype = np.result_type(values, np.float32)
+    lowest, highest = np.array([values.min(), values.max()], dtype)
+    if has_gaps := not np.isfinite(lowest + highest):
+        known = (strip[np.isfinite(strip)] for strip in strips(values))
+        if not (ranges := np.array([(part.min(), part.max()) for part in known if part.size], dtype)).size:
             raise BadInput(f"{name} holds no finite value.")
-        lowest, highest = known.min(), known.max()
-        values = np.nan_to_num(values, nan=lowest, neginf=lowest, posinf=highest)
-    if lowest < -0.15 * (highest - lowest):
-        return np.asarray(np.exp((values - highest) * float(np.log(10) / 20)), np.float32)
-    return np.asarray((values - min(lowest, 0)) / (highest or 1), np.float32)
+        lowest, highest = ranges.min(), ranges.max()
+
+    def scaled(strip: Array) -> Array:
+        strip = strip.astype(dtype, order="C", copy=False)
+        if has_gaps:
+            strip = np.nan_to_num(strip, nan=lowest, neginf=lowest, posinf=highest)
+        if lowest < -0.15 * (highest - lowest):
+            return np.asarray(np.exp((strip - highest) * float(np.log(10) / 20)), np.float32)
+        return np.asarray((strip - min(lowest, 0)) / (highest or 1), np.float32)
+
+    return by_strips(scaled, values)
