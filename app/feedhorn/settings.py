@@ -79,6 +79,7 @@ class Settings(BaseSettings):
 
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
     max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
+    max_memory_bytes: ByteSize | None = None
     max_pixels: PositiveInt = 2_000_000_000
     max_queue: PositiveInt = 64
     max_jobs: PositiveInt = 1000

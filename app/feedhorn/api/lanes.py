@@ -8,16 +8,18 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from feedhorn.api import metrics
 from feedhorn.api.uploads import declared_size, receive_body
+from feedhorn.core.memory import POLL_SECONDS, Claim, Shortage
+from feedhorn.core.memory_budget import process_budget
 from feedhorn.core.stopping import check_stopped, stopping_when
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Unavailable
@@ -32,6 +34,8 @@ SMALL_FILES = 4  # more in one request would hold up the event loop
 SMALL_QUEUE_FACTOR = 8  # so many small requests may wait for each large one that may
 SMALL_PER_ITERATION = 16  # so many start in one iteration of the event loop
 LARGE_AT_ONCE = 8  # they share the engine's threads, and further ones wait
+MEMORY_SECONDS = 30  # how long a request waits for memory
+PIECE_BYTES = 2**20  # of a response
 
 Result = TypeVar("Result")
 
@@ -67,6 +71,7 @@ class Lanes:
         self._small_pace = asyncio.Semaphore(SMALL_PER_ITERATION)
         self._large_limit = _Limit(settings.max_queue)
         self._executor = ThreadPoolExecutor(LARGE_AT_ONCE, "feedhorn-scene")
+        self._budget, self._memory_queue = process_budget(), asyncio.Lock()
         # Files in memory write nothing, so they share a workspace: making a folder for each costs as much as a chip.
         self._resources = ExitStack()
         self._shared_workspace = self._resources.enter_context(engine.workspace())
@@ -109,13 +114,15 @@ class Lanes:
         return body.respond(await asyncio.gather(*calls))
 
     async def _in_thread_from_memory(self, request: Request, operation: Operation[Any], body: UnpackedBody) -> Response:
-        with self._admitted_to_threads(request) as runner:
+        async with AsyncExitStack() as stack:
+            runner = stack.enter_context(self._admitted_to_threads(request))
             workspace = replace(self._shared_workspace, threads=self._engine.threads.until(runner.client_left.is_set))
 
             def run(file: MemoryFile) -> Reply:
                 return operation.run([BufferFile(file.name, [file.content])], body.options, self._engine, workspace)
 
-            return await runner.run(lambda: body.respond([run(file) for file in body.files]))
+            response = await runner.run(lambda: body.respond([run(file) for file in body.files]))
+            return _ClosingResponse(response, runner.claim, stack.pop_all())
 
     async def in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
         """Admit the request to the lane of threads, and answer it in a slot with a workspace of its own."""
@@ -123,12 +130,16 @@ class Lanes:
             runner = stack.enter_context(self._admitted_to_threads(request))
             workspace = await stack.enter_async_context(self._workspace(runner.client_left))
             response = await answer(Slot(workspace, runner))
-            return _ClosingResponse(response, stack.pop_all())
+            return _ClosingResponse(response, runner.claim, stack.pop_all())
 
     @contextmanager
     def _admitted_to_threads(self, request: Request) -> Iterator["_ThreadRunner"]:
         with self._large_limit, metrics.QUEUE.track_inprogress():
-            yield _ThreadRunner(request, self._executor)
+            claim = Claim(self._budget)
+            try:
+                yield _ThreadRunner(request, self._executor, claim, self._memory_queue)
+            finally:
+                claim.keep(0)
 
     @asynccontextmanager
     async def _workspace(self, client_left: threading.Event) -> AsyncIterator[Workspace]:
@@ -142,17 +153,22 @@ class Lanes:
 
 
 class _ThreadRunner:
-    """Runs a request's work in a thread. If the client leaves, the work ends at its next check, or never starts."""
+    """Runs a request's work in a thread. If the client leaves, the work ends at its next check, or never starts.
 
-    def __init__(self, request: Request, executor: ThreadPoolExecutor) -> None:
-        self._request, self._executor = request, executor
+    Work that is short of memory waits for it in `memory_queue`, without a thread, and then starts again.
+    """
+
+    def __init__(
+        self, request: Request, executor: ThreadPoolExecutor, claim: Claim, memory_queue: asyncio.Lock
+    ) -> None:
+        self._request, self._executor, self.claim, self._memory_queue = request, executor, claim, memory_queue
         self.client_left = threading.Event()
 
     async def run(self, work: Callable[[], Result]) -> Result:
         def work_unless_left() -> Result:
             with stopping_when(self.client_left.is_set):
                 check_stopped()
-                return work()
+                return self.claim.attempt(work)
 
         def note_disconnect(_: object) -> None:
             self.client_left.set()
@@ -161,11 +177,28 @@ class _ThreadRunner:
         disconnect.add_done_callback(note_disconnect)
         loop = asyncio.get_running_loop()
         try:
-            result = await loop.run_in_executor(self._executor, copy_context().run, work_unless_left)
-            disconnect.remove_done_callback(note_disconnect)  # further work of this request may follow
-            return result
+            while True:
+                with suppress(Shortage):
+                    result = await loop.run_in_executor(self._executor, copy_context().run, work_unless_left)
+                    disconnect.remove_done_callback(note_disconnect)  # further work of this request may follow
+                    return result
+                await self._wait_for_memory(disconnect)
         finally:
             disconnect.cancel()
+
+    async def _wait_for_memory(self, disconnect: asyncio.Future[Message]) -> None:
+        async def renew_in_turn() -> None:
+            async with self._memory_queue:
+                while not self.claim.renew():
+                    await asyncio.sleep(POLL_SECONDS)
+
+        renewal = asyncio.ensure_future(renew_in_turn())
+        try:
+            await asyncio.wait([renewal, disconnect], timeout=MEMORY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            if not (renewal.done() or disconnect.done()):
+                raise Shortage
+        finally:
+            renewal.cancel()
 
 
 class _Limit:
@@ -186,10 +219,20 @@ class _Limit:
 class _ClosingResponse(Response):
     """Sends a response, and then releases what it needed, whether or not the client stayed for all of it."""
 
-    def __init__(self, response: Response, resources: AsyncExitStack) -> None:
+    def __init__(self, response: Response, claim: Claim, resources: AsyncExitStack) -> None:
+        claim.keep(len(getattr(response, "body", b"")))
         super().__init__(status_code=response.status_code)
         self._response, self._resources = response, resources
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_in_pieces(message: Message) -> None:
+            """Given a long body at once, the server would buffer it for a slow client, outside every limit."""
+            body = message.get("body", b"")
+            if len(body) <= PIECE_BYTES:
+                return await send(message)
+            for start in range(0, len(body), PIECE_BYTES):
+                await send({**message, "body": body[start : start + PIECE_BYTES], "more_body": True})
+            return await send({**message, "body": b""})
+
         async with self._resources:
-            await self._response(scope, receive, send)
+            await self._response(scope, receive, send_in_pieces)

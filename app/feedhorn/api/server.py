@@ -16,6 +16,8 @@ from uvicorn.supervisors import Multiprocess
 
 from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
+from feedhorn.core.memory_budget import sharing_memory
+from feedhorn.core.memory_limit import memory_limit
 from feedhorn.core.processes import allow_many_open_files, exit_with_parent, lock_first_free
 from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
@@ -39,7 +41,7 @@ def serve(settings: Settings) -> bool:
     _check_exposure(settings)
     allow_many_open_files()
     devices = select_devices(settings.device)
-    workers = settings.workers or (default_cores() if devices == [CPU] else len(devices))
+    workers = settings.workers or (default_cores(settings.max_memory_bytes) if devices == [CPU] else len(devices))
     settings.data_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="feedhorn-") as shared:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
@@ -57,8 +59,9 @@ def serve(settings: Settings) -> bool:
             timeout_worker_healthcheck=10,
             timeout_graceful_shutdown=settings.drain_seconds,
         )
-        with config.bind_socket() as listener:
-            supervisor = _Supervisor(config, listener, WorkerPool(settings, devices, Path(shared, JOBS_READY)))
+        pool, limit = WorkerPool(settings, devices, Path(shared, JOBS_READY)), memory_limit(settings.max_memory_bytes)
+        with config.bind_socket() as listener, sharing_memory(limit, workers + pool.size):
+            supervisor = _Supervisor(config, listener, pool)
             supervisor.run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import can_spare
 from feedhorn.core.tiles import Shape, Window, clip, extent, intersection, relative
 from feedhorn.core.workspace import Workspace
 
@@ -32,7 +33,7 @@ class ChunkedArray:
     """(bands, rows, columns) values, of which `compute` gives any chunk.
 
     Tiles go row by row, so keeping the chunks of `kept_rows` rows is enough to compute each once. They are kept in
-    memory if the workspace allows that much, and otherwise on disk.
+    memory if the workspace and the budget allow that much, and otherwise on disk.
 
     `prefetch` is told of chunks before they are computed: those of a read, and those to its right within `expected`.
     """
@@ -53,7 +54,7 @@ class ChunkedArray:
         rows = min(math.ceil(kept_rows / chunk[0]) + 1, math.ceil(shape[1] / chunk[0]))
         self._capacity = rows * math.ceil(shape[2] / chunk[1])
         kept_bytes = min(rows * chunk[0], shape[1]) * shape[2] * self.bands * self.dtype.itemsize
-        self._is_on_disk = kept_bytes > workspace.cache_bytes
+        self._is_on_disk = kept_bytes > workspace.cache_bytes or not can_spare(kept_bytes)
         self._kept: OrderedDict[Shape, Future[Array | Path]] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from feedhorn.core.processes import exit_with_parent
@@ -99,6 +100,8 @@ class HelperProcess:
 
 def _serve(descriptor: int, parent: int, idle_seconds: float) -> NoReturn:
     exit_with_parent(parent)
+    with suppress(OSError):  # where memory runs out, Linux kills this process and not a worker
+        Path("/proc/self/oom_score_adj").write_text("1000")
     pipe: Connection[Any, Any] = Connection(descriptor)
     os.set_inheritable(descriptor, False)
     with suppress(EOFError, ConnectionError):

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 import joblib
 
+from feedhorn.core.memory_limit import memory_limit
 from feedhorn.errors import Stopped
 
 Item = TypeVar("Item")
@@ -18,9 +19,9 @@ THREAD_NAME = "feedhorn-tile"
 MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger machines opt in to more
 
 
-def default_cores() -> int:
-    """How many cores to use. Unlike `os.cpu_count`, this respects a container's quota and the process's affinity."""
-    return min(int(joblib.cpu_count()), MAX_DEFAULT_CORES)
+def default_cores(max_memory_bytes: int | None = None) -> int:
+    """How many cores to use, within a container's quota and the process's affinity, and one for each GiB at most."""
+    return min(int(joblib.cpu_count()), MAX_DEFAULT_CORES, max(round(memory_limit(max_memory_bytes) / 2**30), 1))
 
 
 class ThreadPool:

@@ -14,11 +14,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.core.tiles import Shape, Tiler
 from feedhorn.errors import BadInput, DiskFull, TooLarge
 
 SLIGHT_BYTES = 2**20  # may be written however little is free
 CACHE_BYTES = 384 * 2**20
+TILE_BYTES, PIXEL_BYTES, LAYER_BYTES = 192 * 2**20, 160, 12  # of memory, in the work on one tile
 DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
 Item = TypeVar("Item")
@@ -90,6 +92,11 @@ class Workspace:
                 f"The input declares {height} x {width} pixels, above the limit of {self.max_pixels:,}. "
                 "Cut it into parts, or raise FEEDHORN_MAX_PIXELS."
             )
+
+    def claim_tiles(self, shape: Shape, layers: int) -> None:
+        """Claim the memory for working on a scene, whose pixels each have so many planes and class scores."""
+        whole = shape[0] * shape[1] * (PIXEL_BYTES + LAYER_BYTES * layers)
+        need("tiles", min(whole, self.threads.size * TILE_BYTES), is_rough=True)
 
     def check_room(self, size: int) -> None:
         """For so many more bytes on disk."""

@@ -8,6 +8,8 @@ from functools import cache
 
 from feedhorn.core.helper_process import HelperProcess, Hung
 from feedhorn.core.logs import start_logging
+from feedhorn.core.memory import Claim
+from feedhorn.core.memory_budget import process_budget
 from feedhorn.errors import JobFailed
 from feedhorn.jobs.folder import Outcome
 from feedhorn.settings import Settings
@@ -62,4 +64,4 @@ def _perform(settings: Settings, device: str, job_id: str, block: tuple[str, int
     _initialize_process(settings)
     from feedhorn.jobs.steps import perform  # only the child pays for the tasks' imports
 
-    return perform(settings, device, job_id, block)
+    return Claim(process_budget()).run(lambda: perform(settings, device, job_id, block))

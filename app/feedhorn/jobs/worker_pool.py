@@ -10,6 +10,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from feedhorn.core.logs import start_logging
+from feedhorn.core.memory_budget import sharing_memory
+from feedhorn.core.memory_limit import memory_limit
 from feedhorn.core.processes import exit_with_parent
 from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.settings import Settings
@@ -24,6 +26,7 @@ class WorkerPool:
         self._settings, self._ready = settings, ready
         count = len(devices) if settings.job_workers is None else settings.job_workers
         self._devices: list[str | None] = [*assign_devices(devices, count)] or [None]
+        self.size = len(self._devices)
         self._processes: dict[int, tuple[BaseProcess, float]] = {}
 
     def keep_alive(self) -> None:
@@ -51,11 +54,12 @@ def run_workers(settings: Settings) -> None:
     pool, stopping = WorkerPool(settings, select_devices(settings.device)), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    while not stopping.is_set():
-        pool.keep_alive()
-        time.sleep(0.5)
-    pool.terminate()
-    pool.join()
+    with sharing_memory(memory_limit(settings.max_memory_bytes), pool.size):
+        while not stopping.is_set():
+            pool.keep_alive()
+            time.sleep(0.5)
+        pool.terminate()
+        pool.join()
 
 
 def _run_worker(settings: Settings, device: str | None, ready: Path | None, parent: int) -> None:

@@ -55,7 +55,7 @@ class Engine:
         allow_many_open_files()
         self.device = device
         self.catalog = Catalog(settings.models, settings.fitted_dir)
-        self.threads = ThreadPool(settings.threads or default_cores())
+        self.threads = ThreadPool(settings.threads or default_cores(settings.max_memory_bytes))
         self.tiler = Tiler(self.threads.size, fixed=device != CPU)
         self._limits = settings.max_pixels, settings.max_unpacked_bytes, settings.min_free_bytes
         self._scratch = Scratch(settings.data_dir / "scratch")

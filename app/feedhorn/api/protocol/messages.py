@@ -11,11 +11,13 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from feedhorn.api.protocol.json_arrays import cut_arrays, read_array, write_array
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput, BadRequest, TooLarge, UnsupportedFormat, explain
 from feedhorn.tasks.tensors import Signature, Tensor, Tensors
 
 LENGTH_HEADER = "inference-header-content-length"
 MAX_JSON_BYTES = 2**26
+JSON_BYTES = 6  # of memory, for each byte of JSON that is read
 VERSION = "1"  # a name has one model at a time
 DATATYPES = {
     f"{name}{8 * size}": np.dtype(f"<{kind}{size}")
@@ -62,6 +64,7 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
     length = int(stated)
     if length > MAX_JSON_BYTES:
         raise TooLarge(f"The JSON is above the limit of {MAX_JSON_BYTES:,} bytes. Send the tensors as binary data.")
+    need("JSON", JSON_BYTES * length)
     document, arrays = cut_arrays(body[:length])
     try:
         inference = InferenceRequest.model_validate_json(document.removeprefix(b"\xef\xbb\xbf"))
@@ -90,6 +93,7 @@ def encode(
     outputs, binary = list[bytes](), list[bytes]()
     for wanted in inference.outputs or [RequestOutput(name=name) for name in datatypes]:
         values = tensors[wanted.name]
+        need(f"output {wanted.name}", 4 * values.nbytes)
         output: dict[str, Any] = {"name": wanted.name, "datatype": datatypes[wanted.name], "shape": values.shape}
         if (wanted.parameters or {}).get("binary_data", all_binary):
             binary.append(_strings(values.tolist()) if values.dtype == object else values.tobytes())

@@ -1,6 +1,7 @@
 """MATLAB's .mat files. Version 7.3 is HDF5, with the axes reversed."""
 
 import io
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.containers.array_request import ArrayRequest, Choose, Shapes
 from feedhorn.io.containers.damage import check_numeric, reporting_damage
@@ -18,15 +20,21 @@ from feedhorn.io.containers.mat5 import read_mat5
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
+VALUE_BYTES = 16  # of a complex double; a variable's type is not known when it is chosen
+FEW_VALUES, HDF5_COPIES = 2**22, 3  # more values are read only once the memory for their copies is claimed
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
     """The variables that `choose` names. It must pickle, since version 7.3 is read in a helper process."""
     with reporting_damage(file.name):
         if file.content.startswith(HDF5_START):
-            arrays = run_isolated(_read_hdf5, file.content, choose)
+            need("helper's file", 2 * len(file.content))
+            count, arrays = run_isolated(_read_hdf5, file.content, choose, FEW_VALUES)
+            if count > FEW_VALUES:
+                need("arrays", HDF5_COPIES * VALUE_BYTES * count)
+                _, arrays = run_isolated(_read_hdf5, file.content, choose, count)
         else:
-            arrays = _reader(file)(file.content, choose)
+            arrays = _reader(file)(file.content, partial(_choose_and_claim, choose))
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
@@ -74,9 +82,18 @@ def _reader(file: File | MemoryFile) -> Callable[..., dict[str, Array]]:
     return read_mat5 if file.head().startswith(b"MATLAB") else read_mat4
 
 
-def _read_hdf5(content: bytes, choose: Choose) -> dict[str, Array]:
+def _choose_and_claim(choose: Choose, shapes: Shapes) -> list[str]:
+    chosen = choose(shapes)
+    need("arrays", VALUE_BYTES * sum(math.prod(shapes[name]) for name in chosen))
+    return chosen
+
+
+def _read_hdf5(content: bytes, choose: Choose, max_values: int) -> tuple[int, dict[str, Array]]:
+    """Count the chosen variables' values, and read them unless they are more than `max_values`."""
     import h5py
 
     with h5py.File(io.BytesIO(content)) as root:
         items = {name: item for name, item in plain_datasets(root) if "/" not in name and item.dtype.itemsize <= 16}
-        return {name: values_of(items[name]).T for name in choose({key: items[key].shape[::-1] for key in items})}
+        chosen = choose({key: items[key].shape[::-1] for key in items})
+        count = sum(math.prod(items[name].shape) for name in chosen)
+        return count, {name: values_of(items[name]).T for name in chosen if count <= max_values}

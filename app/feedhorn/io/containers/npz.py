@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.core.stopping import check_stopped
 from feedhorn.io.containers.array_request import Choose
 from feedhorn.io.containers.damage import reporting_damage
@@ -24,7 +25,8 @@ def read_npz(file: MemoryFile, choose: Choose) -> dict[str, Array]:
         arrays = {}
         for name in choose({name: shape for name, (shape, _, dtype) in headers.items() if dtype.kind in "iufc"}):
             shape, order, dtype = headers[name]
-            content = _read(members[name], math.prod(shape) * dtype.itemsize)
+            need(f"array {len(arrays)}", size := math.prod(shape) * dtype.itemsize)
+            content = _read(members[name], size)
             arrays[name] = np.frombuffer(content, dtype).reshape(shape, order=order)
         return arrays
 

@@ -1,19 +1,25 @@
 """Reads JPEG, PNG and TIFF pictures. Transparent and nodata pixels become NaN."""
 
 import io
+import math
 from dataclasses import replace
 
 import numpy as np
 import simplejpeg
 from PIL.PngImagePlugin import PngImageFile
 from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.io import DatasetReader
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import MAX_CHIP_SIDE, ArrayRequest
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.gdal import open_content
 from feedhorn.io.sources.files import MemoryFile
+
+JPEG_BYTES, PNG_BYTES = 3, 4  # of memory for a pixel
+VALUE_BYTES = {"uint8": 1, "uint16": 2, "int16": 2, "float32": 4, "float64": 8, "complex64": 8}
 
 
 def read_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
@@ -28,6 +34,7 @@ def read_colour_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
     with reporting_damage(file.name):
         *shape, colours, _ = simplejpeg.decode_jpeg_header(file.content)
         request.check_shape(shape, file.name)
+        need("picture", JPEG_BYTES * shape[0] * shape[1])
         bands: Array = simplejpeg.decode_jpeg(file.content, "GRAY" if colours == "Gray" else "RGB")
         return bands
 
@@ -37,6 +44,7 @@ def read_png(file: MemoryFile, request: ArrayRequest) -> Array:
         picture = PngImageFile(io.BytesIO(file.content))
         request.check_shape(picture.size[::-1], file.name)
         if picture.mode in ("L", "I;16") and not picture.has_transparency_data:
+            need("picture", PNG_BYTES * math.prod(picture.size))
             return np.asarray(picture)
     return _read_with_gdal(file, "PNG", request)  # slower, but Pillow would cut 16-bit colour to 8 bits
 
@@ -54,6 +62,7 @@ def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Arr
             raise BadInput(
                 f"{file.name} has {len(dataset.subdatasets)} pages. Send each {request.noun} as a file of its own."
             )
+        need("picture", _bytes_to_read(dataset))
         roles = dataset.colorinterp
         bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
         if roles[0] == ColorInterp.palette:
@@ -66,3 +75,13 @@ def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Arr
         if may_have_gaps and not (valid := dataset.read_masks(1)).all():
             bands = np.where(valid, bands, np.nan)
         return bands[0] if len(bands) == 1 else bands
+
+
+def _bytes_to_read(dataset: DatasetReader) -> int:
+    """The memory for the bands and GDAL's blocks, and for a copy as floats where one may be made."""
+    value_bytes = 2 * VALUE_BYTES.get(dataset.dtypes[0], 16)
+    if dataset.colorinterp[0] == ColorInterp.palette or (dataset.scales[0], dataset.offsets[0]) != (1, 0):
+        value_bytes += 16
+    elif MaskFlags.all_valid not in dataset.mask_flag_enums[0]:
+        value_bytes += 8
+    return int(value_bytes * dataset.count * max(math.prod(dataset.shape), math.prod(dataset.block_shapes[0])))

@@ -12,6 +12,7 @@ from rasterio.windows import Window as RasterioWindow
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.chunks import ChunkedArray, ChunkedPlane, Plane, chunk_shape
+from feedhorn.core.memory import need
 from feedhorn.core.tiles import Window
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import TooLarge
@@ -68,6 +69,7 @@ def open_tiff(file: File) -> Raster:
                 f"{file.name} is stored in blocks of {block[0]} x {block[1]} pixels, too large to decode. "
                 "Save it tiled, as `gdal_translate -co TILED=YES` does."
             )
+        need("TIFF blocks", 2 * block_values * dtype.itemsize)
         array = chunked(
             indexes, dtype, lambda path, window: _decode(path, file.name, window, indexes, dtype), workspace
         )

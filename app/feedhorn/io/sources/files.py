@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 
 HEAD_BYTES = 512
@@ -141,6 +142,7 @@ def in_memory(file: File | MemoryFile, max_bytes: int, advice: str) -> MemoryFil
         return file
     if file.size > max_bytes:
         raise TooLarge(f"{file.name} has {file.size:,} bytes, above the limit of {max_bytes:,} {advice}")
+    need("file", file.size)
     return MemoryFile(file.name, file.read())
 
 

@@ -9,6 +9,7 @@ import scipy
 from pydantic import Field
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.radar.echoes.echo import LIGHT_SPEED, Samples
 from feedhorn.radar.isar import domains, focusing
@@ -18,6 +19,7 @@ from feedhorn.tasks.base import Options
 from feedhorn.tasks.echoes.reading import hertz_option
 
 MAX_PIXELS = 2**24
+SAMPLE_BYTES, PIXEL_BYTES = 40, 36  # of memory, for focusing an echo and forming its image
 CLEARLY_SHARPER = 0.15  # a fall in entropy, for pulses to be taken as columns unasked
 
 
@@ -61,6 +63,7 @@ class ImagingOptions(Options):
             raise BadInput(f"{name} is real-valued, so it is no echo. Save the I/Q samples as I + jQ.")
         if matrix.size * self.oversample**2 > MAX_PIXELS:
             raise TooLarge(f"The image of {name} would have more than the limit of {MAX_PIXELS:,} pixels.")
+        need("transforms", matrix.size * (SAMPLE_BYTES + PIXEL_BYTES * self.oversample**2))
         range_axis = None if self.compressed is False else domains.compressed_axis(matrix)
         pulses = slice(*(int(bound) if bound else None for bound in (self.pulses or ":").split(":")))
         axes = self._possible_pulse_axes(matrix.shape, pulses, range_axis)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.products.isar.matrix import read_matrix
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
@@ -15,6 +16,7 @@ from feedhorn.tasks.isar.forming import MAX_PIXELS, ImagingOptions
 NAME = "isar"
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
 JUDGED_SIDE = 2048
+TRANSFORM_BYTES = 40  # of memory for each value, to tell an echo from an image
 
 
 class MatrixOptions(ImagingOptions):
@@ -53,4 +55,5 @@ class InputOptions(MatrixOptions):
         if matrix.size > MAX_PIXELS:  # too large to be imaged, so its middle is enough to choose whether to refuse it
             top, left = (max(size - JUDGED_SIDE, 0) // 2 for size in matrix.shape)
             matrix = matrix[top : top + JUDGED_SIDE, left : left + JUDGED_SIDE]
+        need("transforms", TRANSFORM_BYTES * matrix.size)
         return domains.is_echo(matrix)

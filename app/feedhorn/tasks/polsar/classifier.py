@@ -81,6 +81,7 @@ class Classifier:
         if layer == "familiarity" and not self.familiar:
             raise BadInput(f"The model {self.name} has no record of its training data, and so no familiarity.")
         scene = adapted(scene, self.features.polarimetry, self.dates, f"The model {self.name}")
+        workspace.claim_tiles(scene.shape, scene.polarimetry.planes + len(self.classes))
         tiling, rate = self.tiling, FAMILIARITY_PIXELS / (scene.shape[0] * scene.shape[1])
         rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
         bands = None

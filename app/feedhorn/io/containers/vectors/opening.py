@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from feedhorn.core.memory import need
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 from feedhorn.io.containers.vectors import geojson, ogr
@@ -12,6 +13,7 @@ from feedhorn.io.containers.vectors.layer import VectorLayer, choose_layer
 from feedhorn.io.sources.archive import open_archive
 from feedhorn.io.sources.files import File, kind_of
 
+FEATURE_BYTES = 30  # of memory in the helper process, for each byte of a file
 MAX_BYTES = 2**29  # of a GeoPackage, or of each file of a Shapefile
 VECTOR_FORMATS = "a GeoPackage, a Shapefile (zipped, or all its files) or GeoJSON"
 
@@ -36,6 +38,7 @@ def _read(source: str, files: Sequence[File], wanted: str | None, workspace: Wor
     if len(found) > 1:
         names = [str(PurePosixPath(other.name).with_suffix("")) for other in found]
         file, wanted = found[names.index(choose_layer(source, names, wanted))], None
+    need("features", FEATURE_BYTES * file.size, is_rough=True)
     if geojson.is_geojson(file):
         _check_bytes(file, geojson.MAX_BYTES)
         return run_apart(file.name, geojson.read_geojson, file.name, file.fetch().absolute())

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
@@ -28,12 +29,14 @@ READERS: dict[str | None, Reader] = {
     "NITF": read_sicd,
 }
 ACCEPTED = "Send a chip as JPEG, PNG, TIFF, .npy, .mat, an MSTAR Phoenix file or SICD."
+VALUE_BYTES = 24  # of memory, for converting and preparing a chip
 MAX_DECIBELS = 400  # between a chip's median and its peak
 
 
 def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Floats:
     """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says how to interpret real values."""
     values = reader_of(file, READERS, ACCEPTED)(file, request)
+    need("chip", VALUE_BYTES * values.size)
     if values.ndim == 2 and values.dtype.kind == "u" and scale == "amplitude":  # the usual picture needs no checks
         return values.astype(np.float32, order="C")
     with np.errstate(all="ignore"):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.io.containers.array_request import Choose, Shapes
 from feedhorn.io.containers.matlab import read_matlab
@@ -21,6 +22,7 @@ READERS: dict[str | None, Callable[[MemoryFile, Choose], dict[str, Array]]] = {"
 ACCEPTED = "Send an .npz or .mat with complex 'wideband' (pulse by frequency), 'narrowband' (pulse), or both."
 PARTS = ("wideband", "narrowband")
 MAX_SAMPLES, MAX_PULSES, MAX_FREQUENCIES = 2**24, 2**20, 2**16
+SAMPLE_BYTES = 24  # of memory, for converting and resampling
 SAFE_PEAKS = (1e-12, 1e12)  # outside them, a power leaves the range of float32
 
 
@@ -33,6 +35,7 @@ def read_echo(
     """
     read = reader_of(file, READERS, ACCEPTED)
     arrays = {_normalized(name): array for name, array in read(file, partial(_choose, file.name, max_samples)).items()}
+    need("echo", SAMPLE_BYTES * sum(array.size for array in arrays.values()))
     wideband, narrowband = (_samples(arrays.get(part), part, file.name) for part in PARTS)
     if wideband is not None and narrowband is not None and len(wideband) != len(narrowband):
         raise BadInput(

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.memory import need
 from feedhorn.core.strips import by_strips, strips
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import ArrayRequest, Reader
@@ -39,6 +40,7 @@ READERS: dict[str | None, Reader] = {
 def read_matrix(file: MemoryFile, request: ArrayRequest) -> Array:
     """Complex64 with a peak of about 1, float32 amplitudes, or the uint8 levels of a picture."""
     stored = reader_of(file, READERS, ACCEPTED)(file, request)
+    need("matrix", stored.size * _bytes_per_value(stored))
     values = one_band(without_colour_map(stored), file.name, request.noun)
     if min(values.shape) < MIN_SIDE:
         raise BadInput(f"{file.name} has the shape {values.shape}, and must have at least {MIN_SIDE} rows and columns.")
@@ -46,6 +48,13 @@ def read_matrix(file: MemoryFile, request: ArrayRequest) -> Array:
         return _bright_on_dark(values.round().astype(np.uint8) if values.dtype != np.uint8 else values)
     with np.errstate(all="ignore"):
         return _complex(values, file.name) if values.dtype.kind == "c" else _amplitudes(values, file.name)
+
+
+def _bytes_per_value(stored: Array) -> int:
+    """The memory for converting a stored array, and for a mask and a picture of it."""
+    if stored.squeeze().ndim > 2:
+        return 12
+    return 8 if stored.dtype.kind == "c" else 6
 
 
 def _bright_on_dark(levels: Array) -> Array:

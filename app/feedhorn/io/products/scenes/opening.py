@@ -77,7 +77,9 @@ def _as_one(stored: Sequence[StoredScene], request: SceneRequest, workspace: Wor
     if request.bbox:
         part = _part(scenes[0], request.bbox)
         scenes = [clipped(scene, part) for scene in scenes]
-    return stacked(scenes)
+    scene = stacked(scenes)
+    workspace.claim_tiles(scene.shape, scene.polarimetry.planes)
+    return scene
 
 
 def _open_products(files: Sequence[File], request: SceneRequest, workspace: Workspace) -> list[StoredScene]:

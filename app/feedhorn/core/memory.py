@@ -1,0 +1,132 @@
+"""Work states the memory that it needs before it allocates, and a service grants that from its budget.
+
+Work never waits while it holds memory, which could deadlock. After a `Shortage` it gives up all, waits until the whole
+amount is free, and starts again. Outside a `Claim`, as in the in-process client, everything is granted.
+"""
+
+import ctypes
+import math
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TypeVar
+
+from feedhorn.core.memory_budget import UNIT_BYTES, Budget
+from feedhorn.errors import FeedhornError, TooLarge, Unavailable
+
+Result = TypeVar("Result")
+
+SLIGHT_BYTES = 2**22  # so much is not counted
+TRIM_BYTES = 2**29  # after work that needed more, freed memory goes back to the system
+POLL_SECONDS = 0.05
+
+_claim: ContextVar["Claim | None"] = ContextVar("claim", default=None)
+
+
+class Shortage(Unavailable):
+    def __init__(self, message: str = "The service has no memory free for this. Try again shortly.") -> None:
+        super().__init__(message)
+
+
+def need(purpose: str, size: int, *, is_rough: bool = False) -> None:
+    """Claim `size` bytes until the work ends, or raise `Shortage`, or `TooLarge` if they can never be free.
+
+    In one thread, needs of one purpose follow each other, so only the largest counts. A rough need is cut to half the
+    budget, so that a generous guess refuses nothing.
+    """
+    if claim := _claim.get():
+        claim.need(purpose, min(size, claim.budget.size // 2) if is_rough else size)
+
+
+def can_spare(size: int) -> bool:
+    """Claim `size` bytes that the work can do without, if they are free."""
+    claim = _claim.get()
+    return not claim or claim.can_spare(size)
+
+
+class Claim:
+    """The memory that one request, or one step of a job, holds."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._needs: dict[tuple[str, int], int] = {}
+        self._needed = 0  # the most that any attempt has needed
+        self._spared = 0
+        self._units: list[int] = []
+        self._lock = threading.Lock()
+
+    def attempt(self, work: Callable[[], Result]) -> Result:
+        """Run `work` with this claim. After a `Shortage` nothing is held, and `renew` prepares another attempt."""
+        token = _claim.set(self)
+        try:
+            return work()
+        except FeedhornError as error:
+            traceback.clear_frames(error.__traceback__)  # they hold the work's arrays
+            self.keep(0)
+            raise
+        finally:
+            _claim.reset(token)
+            if self._needed > min(TRIM_BYTES, self.budget.size // 4):
+                _trim_heap()
+
+    def renew(self) -> bool:
+        """Try to get all that the last attempt needed."""
+        self._needs, self._spared = {}, 0
+        return self._hold(self._needed)
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Attempt `work` until it has had its memory, however long that takes, and then give that back."""
+        while True:
+            try:
+                return self.attempt(work)
+            except Shortage:
+                pass
+            finally:
+                self.keep(0)
+            while not self.renew():
+                time.sleep(POLL_SECONDS)
+
+    def keep(self, size: int) -> None:
+        """Give back all but so many bytes."""
+        with self._lock:
+            count = _units_for(size)
+            self.budget.give_back(self._units[count:])
+            del self._units[count:]
+
+    def need(self, purpose: str, size: int) -> None:
+        key = purpose, threading.get_ident()
+        with self._lock:
+            needs = self._needs | {key: max(size, self._needs.get(key, 0))}
+            if (total := sum(needs.values())) > self.budget.size:
+                raise TooLarge(
+                    f"The input needs {total >> 20:,} MiB of memory or more, and the service has "
+                    f"{self.budget.size >> 20:,} MiB for requests. Send a smaller one, or give the service more memory."
+                )
+            self._needs, self._needed = needs, max(total, self._needed)
+            if not self._hold(self._needed + self._spared):
+                raise Shortage
+
+    def can_spare(self, size: int) -> bool:
+        with self._lock:
+            spared = self._spared + size
+            if is_granted := spared <= self.budget.size // 4 and self._hold(self._needed + spared):
+                self._spared = spared
+            return is_granted
+
+    def _hold(self, size: int) -> bool:
+        if (missing := _units_for(size) - len(self._units)) <= 0:
+            return True
+        self._units += (taken := self.budget.take(missing))
+        return bool(taken)
+
+
+def _units_for(size: int) -> int:
+    return math.ceil(size / UNIT_BYTES) if size > SLIGHT_BYTES else 0
+
+
+def _trim_heap() -> None:
+    """glibc keeps freed memory in a heap for each thread, where no other thread or process can use it."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
