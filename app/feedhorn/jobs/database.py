@@ -6,6 +6,7 @@ from feedhorn.settings import Settings
 
 APPLICATION, VERSION = "feedhorn", "1"  # DBOS resumes only the workflows of its own version
 JOB, STEP = "job", "step"  # each names a workflow and its queue
+SMALL_JOB = "small-job"  # a further queue for jobs, so that a small one need not wait for a large one to end
 POLL_SECONDS = 0.1
 UNFINISHED = ["ENQUEUED", "PENDING"]
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]

@@ -17,12 +17,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from feedhorn.errors import BadInput, Conflict, Gone, JobFailed, NotFound, Unavailable
 from feedhorn.jobs import database
-from feedhorn.jobs.database import FINISHED, JOB, UNFINISHED
+from feedhorn.jobs.database import FINISHED, JOB, SMALL_JOB, UNFINISHED
 from feedhorn.jobs.folder import JobFolder, Outcome, publish
 from feedhorn.jobs.status import Job, Status
 from feedhorn.settings import Settings
 
 ID = re.compile("[0-9a-f]{32}")
+SMALL_BYTES_PER_PIXEL = 8  # a job is small if its input has at most so many bytes for each pixel of a block
 ORPHAN_SECONDS = 3600  # a job's folder without a database record is kept at least this long
 
 
@@ -62,7 +63,7 @@ class Jobs:
                 self._check_queue()
                 shutil.rmtree(folder.directory, ignore_errors=True)  # left by an attempt that was never accepted
                 publish(staged.directory, folder.directory)
-                names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
+                names = {"workflow_name": JOB, "queue_name": self._queue_for(folder), "app_version": database.VERSION}
                 self._client.enqueue({**names, "workflow_id": job_id, "authenticated_user": owner}, job_id)  # type: ignore[typeddict-item]
             elif folder.spec().fingerprint != staged.spec().fingerprint:
                 raise BadInput("This Idempotency-Key was used for another request. Use a new key for each.")
@@ -128,6 +129,10 @@ class Jobs:
                 shutil.rmtree(self.folder(job_id).directory, ignore_errors=True)
                 with _database_errors():
                     self._client.delete_workflow(job_id, delete_children=True)
+
+    def _queue_for(self, folder: JobFolder) -> str:
+        size = sum(entry.size for entry in folder.spec().inputs)
+        return SMALL_JOB if size <= SMALL_BYTES_PER_PIXEL * self._settings.block_pixels else JOB
 
     def _has_expired(self, record: WorkflowStatus) -> bool:
         finished = _finish_time(record)

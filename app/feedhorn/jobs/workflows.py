@@ -12,11 +12,11 @@ from dbos import error as dbos_error
 
 from feedhorn.errors import JobFailed
 from feedhorn.jobs import database
-from feedhorn.jobs.database import JOB, POLL_SECONDS, STEP
+from feedhorn.jobs.database import JOB, POLL_SECONDS, SMALL_JOB, STEP
 from feedhorn.jobs.folder import JobFolder, Outcome
 from feedhorn.settings import Settings
 
-JOBS_AT_ONCE = 8  # for each worker; their steps take turns
+JOBS_AT_ONCE = 8  # for each worker and each queue; their steps take turns
 STEP_RECOVERIES, JOB_RECOVERIES = 10, 1000  # a step that keeps killing its machine fails its job
 MAX_SWEEPS = 20
 
@@ -62,9 +62,10 @@ def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | 
     DBOS.logger.handlers.clear()  # its lines go to our log
     DBOS.logger.propagate = True
     DBOS.logger.addFilter(_is_worth_logging)
-    DBOS.listen_queues([JOB, STEP] if runner else [])
+    DBOS.listen_queues([JOB, SMALL_JOB, STEP] if runner else [])
     DBOS.launch()
-    DBOS.register_queue(JOB, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
+    for queue in (JOB, SMALL_JOB):
+        DBOS.register_queue(queue, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
     DBOS.register_queue(STEP, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
 
 
