@@ -1,5 +1,7 @@
 """No request harms the others."""
 
+import asyncio
+import socket
 import threading
 import time
 import tracemalloc
@@ -7,6 +9,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from feedhorn.api import loop
 from feedhorn.core import strips
 from feedhorn.core.stopping import check_stopped, stopping_when
 from feedhorn.errors import Stopped
@@ -19,6 +22,7 @@ from feedhorn.tasks.isar.segmenting import SEGMENT
 from harness.bodies import npy, npz
 from tests.support import isar
 from tests.support.scenes import load
+from tests.support.service import eventually
 
 NOISE = np.random.default_rng(0).normal(size=(64, 128)).astype(np.float32).view(np.complex64)
 
@@ -62,3 +66,33 @@ def test_abandoned_work_on_geometries_ends_its_process():
     with stopping_when(left.is_set), pytest.raises(Stopped):
         run_apart("labels", time.sleep, 100)
     assert run_apart("labels", abs, -1) == 1
+
+
+@pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="Linux only")
+def test_a_client_that_stops_reading_is_let_go_and_a_slow_one_is_not(monkeypatch):
+    size, lost = 2**24, []
+
+    class Sender(asyncio.Protocol):
+        def connection_made(self, transport):
+            transport.write(bytes(size))
+
+        def connection_lost(self, error):
+            lost.append(error)
+
+    def read_slowly(reader):
+        for _ in range(32):
+            time.sleep(0.1)
+            assert len(reader.recv(size // 32, socket.MSG_WAITALL)) == size // 32
+
+    async def serve(listener):
+        server = await asyncio.get_running_loop().create_server(Sender, sock=listener, backlog=2)
+        with socket.create_connection(listener.getsockname()), socket.create_connection(listener.getsockname()) as slow:
+            await asyncio.to_thread(read_slowly, slow)
+            await asyncio.to_thread(eventually, lambda: lost, 20)
+            assert [type(error) for error in lost] == [TimeoutError]
+        await asyncio.to_thread(eventually, lambda: len(lost) == 2)
+        server.close()
+
+    monkeypatch.setattr(loop, "UNREAD_SECONDS", 2)
+    with socket.create_server(("127.0.0.1", 0)) as listener, asyncio.Runner(loop_factory=loop.AcceptAllLoop) as runner:
+        runner.run(serve(listener))

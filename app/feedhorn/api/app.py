@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 from feedhorn.api import problems
 from feedhorn.api.middleware.access_control import AccessControl
 from feedhorn.api.middleware.monitoring import Monitoring
+from feedhorn.api.middleware.pacing import Pacing
 from feedhorn.api.middleware.shortcut import Shortcut
 from feedhorn.api.protocol import routes as protocol_routes
 from feedhorn.api.routes import bundles, health, jobs, models
@@ -58,6 +59,6 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
         app.include_router(router, dependencies=[key])
     add_page(app)
     direct = [*operations.routes, *protocol_routes.inference_router.routes]
-    shortcut = Shortcut(app, [route for route in direct if isinstance(route, APIRoute)])
+    shortcut = Pacing(Shortcut(app, [route for route in direct if isinstance(route, APIRoute)]))
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
     return Monitoring(AccessControl(shortcut, settings), task_routes, settings.access_log)

@@ -17,7 +17,7 @@ from fastapi import Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from feedhorn.api import metrics
-from feedhorn.api.uploads import declared_size, receive_body
+from feedhorn.api.uploads import declared_size
 from feedhorn.core.memory import POLL_SECONDS, Claim, Shortage
 from feedhorn.core.memory_budget import process_budget
 from feedhorn.core.stopping import check_stopped, stopping_when
@@ -94,7 +94,7 @@ class Lanes:
             with self._small_limit:
                 async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
                     await asyncio.sleep(0)
-                body = unpack(await receive_body(request))
+                body = unpack(await request.body())
                 if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
                     request.scope["in_memory"] = True  # for the log
                     return await self._on_event_loop(operation.small, body)

@@ -12,6 +12,8 @@ from typing import Any
 
 import uvloop
 
+UNREAD_SECONDS = 50
+
 
 class AcceptAllLoop(uvloop.Loop):
     async def create_server(self, factory: Callable[[], asyncio.Protocol], **given: Any) -> "_Acceptor":  # type: ignore[override]
@@ -27,6 +29,8 @@ class _Acceptor:
         self._loop, self._factory, self._listener, self._backlog = loop, factory, listener, backlog
         self._starting: set[asyncio.Task[object]] = set()
         listener.setblocking(False)
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # connections inherit it, and end when a client takes nothing so long
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
         listener.listen(backlog)
         loop.add_reader(listener.fileno(), self._accept)
 

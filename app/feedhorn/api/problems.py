@@ -82,7 +82,7 @@ class _ErrorResponse(JSONResponse):
             return await super().__call__(scope, receive, send)
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
         await send({"type": "http.response.body", "body": self.body, "more_body": True})
-        with suppress(ClientDisconnect, TimeoutError, RuntimeError):  # the last: the body has been read already
+        with suppress(ClientDisconnect, TimeoutError, errors.Stalled, RuntimeError):  # the last: the body was read
             async with asyncio.timeout(LINGER_SECONDS):
                 async for _ in self._request.stream():
                     pass

@@ -11,12 +11,11 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import BadRequest, Stalled, TooLarge
+from feedhorn.errors import BadRequest, TooLarge
 from feedhorn.io.sources.files import MAIN_PART, LocalFile, MemoryFile
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000
-STALL_SECONDS = 60
 BODY_NAME = "the request body"
 
 BINARY = {"type": "string", "format": "binary"}
@@ -42,15 +41,6 @@ def openapi_body(parts: Mapping[str, str], required_parts: Collection[str], has_
 def declared_size(request: Request) -> int:
     """Return the body's Content-Length, or 0 if it comes in chunks."""
     return int(request.scope["header_map"].get(b"content-length", 0))
-
-
-async def receive_body(request: Request) -> bytes:
-    """Read a short body into memory. `receive_files` can still read it afterwards."""
-    try:
-        async with asyncio.timeout(STALL_SECONDS):
-            return await request.body()
-    except TimeoutError:
-        raise _stalled() from None
 
 
 async def receive_files(
@@ -117,15 +107,7 @@ async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes
     """Group the body's chunks, so that each hop to a thread has about `BATCH_BYTES` to write."""
     batch: list[bytes] = []
     received = yielded = 0
-    chunks = request.stream()
-    while True:
-        try:
-            async with asyncio.timeout(STALL_SECONDS):
-                chunk = await anext(chunks)
-        except StopAsyncIteration:
-            break
-        except TimeoutError:
-            raise _stalled() from None
+    async for chunk in request.stream():
         received += len(chunk)
         _check_size(received, max_bytes)
         batch.append(chunk)
@@ -133,10 +115,6 @@ async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes
             yield batch
             batch, yielded = [], received
     yield batch
-
-
-def _stalled() -> Stalled:
-    return Stalled(f"The upload stalled for {STALL_SECONDS} seconds. Send it again.")
 
 
 def _check_size(size: int, max_bytes: int) -> None:
