@@ -32,6 +32,7 @@ stress: .venv/.developing  ## About 25 minutes.
 	$(BIN)/python -m benchmarks.large_scene $(DATA)
 	$(BIN)/python -m benchmarks.satellite $(DATA)
 	$(BIN)/python -m benchmarks.overload $(DATA)
+	$(BIN)/python -m benchmarks.crowding
 	FEEDHORN_FUZZ_ROUNDS=400 $(BIN)/pytest tests/api/test_fuzz.py
 
 qgis-plugin:

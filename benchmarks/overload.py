@@ -21,7 +21,7 @@ def chip_requests(data: Path, count: int) -> list[bytes]:
     return [request_bytes("/v1/chips/classify", path.read_bytes(), multipart=True) for path in paths]
 
 
-def main(data: Path, minutes: int = 10) -> None:
+def main(data: Path, minutes: float = 10) -> None:
     scene = request_bytes(ROUTE, npy(inputs.scene(data)[:, :256, :256]), multipart=False)
     requests, memory = [*chip_requests(data, CHIPS_PER_SCENE), scene], list[int]()
 
@@ -36,9 +36,10 @@ def main(data: Path, minutes: int = 10) -> None:
         tally = arrive(server.port, requests, 2 * capacity, goes_on)
     p50, p99 = np.percentile(tally.latencies, (50, 99))
     print(f"Capacity {capacity:.0f} requests/s. At twice that for {minutes} minutes: {dict(tally.outcomes)}")
+    print(f"Goodput {tally.outcomes[200] / (60 * minutes * capacity):.0%} of the capacity")
     print(f"The 200s took {p50:.2f} s at the median and {p99:.2f} s at p99")
-    print("Peak anonymous MiB in each minute:", [max(memory[at : at + 60]) >> 20 for at in range(0, 60 * minutes, 60)])
+    print("Peak anonymous MiB in each minute:", [max(memory[at : at + 60]) >> 20 for at in range(0, len(memory), 60)])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    main(Path(sys.argv[1]), *map(float, sys.argv[2:]))

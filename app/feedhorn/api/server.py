@@ -1,5 +1,6 @@
 """Starts and supervises the workers."""
 
+import gc
 import ipaddress
 import logging
 import os
@@ -112,7 +113,9 @@ def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: 
 
     device, lock = claim_device(devices, shared)
     _device_locks.append(lock)
-    return create_app(settings, device, shared / JOBS_READY)
+    app = create_app(settings, device, shared / JOBS_READY)
+    gc.freeze()  # else each full collection would hold the event loop while it walks all that was imported
+    return app
 
 
 def _check_exposure(settings: Settings) -> None:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import Field
 
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.bundles.provenance import Provenance
+from feedhorn.core.memory import need
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.radar.scenes.samples import PER_CLASS, RADIUS
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import ModelDescription, Operation
@@ -17,6 +20,7 @@ from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn.tasks.polsar.perceptron_fit import train
 
 RECIPE = "perceptron"
+SAMPLE_BYTES, LABEL_BYTES = 64, 18  # of memory, for each plane of a sample and for each labelled pixel
 PARTS = {
     "labels": "A PNG, GeoTIFF, npy or .mat of class codes, or features with a `class`: GeoPackage, GeoJSON, or a "
     "Shapefile, zipped or with a part for each file.",
@@ -44,6 +48,7 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
             "Send a form with the scene in parts named 'file', its labels in 'labels', and at most one 'classes'."
         )
     data = LabelledScene.load(scenes, labels, next(iter(tables), None), options, workspace)
+    _claim_memory(data)
     provenance = Provenance(
         options.description, "A scene and labels sent to the service.", "not stated", options.simulated
     )
@@ -53,6 +58,13 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
     workspace.threads.check()
     engine.catalog.store_for(options.name).add(bundle, options.overwrite)
     return task_of(bundle).describe(bundle)
+
+
+def _claim_memory(data: LabelledScene) -> None:
+    labels = np.count_nonzero(data.training)
+    samples = min(PER_CLASS * len(data.classes), (2 * RADIUS + 1) ** 2 * labels)  # a point labels those near it too
+    need("samples", SAMPLE_BYTES * data.scene.polarimetry.planes * samples, is_rough=True)
+    need("labels", LABEL_BYTES * labels)
 
 
 def _check_name(options: FitOptions, engine: Engine) -> None:
