@@ -32,16 +32,26 @@ class Parts(BaseModel):
 
 
 def describe(mask: Labels, model: str) -> Parts:
-    from rasterio import Affine, features  # slow to import
+    from rasterio import features  # slow to import
 
     parts = []
     if window := bounds(mask):
-        target, corner = np.ascontiguousarray(mask[window]), Affine.translation(window[1].start, window[0].start)
-        pieces = features.shapes(target, target > 0, connectivity=8, transform=corner)
-        parts = [_part(int(value), [np.array(ring) for ring in polygon["coordinates"]]) for polygon, value in pieces]
+        # Tracing holds the GIL, so runs of equal rows and of equal columns are traced as one.
+        target, ys = _without_repeats(mask[window], window[0].start)
+        turned, xs = _without_repeats(target.T, window[1].start)
+        target = np.ascontiguousarray(turned.T)
+        for polygon, value in features.shapes(target, target > 0, connectivity=8):
+            rings = (np.array(ring, int).T for ring in polygon["coordinates"])
+            parts.append(_part(int(value), [np.column_stack([xs[x], ys[y]]) for x, y in rings]))
     areas = {name: sum(part.area for part in parts if part.name == name) for name in NAMES[1:]}
     parts.sort(key=lambda part: (part.id, -part.area))
     return Parts(model=model, height=mask.shape[0], width=mask.shape[1], areas=areas, parts=parts)
+
+
+def _without_repeats(rows: Labels, first: int) -> tuple[Labels, Array]:
+    """Keep one of each run of equal rows, and give the runs' edges, counted from `first`."""
+    starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
+    return rows[starts], np.append(starts, len(rows)) + float(first)
 
 
 def _part(value: int, rings: list[Array]) -> Part:
