@@ -1,6 +1,6 @@
 """The accuracy to expect on other fields, from fits that each leave some whole fields out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,13 @@ import scipy
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.scenes.perceptron import Perceptron
+from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.samples import CELL, Samples
 
 FOLDS = 5
+STRIP_CELLS = (128 // CELL) ** 2  # the least in each strip of a field that is cut
+
+Mapper = Callable[[Callable[[Array], Array], list[Array]], Iterable[Array]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Estimate:
         return float(np.trace(self.counts) / self.counts.sum()) if self.counts.any() else None
 
 
-def estimate(samples: Samples, powers: Sequence[int]) -> Estimate:
+def estimate(samples: Samples, polarimetry: Polarimetry, map_folds: Mapper = map) -> Estimate:
     """Cross-validate `Perceptron.fit`. Every fit knows every class, so a class's only field is never left out.
 
     With two or three fields a class the figure is low, since the model itself learns from one more than these fits.
@@ -50,11 +54,12 @@ def estimate(samples: Samples, powers: Sequence[int]) -> Estimate:
             folds[targets == index] = (dealt + own) % FOLDS
             dealt += field_counts[index]
 
-    counts = np.zeros((len(ids), len(ids)))
-    for fold in np.unique(folds[folds >= 0]):
-        left_out = folds == fold
-        model = Perceptron.fit(samples.rows[~left_out], targets[~left_out], powers)
-        choices = _choices(model.probabilities(samples.rows[left_out]), fields[left_out], samples.positions[left_out])
+    def choices_without(left_out: Array) -> Array:
+        model = Perceptron.fit(samples.rows[~left_out], targets[~left_out], polarimetry)
+        return _choices(model.probabilities(samples.rows[left_out]), fields[left_out], samples.positions[left_out])
+
+    counts, masks = np.zeros((len(ids), len(ids))), [folds == fold for fold in np.unique(folds[folds >= 0])]
+    for left_out, choices in zip(masks, map_folds(choices_without, masks), strict=True):
         np.add.at(counts, (targets[left_out], choices), samples.is_labelled[left_out])
     pixels = np.bincount(samples.cells[:, 0], samples.cells[:, 3])[ids]
     counts *= (pixels / np.maximum(counts.sum(axis=1), 1))[:, None]
@@ -73,9 +78,25 @@ def _fields(samples: Samples) -> Array:
         touches = cells[found] == neighbours
         links = scipy.sparse.coo_array((touches[touches], (touches.nonzero()[0], found[touches])), (len(cells),) * 2)
         _, components = scipy.sparse.csgraph.connected_components(links, directed=False)
+        components = _cut_large(components, np.column_stack(np.divmod(cells, width)))
         own = samples.classes == class_id
         fields[own] = fields.max() + 1 + components[np.searchsorted(cells, samples.positions[own] // CELL @ [width, 1])]
     return fields
+
+
+def _cut_large(fields: Array, cells: Array) -> Array:
+    """The field of each (row, column) cell, after very large fields are cut across their length into equal strips.
+
+    A fully labelled raster has one field that holds most of a class, and without it a fit learns only from crumbs.
+    """
+    strips, sizes = np.zeros_like(fields), np.bincount(fields)
+    for field in np.flatnonzero(sizes >= 2 * STRIP_CELLS):
+        own = np.flatnonzero(fields == field)
+        along = cells[own, cells[own].std(axis=0).argmax()]
+        strips[own[along.argsort(kind="stable")]] = (
+            np.arange(len(own)) * min(len(own) // STRIP_CELLS, FOLDS) // len(own)
+        )
+    return np.asarray(fields * FOLDS + strips)
 
 
 def _choices(probabilities: Array, fields: Array, positions: Array) -> Array:

@@ -1,6 +1,5 @@
 """A perceptron of one hidden layer that classifies a pixel by its own features and by their edge-aware means."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,15 +8,14 @@ import scipy
 from numpy.random import Generator
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.scenes.polarimetry import Polarimetry
+from feedhorn.radar.scenes.variation import vary
 
-HIDDEN, STEPS, BATCH, EPOCHS = 48, 500, 256, 2  # for each half, with up to `FEW_CLASSES`
+HIDDEN, STEPS, BATCH, EPOCHS = 48, 800, 256, 2  # for each half, with up to `FEW_CLASSES`
 FEW_CLASSES = 16
 RATE, WARM_UP, DECAY, SMOOTHING = 0.02, 30, 0.02, 0.1
 BALANCE = 0.85  # 0 draws rows evenly, 1 draws classes evenly
 SCALE, LEAST_SPREAD = 1.5, 0.1  # one scale for all features, so that a quiet one is not magnified
-
-# How another field of a class may differ: in all log powers, in each feature, and as the labelled fields vary.
-GAIN, DRIFT, VARIATION = 0.1, 0.05, 0.7
 
 
 @dataclass(frozen=True)
@@ -30,20 +28,18 @@ class Perceptron:
     second_bias: Floats
 
     @classmethod
-    def fit(cls, rows: Floats, targets: Array, powers: Sequence[int]) -> Self:
+    def fit(cls, rows: Floats, targets: Array, polarimetry: Polarimetry) -> Self:
         """Learn from rows of `Guide.features`, with a score for each distinct target in ascending order.
 
-        `powers` are the features that are log powers. Half of the hidden units learn from the pixels alone and half
-        from the means, since together they would trust only the means. The same rows give the same weights, however
-        the classes are numbered.
+        Half of the hidden units learn from the pixels alone and half from the means, since together they would trust
+        only the means. The same rows give the same weights, however the classes are numbered.
         """
         _, firsts, indexes = np.unique(targets, return_index=True, return_inverse=True)
         ranks = firsts.argsort().argsort()
         indexes, rng = ranks[indexes], np.random.default_rng(0)
         pixels, means = np.hsplit(rows, 2)
         centres = np.array([means[indexes == index].mean(axis=0) for index in range(len(ranks))])
-        deviations = means - centres[indexes]
-        a, b = (cls._fit_half(half, indexes, deviations, powers, rng) for half in (pixels, means))
+        a, b = (cls._fit_half(half, indexes, centres, polarimetry, rng) for half in (pixels, means))
         return cls(
             scipy.linalg.block_diag(a.first, b.first),
             np.concatenate([a.first_bias, b.first_bias]),
@@ -60,7 +56,7 @@ class Perceptron:
         return np.asarray(scipy.special.softmax(scores, axis=1))
 
     @classmethod
-    def _fit_half(cls, rows: Floats, targets: Array, deviations: Floats, powers: Sequence[int], rng: Generator) -> Self:
+    def _fit_half(cls, rows: Floats, targets: Array, centres: Floats, polarimetry: Polarimetry, rng: Generator) -> Self:
         counts = np.bincount(targets)
         effort = max(len(counts) / FEW_CLASSES, 1) ** 0.5
         steps, hidden = round(STEPS * effort), round(HIDDEN * effort)
@@ -68,9 +64,9 @@ class Perceptron:
         chosen = rng.choice(len(rows), steps // EPOCHS * BATCH, p=chances / chances.sum())
         centre = rows.mean(axis=0)
         scale = SCALE * np.sqrt(np.maximum(rows.var(axis=0), LEAST_SPREAD**2).mean())
-        varied = rows[chosen] - centre + VARIATION * deviations[rng.permutation(chosen)]
-        varied += DRIFT * rng.standard_normal(varied.shape, np.float32)
-        varied[:, powers] += GAIN * rng.standard_normal((len(varied), 1), np.float32)
+        varied = rows[chosen]
+        vary(varied, targets[chosen], centres, polarimetry, rng)
+        varied -= centre
         varied /= scale
 
         shapes = [(rows.shape[1], hidden), (hidden,), (hidden, len(counts)), (len(counts),)]

@@ -47,6 +47,16 @@ def log_coherences(planes: Floats, polarimetry: Polarimetry) -> Floats:
     return features
 
 
+def from_log_coherences(features: Floats, polarimetry: Polarimetry) -> Floats:
+    """The inverse of `log_coherences`, where there is data."""
+    planes = features.copy()
+    for index in polarimetry.diagonal:
+        planes[index] = np.exp(features[index])
+    for real, row, column in polarimetry.off_diagonal:
+        planes[real : real + 2] *= np.sqrt(planes[row]) * np.sqrt(planes[column]) / COHERENCE_GAIN
+    return planes
+
+
 def _changes(series: Floats, mean: Floats) -> Floats:
     """The spread of a log power over time, its extremes, and its steepest fall and rise, whenever they came."""
     steps = np.diff(series, axis=0)

@@ -10,7 +10,6 @@ from feedhorn.radar.scenes.features import GuidedFeatures
 from feedhorn.radar.scenes.guide import HALO, Guide
 from feedhorn.radar.scenes.held_out import estimate
 from feedhorn.radar.scenes.perceptron import Perceptron
-from feedhorn.radar.scenes.pixel_features import power_features
 from feedhorn.radar.scenes.samples import SAMPLING_HALO, Samples
 from feedhorn.tasks.polsar.classifier import tile_pixels
 from feedhorn.tasks.polsar.graphs import dense_graph
@@ -27,11 +26,9 @@ METHOD = (
 def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     """The model that learns from all labels, and the result of cross-validation over whole fields."""
     polarimetry, samples = data.scene.polarimetry, _gather(data)
-    powers = power_features(polarimetry)
     with threadpool_limits(1):  # BLAS threads spin while they wait, which on busy cores takes ten times the CPU
-        fitted = Perceptron.fit(samples.rows, samples.classes, powers)
-        data.workspace.threads.check()
-        held_out = estimate(samples, powers)
+        fitted = Perceptron.fit(samples.rows, samples.classes, polarimetry)
+        held_out = estimate(samples, polarimetry, data.workspace.threads.map)
     trained = Trained(
         dense_graph([(fitted.first, fitted.first_bias), (fitted.second, fitted.second_bias)]),
         GuidedFeatures(polarimetry),
