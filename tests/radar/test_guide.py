@@ -118,11 +118,12 @@ def test_the_map_ignores_how_classes_are_numbered(classifier):
     np.testing.assert_array_equal(found, renumbered[mapped(classifier, planes)])
 
 
-def test_the_estimate_holds_for_a_raster_that_is_labelled_all_over():
-    layout = np.full((256, 256), WOOD, np.uint8)
-    layout[20:80, 20:80] = layout[150:210, 170:230] = WATER
+@pytest.mark.parametrize("side", [128, 256])
+def test_the_estimate_holds_for_a_raster_that_is_labelled_all_over(side):
+    layout = np.full((side, side), WOOD, np.uint8)
+    layout[8:48, 8:48] = layout[72:112, 72:112] = WATER
     labels = layout.copy()
-    labels[49:51, 49:51] = labels[179:181, 199:201] = WOOD  # islets too small for the radar to see
+    labels[27:29, 27:29] = labels[91:93, 91:93] = WOOD  # islets too small for the radar to see
     assert estimate(samples_of(simulated(layout), labels), QUAD_POL).overall_accuracy > 0.95
 
 

@@ -12,7 +12,8 @@ from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.samples import CELL, Samples
 
 FOLDS = 5
-STRIP_CELLS = (128 // CELL) ** 2  # the least in each strip of a field that is cut
+STRIP_CELLS = (128 // CELL) ** 2  # a field that has room for several such strips is cut
+BULK_SHARE, BULK_CELLS = 0.85, (48 // CELL) ** 2  # so is one that has this share of its class's labels, and this size
 
 Mapper = Callable[[Callable[[Array], Array], list[Array]], Iterable[Array]]
 
@@ -70,32 +71,33 @@ def _fields(samples: Samples) -> Array:
     """For each row, the number of its field: a polygon, or polygons or points of one class that nearly touch."""
     fields = np.zeros(len(samples.classes), np.intp)
     for class_id in np.unique(samples.classes):
-        rows, columns = samples.cells[samples.cells[:, 0] == class_id, 1:3].T.astype(np.int64)
+        rows, columns, pixels = samples.cells[samples.cells[:, 0] == class_id, 1:].T.astype(np.int64)
         width = columns.max() + 2
-        cells = np.unique(rows * width + columns)
+        cells, indexes = np.unique(rows * width + columns, return_inverse=True)
         neighbours = cells[:, None] + [1, width - 1, width, width + 1]
         found = np.searchsorted(cells, neighbours).clip(max=len(cells) - 1)
         touches = cells[found] == neighbours
         links = scipy.sparse.coo_array((touches[touches], (touches.nonzero()[0], found[touches])), (len(cells),) * 2)
         _, components = scipy.sparse.csgraph.connected_components(links, directed=False)
-        components = _cut_large(components, np.column_stack(np.divmod(cells, width)))
+        components = _cut_large(components, np.column_stack(np.divmod(cells, width)), np.bincount(indexes, pixels))
         own = samples.classes == class_id
         fields[own] = fields.max() + 1 + components[np.searchsorted(cells, samples.positions[own] // CELL @ [width, 1])]
     return fields
 
 
-def _cut_large(fields: Array, cells: Array) -> Array:
-    """The field of each (row, column) cell, after very large fields are cut across their length into equal strips.
+def _cut_large(fields: Array, cells: Array, pixels: Array) -> Array:
+    """The field of each (row, column) cell of a class, with the largest cut across their length into equal strips.
 
-    A fully labelled raster has one field that holds most of a class, and without it a fit learns only from crumbs.
+    In a raster that is labelled all over, one field holds the bulk of a class and the others are crumbs, from which a
+    fit cannot learn. A class's only polygon stays whole unless it is very large, since its parts are too much alike.
     """
-    strips, sizes = np.zeros_like(fields), np.bincount(fields)
-    for field in np.flatnonzero(sizes >= 2 * STRIP_CELLS):
+    sizes, shares = np.bincount(fields), np.bincount(fields, pixels) / pixels.sum()
+    is_bulk = (shares > BULK_SHARE) & (sizes >= BULK_CELLS) & (len(sizes) > 1)
+    counts, strips = (sizes // STRIP_CELLS).clip(1 + is_bulk, FOLDS), np.zeros_like(fields)
+    for field in np.flatnonzero(counts > 1):
         own = np.flatnonzero(fields == field)
         along = cells[own, cells[own].std(axis=0).argmax()]
-        strips[own[along.argsort(kind="stable")]] = (
-            np.arange(len(own)) * min(len(own) // STRIP_CELLS, FOLDS) // len(own)
-        )
+        strips[own[along.argsort(kind="stable")]] = np.arange(len(own)) * counts[field] // len(own)
     return np.asarray(fields * FOLDS + strips)
 
 
