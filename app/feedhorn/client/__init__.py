@@ -5,21 +5,25 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from feedhorn.client import inputs
 from feedhorn.client.backend import Backend, RawReply
+from feedhorn.client.features import Features
 from feedhorn.client.inputs import Input, Sendable
+from feedhorn.client.report import Report
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
-from feedhorn.client.scene_results import Bands, SceneMap
+from feedhorn.client.saving import Target, save
+from feedhorn.client.scene_results import Bands, SceneMap, Scores
 from feedhorn.errors import BadInput
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ModelDescription
 from feedhorn.tasks.classes import Classification, Result
+from feedhorn.urls import Url
 
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 
@@ -27,8 +31,9 @@ REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 class Client:
     """With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without, it runs here, under `settings`.
 
-    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays. The options of each call are those of
-    its route. Bad input raises `feedhorn.errors.BadInput`, and every other failure a `FeedhornError` too.
+    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays; a scene may also come from xarray.
+    The options of each call are those of its route. Bad input raises `feedhorn.errors.BadInput`, and every other
+    failure a `FeedhornError` too. A scene may be an https:// or s3:// URL, or a list of them.
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
@@ -58,19 +63,78 @@ class Client:
     def delete_model(self, name: str) -> None:
         self._backend.delete_model(name)
 
-    def classify_scene(self, scene: Input | Sequence[Input], **options: Any) -> SceneMap:
-        """A PolSAR scene's label map."""
-        return SceneMap(self._content("polsar", "classify", inputs.scene(scene), options, "geotiff"))
+    def export_model(self, name: str, path: Target) -> Path:
+        """Save a model as a .zip, for `import_model` elsewhere."""
+        return save(path, {".zip": lambda: self._backend.export_model(name)})
+
+    def import_model(
+        self, bundle: Target | bytes, name: str | None = None, overwrite: bool = False
+    ) -> ModelDescription:
+        """Check a zipped bundle, and keep it like a fitted model: under `name`, or else the name that it had."""
+        file = inputs.one(bundle)
+        return self._backend.import_model(file, name or inputs.model_name(file), overwrite)
+
+    @overload
+    def classify_scene(
+        self, scene: Input | Sequence[Input], *, layer: Literal["classes"] = ..., zones: None = None, **options: Any
+    ) -> SceneMap: ...
+
+    @overload
+    def classify_scene(
+        self,
+        scene: Input | Sequence[Input],
+        *,
+        layer: Literal["confidence", "probabilities", "familiarity"],
+        **options: Any,
+    ) -> Scores: ...
+
+    @overload
+    def classify_scene(self, scene: Input | Sequence[Input], *, zones: Input, **options: Any) -> Features: ...
+
+    def classify_scene(
+        self, scene: Input | Sequence[Input], *, layer: str = "classes", zones: Input | None = None, **options: Any
+    ) -> SceneMap | Scores | Features:
+        """A scene's label map; with another `layer`, bands from 0 to 1; with `zones`, a class for each of them.
+
+        `zones` is a vector file, GeoJSON or a GeoDataFrame.
+        """
+        files, options = inputs.scene(scene), {**options, "layer": layer}
+        if zones is not None:
+            files += inputs.zones(zones)
+            return Features.of_zones(self._content("polsar", "classify", files, options, "geojson"))
+        content = self._content("polsar", "classify", files, options, "geotiff")
+        return SceneMap(content, scene) if layer in ("classes", None) else Scores(content, scene)
 
     def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
-        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"))
+        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"), scene)
 
     def fit(
-        self, scene: Input | Sequence[Input], labels: Input, name: str, classes: Input | None = None, **options: Any
+        self,
+        scene: Input | Sequence[Input],
+        labels: Input | Sequence[Input],
+        name: str,
+        classes: Input | None = None,
+        **options: Any,
     ) -> ModelDescription:
-        """`labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names."""
-        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        """Fit a model to a scene, or to a list of them with one vector layer for all or a list of rasters.
+
+        `labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names.
+        """
+        table = [] if classes is None else [inputs.classes(classes)]
+        files = [*inputs.scenes(scene, labels), *inputs.labels(labels), *table]
         return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
+
+    def polygons(self, scene: Input | Sequence[Input], **options: Any) -> Features:
+        """A scene's label map as polygons."""
+        return Features.of_polygons(self._content("polsar", "classify", inputs.scene(scene), options, "gpkg"))
+
+    def evaluate(
+        self, scene: Input | Sequence[Input], labels: Input, model: str, classes: Input | None = None, **options: Any
+    ) -> Report:
+        """The accuracy of a model's map. `labels` and `classes` are as for `fit`."""
+        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
+        options |= {"model": model, "thumbnail": True}
+        return Report.model_validate_json(self._content("polsar", "evaluate", files, options))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
         """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""
@@ -94,7 +158,7 @@ class Client:
         return IsarImage(arrays.pop("image"), arrays)
 
     def send(
-        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any]
+        self, task: str, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, Any]
     ) -> AbstractContextManager[RawReply]:
         """One request, whose reply is open as a file while the context lasts."""
         return self._backend.send(all_tasks()[task], verb, files, _text(options))
@@ -141,7 +205,12 @@ class Client:
         return Classes(table, files if task == "chips" else [], _text(options))
 
     def _content(
-        self, task: str, verb: str, files: Sequence[Sendable], options: Mapping[str, Any], encoding: str | None = None
+        self,
+        task: str,
+        verb: str,
+        files: Sequence[Sendable | Url],
+        options: Mapping[str, Any],
+        encoding: str | None = None,
     ) -> bytes:
         if "format" in options:
             raise BadInput("There is no option format here. Call the result's save() with the suffix that you want.")

@@ -21,7 +21,7 @@ def pixel_features(planes: Floats, polarimetry: Polarimetry) -> Floats:
     series = np.stack([log_coherences(period, single) for period in periods])
     if len(series) <= SEASONS:
         return np.concatenate(series)
-    mean = sum(series) / np.float32(len(series))
+    mean = np.asarray(sum(series) / np.float32(len(series)))
     seasons = [sum(run) / len(run) for run in np.array_split(series, SEASONS)]
     return np.concatenate([*seasons, *(_changes(series[:, index], mean[index]) for index in single.diagonal)])
 

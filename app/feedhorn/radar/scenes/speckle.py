@@ -114,7 +114,7 @@ def means_at(planes: Floats, rows: Array, columns: Array, window: int) -> Floats
         count = 0
         for y in range(top, bottom):
             for x in range(left, right):
-                count += planes[0, y, x] != 0 or planes[:, y, x].any()
+                count += bool(planes[0, y, x] != 0 or planes[:, y, x].any())
         for index in range(len(planes)):
             total = np.float32(0)
             for y in range(top, bottom):

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import File
+from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.io.writers.features import FEATURE_FORMATS
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Plan, Staged
@@ -18,18 +20,22 @@ from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.polsar.classifier import Classifier, Layer
 from feedhorn.tasks.polsar.clustering import K_MEANS, WishartClustering, k_means_plan, wishart_plan
 from feedhorn.tasks.polsar.legend import Legend, summarise
-from feedhorn.tasks.polsar.reading import NAME, SceneOptions
+from feedhorn.tasks.polsar.reading import NAME
+from feedhorn.tasks.polsar.vector_replies import PARTS, VectorOptions
+from feedhorn.tasks.polsar.zones import Zones
 
 CLUSTERS = 16
 FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 
-class ClassifyOptions(SceneOptions):
+class ClassifyOptions(VectorOptions):
     model: str = Field("clusters", description="The name of a scene model; GET /v1/models lists them.")
     clusters: int | None = Field(
         None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
     )
-    format: Literal["geotiff", "png", "npy", "json"] = Field("geotiff", description="The kind of reply.")
+    format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | SkipJsonSchema[None] = Field(
+        default_factory=lambda: None, description="The kind of reply: geotiff unless given, or with zones geojson."
+    )
     layer: Layer = Field(
         "classes",
         description="The map, or as float32 from 0 to 1: the probability of the mapped class, that of each class, or "
@@ -47,19 +53,27 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     The default model needs no labels, and divides any scene into clusters. The trained ones know only the sensor
     and the cover that they were trained on: the header `Feedhorn-Familiar-Share`, or `familiar_share` in JSON, is the
     share of the scene that resembles that.
+
+    As `geojson`, `gpkg` or `csv`, the map is polygons. With a part `zones`, the reply is those features instead, each
+    with its `predicted_class`, `predicted_share` and `confidence`.
     """
     _check(options, engine)
-    plan = map_plan(options.open(files, workspace), options, engine, workspace)
-    return plan.then(lambda label_map: _reply(label_map, options, workspace))
+    scene = options.open([file for file in files if file.part == MAIN_PART], workspace)
+    zones = options.zones(files, options.format, options.layer, scene, workspace)
+    plan = map_plan(scene, options, "confidence" if zones else options.layer, engine, workspace)
+    return plan.then(lambda label_map: _reply(label_map, zones, options, workspace))
 
 
-def map_plan(scene: Scene, options: ClassifyOptions, engine: Engine, workspace: Workspace) -> Plan[LabelMap]:
+def map_plan(
+    scene: Scene, options: ClassifyOptions, layer: Layer, engine: Engine, workspace: Workspace
+) -> Plan[LabelMap]:
+    """A trained model gives `layer` beside the map."""
     bundle = engine.catalog.get(options.model, NAME)
     if bundle.manifest.preprocessing.name == K_MEANS:
         return k_means_plan(scene, options.clusters or CLUSTERS, workspace)
     if bundle.manifest.preprocessing.name == WishartClustering.name:
         return wishart_plan(bundle, scene, workspace)
-    return Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=options.layer)
+    return Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=layer)
 
 
 def _check(options: ClassifyOptions, engine: Engine) -> None:
@@ -68,21 +82,25 @@ def _check(options: ClassifyOptions, engine: Engine) -> None:
         raise BadInput(f"{options.model} is not trained, so it has no {options.layer}. Fit a model to some labels.")
     if options.clusters and manifest.preprocessing.name != K_MEANS:
         raise BadInput(f"The option clusters is for the model `clusters`, and not for {options.model}.")
-    if options.layer != "classes" and options.format not in ("geotiff", "npy", "png"):
+    if options.layer != "classes" and options.format not in (None, "geotiff", "npy", "png"):
         raise BadInput(f"The layer {options.layer} is a raster. Ask for geotiff or npy.")
     if (options.layer, options.format) == ("probabilities", "png"):
         raise BadInput("A picture cannot show a band for each class. Ask for geotiff or npy, or for layer=confidence.")
 
 
-def _reply(label_map: LabelMap, options: ClassifyOptions, workspace: Workspace) -> Reply:
-    if options.format == "json":
+def _reply(label_map: LabelMap, zones: Zones | None, options: ClassifyOptions, workspace: Workspace) -> Reply:
+    format_ = options.format or ("geojson" if zones else "geotiff")
+    share = label_map.familiar_share
+    headers = {} if share is None else {FAMILIAR_HEADER: str(share)}
+    if format_ in FEATURE_FORMATS:
+        return FileReply(options.write_features(label_map, zones, format_, workspace), format_, headers)
+    if format_ == "json":
         return summarise(label_map, options.model)
     notes = {"MODEL": options.model}
-    if options.format == "png":  # it has no other place for the classes' names
+    if format_ == "png":  # it has no other place for the classes' names
         notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
-    path = write_raster(label_map.layer or replace(label_map, notes=notes), options.format, workspace)
-    share = label_map.familiar_share
-    return FileReply(path, options.format, {} if share is None else {FAMILIAR_HEADER: str(share)})
+    path = write_raster(label_map.layer or replace(label_map, notes=notes), format_, workspace)
+    return FileReply(path, format_, headers)
 
 
 CLASSIFY = Operation(
@@ -90,7 +108,8 @@ CLASSIFY = Operation(
     "Map a SAR scene's land cover",
     ClassifyOptions,
     classify,
-    ("geotiff", "png", "npy", "json"),
+    ("geotiff", "png", "npy", "json", *FEATURE_FORMATS),
     Legend,
+    parts=PARTS,
     check=_check,
 )
