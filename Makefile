@@ -19,7 +19,7 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/.developing .venv/.peers  ## About 25 minutes. The peers are other people's programs, so they get loopback alone.
+bench: .venv/.developing .venv/.peers  ## About 30 minutes. The peers are other people's programs, so they get loopback alone.
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
 	$(BIN)/python -m benchmarks.formats $(DATA)
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
