@@ -70,7 +70,7 @@ def spatial_split(client: Client, scene: QuadPolScene) -> None:
     is_sure = confidence >= np.nanquantile(confidence[test > 0], 0.2)
     report("- its errors", 1 - accuracy(mapped, test))
     report("- its errors without the least confident fifth", 1 - accuracy(mapped, test * is_sure))
-    report("- the accuracy that `fit` reports", reported and reported.overall_accuracy)
+    report("- the accuracy that `fit` reports", reported.overall_accuracy if reported else None)
     print_row("- CPU seconds to fit and to map", seconds, "")
 
 
