@@ -38,6 +38,10 @@ class JobSpec(BaseModel):
     request_id: str | None
     fingerprint: str | None  # of the request, if it had an idempotency key
 
+    @property
+    def uploaded_bytes(self) -> int:
+        return sum(entry.size for entry in self.inputs if entry.modified is None and not entry.url)
+
 
 class Sweep(BaseModel):
     """Blocks that must be done before the job can go on, and its progress before and after them."""

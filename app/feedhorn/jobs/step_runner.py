@@ -8,8 +8,9 @@ from functools import cache
 
 from feedhorn.core.helper_process import HelperProcess, Hung
 from feedhorn.core.logs import start_logging
-from feedhorn.errors import JobFailed
+from feedhorn.errors import DISK_FULL, DiskFull, JobFailed
 from feedhorn.jobs.folder import Outcome
+from feedhorn.jobs.room import spare_bytes
 from feedhorn.settings import Settings
 
 ATTEMPTS = 5
@@ -31,12 +32,16 @@ class StepRunner:
             self._block_if_closing()
             with self._busy:
                 try:
-                    return self._helper.call(_perform, self._settings, self._device, job_id, block)
+                    outcome = self._helper.call(_perform, self._settings, self._device, job_id, block)
+                    is_unexplained = outcome.kind == JobFailed.__name__
+                    return Outcome.of(DiskFull()) if is_unexplained and self._disk_is_full() else outcome
                 except Hung as error:
                     return Outcome.of(JobFailed(f"A step of the job gave {error}."))
                 except Exception as error:
                     logger.warning("A step of job %s ended with %r.", job_id, error)
                     self._helper.end()
+                    if getattr(error, "errno", None) in DISK_FULL or self._disk_is_full():
+                        return Outcome.of(DiskFull())
         self._block_if_closing()
         return Outcome.of(JobFailed(f"A step of the job crashed {ATTEMPTS} times; the service's log has more."))
 
@@ -45,6 +50,10 @@ class StepRunner:
         self._is_closing = True
         self._busy.acquire(timeout=self._settings.drain_seconds)
         self._helper.end()
+
+    def _disk_is_full(self) -> bool:
+        """Libraries report a full disk in many ways, and a mapped file by a crash."""
+        return spare_bytes(self._settings) < 0
 
     def _block_if_closing(self) -> None:
         """Block for good during shutdown, so that the step stays pending and another worker takes it over."""

@@ -16,7 +16,7 @@ from filelock import FileLock
 from sqlalchemy.exc import SQLAlchemyError
 
 from feedhorn.errors import BadInput, Conflict, Gone, JobFailed, NotFound, Unavailable
-from feedhorn.jobs import database
+from feedhorn.jobs import database, room
 from feedhorn.jobs.database import FINISHED, JOB, UNFINISHED
 from feedhorn.jobs.folder import JobFolder, Outcome, publish
 from feedhorn.jobs.status import Job, Status
@@ -45,13 +45,13 @@ class Jobs:
             lazy=True,
         )
 
-    def reserve(self, owner: str, idempotency_key: str | None) -> tuple[str, bool]:
-        """The job's id, and whether it exists already. Refuses before the upload if the queue is full."""
+    def reserve(self, owner: str, idempotency_key: str | None, upload_bytes: int) -> tuple[str, bool]:
+        """The job's id, and whether it exists already. Refuses before the upload if the queue or the disk is full."""
         seed = f"{owner} {idempotency_key}" if idempotency_key else uuid.uuid4().hex
         job_id = hashlib.sha256(seed.encode()).hexdigest()[:32]
         exists = bool(self._records(workflow_ids=[job_id]))
         if not exists:
-            self._check_queue()
+            self._check_admission(upload_bytes, unwritten=upload_bytes)
         return job_id, exists
 
     def submit(self, job_id: str, owner: str, staged: JobFolder) -> Job:
@@ -59,7 +59,7 @@ class Jobs:
         with self._lock, _database_errors():
             self._remove_if_expired(job_id)
             if not self._records(workflow_ids=[job_id]):
-                self._check_queue()
+                self._check_admission(staged.spec().uploaded_bytes)
                 shutil.rmtree(folder.directory, ignore_errors=True)  # left by an attempt that was never accepted
                 publish(staged.directory, folder.directory)
                 names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
@@ -118,9 +118,15 @@ class Jobs:
     def close(self) -> None:
         self._client.destroy()
 
-    def _check_queue(self) -> None:
-        if sum(self.count_unfinished().values()) >= self._settings.max_jobs:
+    def _check_admission(self, upload_bytes: int, unwritten: int = 0) -> None:
+        unfinished = self._records(status=UNFINISHED)
+        if len(unfinished) >= self._settings.max_jobs:
             raise Unavailable(f"{self._settings.max_jobs:,} jobs are unfinished, which is the limit. Try again later.")
+        uploads = [upload_bytes]
+        for record in unfinished:
+            with suppress(FileNotFoundError):
+                uploads.append(self.folder(record.workflow_id).spec().uploaded_bytes)
+        room.check_admission(self._settings, uploads, unwritten)
 
     def _remove_if_expired(self, job_id: str) -> None:
         for record in self._records(workflow_ids=[job_id]):

@@ -4,14 +4,17 @@ DBOS replays an interrupted parent against its record, so the order of its DBOS 
 """
 
 import logging
+import sqlite3
 from collections.abc import Callable
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, WorkflowHandle
 from dbos import error as dbos_error
+from sqlalchemy import Engine, event
+from sqlalchemy.engine import ExceptionContext
 
-from feedhorn.errors import JobFailed
-from feedhorn.jobs import database
+from feedhorn.errors import DiskFull, JobFailed
+from feedhorn.jobs import database, room
 from feedhorn.jobs.database import JOB, POLL_SECONDS, STEP
 from feedhorn.jobs.folder import JobFolder, Outcome
 from feedhorn.settings import Settings
@@ -19,6 +22,7 @@ from feedhorn.settings import Settings
 JOBS_AT_ONCE = 8  # for each worker; their steps take turns
 STEP_RECOVERIES, JOB_RECOVERIES = 10, 1000  # a step that keeps killing its machine fails its job
 MAX_SWEEPS = 20
+SQLITE_DISK_ERRORS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 StoredOutcome = dict[str, Any]  # an `Outcome` as JSON
 
@@ -40,12 +44,20 @@ def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | 
                 return DBOS.enqueue_workflow(STEP, step, job_id, list(block) if block else None)
 
         outcome = _run_steps(enqueue_step)
+        for pause in room.PAUSES:  # the job waits here and not in a step, so that others can end and free their space
+            if outcome.kind != DiskFull.__name__:
+                break
+            logger.warning("Job %s waits for room in the data folder.", job_id)
+            if not DBOS.run_step({"name": "wait"}, room.wait_for_room, settings, JobFolder.of(settings, job_id), pause):
+                break
+            outcome = _run_steps(enqueue_step)
         if outcome.sweep or not (outcome.error or outcome.format):
             outcome = Outcome.of(JobFailed("The job's blocks do not add up. All workers must run one release."))
         DBOS.run_step({"name": "tidy"}, JobFolder.of(settings, job_id).tidy)
         logger.info("Job %s %s", job_id, f"failed. {outcome.error}" if outcome.error else "succeeded.")
         return outcome.model_dump(mode="json")
 
+    event.listen(Engine, "handle_error", _treat_full_disk_as_outage)
     DBOS(
         config={
             "name": database.APPLICATION,
@@ -88,6 +100,12 @@ def _wait_for(handle: WorkflowHandle[StoredOutcome]) -> Outcome:
         return Outcome.of(JobFailed(f"A step of the job was under way in {STEP_RECOVERIES} workers that died."))
     except dbos_error.DBOSAwaitedWorkflowCancelledError:
         return Outcome.of(JobFailed("The job was dismissed."))
+
+
+def _treat_full_disk_as_outage(context: ExceptionContext) -> None:
+    """DBOS repeats a query whose connection was lost. After any other error it abandons or fails the workflow."""
+    if getattr(context.original_exception, "sqlite_errorcode", 0) & 0xFF in SQLITE_DISK_ERRORS:
+        context.is_disconnect = True
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

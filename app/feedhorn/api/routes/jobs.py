@@ -8,6 +8,7 @@ from pydantic import Field
 
 from feedhorn.api.queries import no_options, openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
+from feedhorn.api.uploads import declared_size
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import BadInput
 from feedhorn.jobs.folder import JobFolder
@@ -74,7 +75,7 @@ class Reservation:
         self._key = request.headers.get("idempotency-key")
         if self._key is not None and not 0 < len(self._key) <= MAX_KEY_LENGTH:
             raise BadInput(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters. Use a new UUID for each request.")
-        self._id, self.is_repeat = self._jobs.reserve(self._owner, self._key)
+        self._id, self.is_repeat = self._jobs.reserve(self._owner, self._key, declared_size(request))
 
     def accept(self, stage: Callable[..., JobFolder]) -> Response:
         """Submit the job whose files `stage` stores, and return the 202."""
