@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from feedhorn.bundles.bundle import MANIFEST, Bundle, Snapshot
 from feedhorn.bundles.manifest import FILE_NAME
-from feedhorn.bundles.writing import Destination
+from feedhorn.bundles.writing import REPLACED, STAGING, Destination
 from feedhorn.errors import BadBundle, Conflict
 
 MAX_MODELS = 1000
@@ -25,7 +25,7 @@ class FittedModels:
         self._opened: dict[str, tuple[tuple[int, int], Bundle]] = {}
 
     def all(self) -> dict[str, Bundle]:
-        names = sorted(path.parent.name for path in self._directory.glob(f"[!.]*/{MANIFEST}"))
+        names = sorted({path.name.removeprefix(REPLACED) for path in self._directory.glob("*")})
         return {name: bundle for name in names if (bundle := self.get(name))}
 
     def get(self, name: str) -> Bundle | None:
@@ -37,6 +37,7 @@ class FittedModels:
         with self._lock:
             self._opened.pop(name, None)
             try:
+                Destination(self._directory, name).settle()
                 if stamp := self._stamp(name):
                     bundle = Snapshot.open(self._directory / name)
                     self._opened[name] = stamp, bundle
@@ -46,7 +47,7 @@ class FittedModels:
             return None
 
     def check_room(self, name: str, overwrite: bool) -> None:
-        if self._stamp(name):
+        if self.get(name) or self._stamp(name):
             if not overwrite:
                 raise Conflict(f"The model {name} exists. Choose another name, or give overwrite=true.")
         elif len(list(self._directory.glob("[!.]*"))) >= MAX_MODELS:
@@ -57,6 +58,8 @@ class FittedModels:
             if (present := self.get(bundle.name)) and present.manifest == bundle.manifest:
                 return  # a job that was interrupted just after adding it is running again
             self.check_room(bundle.name, overwrite)
+            for abandoned in self._directory.glob(f"{STAGING}*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
             with Destination(self._directory, bundle.name, overwrite).staging() as staged:
                 shutil.copytree(bundle.directory, staged, dirs_exist_ok=True)
 
@@ -64,7 +67,8 @@ class FittedModels:
         """Delete a model, and return whether it existed."""
         if not (re.fullmatch(FILE_NAME, name) and self._directory.exists()):
             return False
-        with self._lock, tempfile.TemporaryDirectory(prefix=".removing-", dir=self._directory) as trash:
+        with self._lock, tempfile.TemporaryDirectory(prefix=STAGING, dir=self._directory) as trash:
+            Destination(self._directory, name).settle()
             if not self._stamp(name):
                 return False
             (self._directory / name).rename(Path(trash, name))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from feedhorn.bundles.bundle import CARD, MANIFEST, WEIGHTS, Bundle
 from feedhorn.bundles.card import write_card
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.errors import BadInput
+
+STAGING, REPLACED = ".staging-", ".replaced-"  # the prefixes of a new bundle's folder, and of the old one's
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,25 @@ class Destination:
     def checkpoint(self) -> Path:
         return self.out / f"{self.name}.checkpoint"
 
+    @property
+    def replaced(self) -> Path:
+        """Where the old bundle lies until the new one is in its place."""
+        return self.out / f"{REPLACED}{self.name}"
+
+    def settle(self) -> None:
+        """End a replacement, even one that was interrupted: the old bundle returns unless the new one has arrived."""
+        if self.replaced.exists():
+            if self.directory.exists():
+                with tempfile.TemporaryDirectory(prefix=STAGING, dir=self.out) as trash:
+                    self.replaced.rename(Path(trash, self.name))
+            else:
+                self.replaced.rename(self.directory)
+
     def claim(self) -> None:
         """Check that the bundle may be written and create `out`, so that a bad name fails before training."""
         if not re.fullmatch(FILE_NAME, self.name):
             raise BadInput(f"The name {self.name!r} must be made of letters, digits, '.', '_' and '-'.")
+        self.settle()
         if self.directory.exists() and not (self.directory / MANIFEST).exists():
             raise BadInput(f"{self.directory} exists and is not a bundle. Choose another --name or --out.")
         if self.directory.exists() and not self.overwrite:
@@ -44,7 +60,7 @@ class Destination:
     @contextmanager
     def staging(self) -> Iterator[Path]:
         """An empty folder that becomes the bundle if the context exits without an error."""
-        with tempfile.TemporaryDirectory(prefix=".staging-", dir=self.out) as parent:
+        with tempfile.TemporaryDirectory(prefix=STAGING, dir=self.out) as parent:
             staged = Path(parent, self.name)
             staged.mkdir()
             yield staged
@@ -52,9 +68,12 @@ class Destination:
             for path in staged.iterdir():  # so that a power cut leaves no bundle of empty files
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
-            if self.directory.exists():
-                shutil.move(self.directory, Path(parent, ".replaced"))
-            staged.rename(self.directory)
+            try:
+                if self.directory.exists():
+                    self.directory.rename(self.replaced)
+                staged.rename(self.directory)
+            finally:
+                self.settle()
         if self.checkpoint.is_file():
             self.checkpoint.unlink()
 
