@@ -131,9 +131,17 @@ def test_a_repeated_request_is_one_job(api):
     with ThreadPoolExecutor(4) as pool:
         [location] = set(pool.map(lambda _: submit(api, CLASSIFY, npy(T3), key), range(4)))
     assert result(api, location).is_success
-    assert submit(api, CLASSIFY, headers=key, files={"file": npy(T3)}) == location
+    assert submit(api, CLASSIFY, npy(T3), key) == location
     for route, body in ((CLASSIFY, npy(2 * T3)), (f"{CLASSIFY}?format=png", npy(T3))):
         assert "another request" in api.post(route, content=body, headers=ASYNC | key).json()["detail"]
+
+
+def test_the_same_bytes_under_other_names_are_another_request(api):
+    key = {"idempotency-key": "names"}
+    t3, c3 = ([("file", item) for item in folder(T3, letter).items()] for letter in "TC")
+    assert result(api, location := submit(api, CLASSIFY, headers=key, files=t3)).is_success
+    assert submit(api, CLASSIFY, headers=key, files=t3) == location
+    assert "another request" in api.post(CLASSIFY, files=c3, headers=ASYNC | key).json()["detail"]
 
 
 def test_a_full_queue_is_a_503_and_dismissing_frees_it(api):

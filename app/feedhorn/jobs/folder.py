@@ -42,6 +42,11 @@ class JobSpec(BaseModel):
     def uploaded_bytes(self) -> int:
         return sum(entry.size for entry in self.inputs if entry.modified is None and not entry.url)
 
+    def repeats(self, other: Self) -> bool:
+        """Whether both are of the same request. The files' names count, since they say which band or date each is."""
+        names = [[entry.name for entry in spec.inputs] for spec in (self, other)]
+        return self.fingerprint == other.fingerprint and names[0] == names[1]
+
 
 class Sweep(BaseModel):
     """Blocks that must be done before the job can go on, and its progress before and after them."""

@@ -64,7 +64,7 @@ class Jobs:
                 publish(staged.directory, folder.directory)
                 names = {"workflow_name": JOB, "queue_name": JOB, "app_version": database.VERSION}
                 self._client.enqueue({**names, "workflow_id": job_id, "authenticated_user": owner}, job_id)  # type: ignore[typeddict-item]
-            elif folder.spec().fingerprint != staged.spec().fingerprint:
+            elif not staged.spec().repeats(folder.spec()):
                 raise BadInput("This Idempotency-Key was used for another request. Use a new key for each.")
         return self.get(job_id, owner)
 
