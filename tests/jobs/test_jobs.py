@@ -1,5 +1,7 @@
 """Jobs on one machine, in blocks far smaller than usual."""
 
+import hashlib
+import io
 import os
 import shutil
 import sqlite3
@@ -7,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import psutil
@@ -163,6 +166,31 @@ def test_a_fit_can_be_a_job(api):
     location = submit(api, route, headers=key, files=files)
     assert result(api, location).json() == api.get("/v1/models/by-job").json()
     assert submit(api, route, headers=key, files=files) == location
+
+
+@pytest.mark.parametrize("way", ["request", "job", "import"])
+def test_all_may_use_a_model_and_only_its_maker_may_change_it(api, way):
+    files = {"file": npy(SAMPLE), "labels": (BUNDLE.directory / "sample-labels.npy").read_bytes()}
+    fit, model = f"/v1/polsar/fit?name=of-{way}&overwrite=true", f"/v1/models/of-{way}"
+    bundle, other = api.get("/v1/models/wishart-flevoland/bundle").content, {"authorization": "Bearer second"}
+    if way == "job":
+        assert result(api, submit(api, fit, files=files)).is_success
+    else:
+        assert (api.put(model, content=bundle) if way == "import" else api.post(fit, files=files)).is_success
+    assert api.post(f"{CLASSIFY}?model=of-{way}", content=npy(SAMPLE), headers=other).is_success
+    assert api.post(fit, files=files, headers=other).status_code == 403
+    assert api.post(fit, files=files, headers=other | ASYNC).status_code == 403
+    assert api.put(f"{model}?overwrite=true", content=bundle, headers=other).status_code == 403
+    assert api.delete(model, headers=other).status_code == 403
+    with ZipFile(io.BytesIO(api.get(f"{model}/bundle").content)) as exported:
+        public = b"".join([api.get(model).content, *map(exported.read, exported.namelist())])
+    assert hashlib.sha256(b"first").hexdigest().encode() not in public
+    assert api.delete(model).status_code == 204
+
+
+def test_any_key_may_change_a_model_that_has_no_maker(api):
+    shutil.copytree(BUNDLE.directory, api.data / "models/ownerless")
+    assert api.delete("/v1/models/ownerless", headers={"authorization": "Bearer second"}).status_code == 204
 
 
 def test_a_job_keeps_the_model_that_it_was_given(api, home):

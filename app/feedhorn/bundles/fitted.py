@@ -4,6 +4,7 @@ import logging
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,14 +12,18 @@ from filelock import FileLock
 from feedhorn.bundles.bundle import MANIFEST, Bundle, Snapshot
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.bundles.writing import REPLACED, STAGING, Destination
-from feedhorn.errors import BadBundle, Conflict
+from feedhorn.core.caller import caller
+from feedhorn.errors import BadBundle, Conflict, Forbidden
 
 MAX_MODELS = 1000
+MAKER = ".maker"  # holds the `caller` who made the model. No manifest can name this file, so no export holds it.
 
 logger = logging.getLogger(__name__)
 
 
 class FittedModels:
+    """Anyone may use a model. One that was made with an API key can be replaced or deleted with no other key."""
+
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._lock = FileLock(directory / ".lock")
@@ -50,18 +55,22 @@ class FittedModels:
         if self.get(name) or self._stamp(name):
             if not overwrite:
                 raise Conflict(f"The model {name} exists. Choose another name, or give overwrite=true.")
+            self._check_maker(name)
         elif len(list(self._directory.glob("[!.]*"))) >= MAX_MODELS:
             raise Conflict(f"There are {MAX_MODELS:,} fitted models, which is the limit. Delete one.")
 
     def add(self, bundle: Bundle, overwrite: bool) -> None:
         with self._lock:
             if (present := self.get(bundle.name)) and present.manifest == bundle.manifest:
+                self._check_maker(bundle.name)
                 return  # a job that was interrupted just after adding it is running again
             self.check_room(bundle.name, overwrite)
             for abandoned in self._directory.glob(f"{STAGING}*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
             with Destination(self._directory, bundle.name, overwrite).staging() as staged:
                 shutil.copytree(bundle.directory, staged, dirs_exist_ok=True)
+                if maker := caller.get():
+                    (staged / MAKER).write_text(maker, "ascii")
 
     def remove(self, name: str) -> bool:
         """Delete a model, and return whether it existed."""
@@ -71,8 +80,14 @@ class FittedModels:
             Destination(self._directory, name).settle()
             if not self._stamp(name):
                 return False
+            self._check_maker(name)
             (self._directory / name).rename(Path(trash, name))
             return True
+
+    def _check_maker(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            if caller.get() not in (None, (self._directory / name / MAKER).read_text("ascii")):
+                raise Forbidden(f"The model {name} was made with another key, and only that key may change it.")
 
     def _stamp(self, name: str) -> tuple[int, int] | None:
         """The inode and modification time of the model's manifest, or None if there is no such model."""

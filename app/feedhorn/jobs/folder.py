@@ -37,6 +37,7 @@ class JobSpec(BaseModel):
     block_pixels: int
     request_id: str | None
     fingerprint: str | None  # of the request, if it had an idempotency key
+    caller: str | None = None  # to whom a model that the job fits belongs
 
     @property
     def uploaded_bytes(self) -> int:

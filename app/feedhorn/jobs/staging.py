@@ -10,6 +10,7 @@ from isal import isal_zlib
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.writing import write_bundle
 from feedhorn.core import logs
+from feedhorn.core.caller import caller
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.remote import RemoteFile
@@ -47,6 +48,7 @@ def stage(
         block_pixels=block_pixels,
         request_id=logs.request_id.get(),
         fingerprint=_fingerprint(request, inputs, staged) if may_repeat else None,
+        caller=caller.get(),
     )
     staged.spec_file.write_text(spec.model_dump_json(indent=2), "utf-8")
     flush(staged.directory)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from feedhorn.bundles.bundle import MANIFEST, Snapshot
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core import logs
+from feedhorn.core.caller import caller
 from feedhorn.core.workspace import DECODED, Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
 from feedhorn.io.sources.files import File, LocalFile
@@ -40,6 +41,7 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
         raise Unavailable(f"{folder.directory} is missing. All workers must share one data folder.")
     spec = folder.spec()
     logs.request_id.set(spec.request_id)
+    caller.set(spec.caller)
     with engine.workspace(lambda: not folder.work.exists()) as scratch:
         try:
             workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from feedhorn.core.caller import caller
 from feedhorn.errors import Forbidden, Unauthorized
 from feedhorn.settings import Settings
 
@@ -36,6 +37,7 @@ class AccessControl:
             try:
                 headers = scope["header_map"]
                 scope["owner"] = self._check_key(headers) if self._digests else self._check_origin(headers)
+                caller.set(scope["owner"] if self._digests else None)
             except (Forbidden, Unauthorized):
                 is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS)
                 if not (is_open and scope["method"] in ("GET", "HEAD")):

@@ -30,6 +30,7 @@ async def export_model(request: Request, name: str) -> Response:
     bundle = worker.engine.catalog.get(name)
 
     async def answer(slot: Slot) -> Response:
+        await request.receive()  # the empty body, which `run` would take for the client's leaving
         content = await slot.run(partial(archive.pack, bundle))
         headers = {"content-disposition": f'attachment; filename="{bundle.name}.zip"'}
         return Response(content, headers=headers, media_type="application/zip")

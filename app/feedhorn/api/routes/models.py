@@ -45,7 +45,7 @@ async def get_sample(request: Request, name: str) -> FileResponse:
 
 @router.delete("/{name}", status_code=204)
 def delete_model(request: Request, name: str) -> None:
-    """Only a fitted model can be deleted."""
+    """Only a fitted or imported model can be deleted, and only with the key that made it."""
     worker_of(request).engine.catalog.delete(name)
 
 
