@@ -5,10 +5,16 @@ from pathlib import Path
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Figure
+from feedhorn.core.text import one_line
+
+# What is markup anywhere, at a word's edge, as an entity, and at the start of a line.
+MARKUP = re.compile(r"[\\`*|<>\[\]~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-](?!\w)")
+LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 
 
 def write_card(bundle: Bundle, path: Path) -> None:
     manifest, training = bundle.manifest, bundle.manifest.training
+    parameters = ", ".join(f"{key} {value}" for key, value in training.parameters.items())
     sections = [
         f"# {bundle.name}",
         _text(manifest.description),
@@ -21,9 +27,7 @@ def write_card(bundle: Bundle, path: Path) -> None:
         "## Training",
         f"Data ({_origin(training.simulated)}): {_text(training.data)}",
         f"Terms: {_text(training.terms)}",
-        f"Recipe `{training.recipe}`: "
-        + ", ".join(f"{key} {value}" for key, value in training.parameters.items())
-        + ".",
+        _text(f"Recipe {training.recipe}: {parameters}."),
         *(["## Figures", _figure_table(manifest.figures)] if manifest.figures else []),
         "## Classes",
         _table(["Id", "Name", "Colour"], [[str(entry.id), entry.name, entry.color] for entry in manifest.classes]),
@@ -42,7 +46,8 @@ def _figure_table(figures: list[Figure]) -> str:
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_text, row))} |" for row in [header, ["---"] * len(header), *rows])
+    cells = [map(_text, header), ["---"] * len(header), *(map(_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
 def _origin(simulated: bool) -> str:
@@ -51,4 +56,4 @@ def _origin(simulated: bool) -> str:
 
 def _text(text: str) -> str:
     """Users' words stay words in Markdown."""
-    return re.sub(r"([\\`*|<>\[\]])", r"\\\1", " ".join(text.split()))
+    return LIST_NUMBER.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", one_line(text)))
