@@ -22,15 +22,18 @@ x-access: &access
 x-database: &database
   FEEDHORN_DATABASE_URL: postgresql://feedhorn:${POSTGRES_PASSWORD:-feedhorn}@database/feedhorn
 
+# Each service keeps its host name, by which it finds the jobs and the scratch space that its last container left.
 services:
   feedhorn:
     <<: *service
+    hostname: feedhorn
     environment: *access
     ports:
       - "127.0.0.1:8000:8000"
 
   feedhorn-gpu:
     <<: *service
+    hostname: feedhorn-gpu
     profiles: [gpu]
     build:
       context: .
@@ -50,6 +53,7 @@ services:
 
   cluster:
     <<: *service
+    hostname: cluster
     profiles: [cluster]
     command: [serve, --job-workers, "0"]
     environment:
@@ -67,6 +71,7 @@ services:
 
   worker:
     <<: *service
+    hostname: worker
     profiles: [cluster]
     command: [worker]
     environment: *database
