@@ -1,5 +1,6 @@
 """Settings. Each is also read from a `FEEDHORN_*` environment variable."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -48,6 +49,18 @@ def _url_prefix(text: str) -> str:
     return text
 
 
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"https?://[a-z0-9.:\[\]_-]+", origin := text.lower().removesuffix("/")):
+        raise ValueError("write each origin as https://HOST or https://HOST:PORT")
+    return origin
+
+
+def _root_path(text: str) -> str:
+    if not re.fullmatch(r"(/[\w.~-]+)*", path := text.removesuffix("/"), re.ASCII):
+        raise ValueError("write it like /radar")
+    return path
+
+
 CommaSeparated = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_split_commas)]
 
 
@@ -56,6 +69,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
+    root_path: Annotated[str, AfterValidator(_root_path)] = ""
     workers: PositiveInt | None = None
     threads: PositiveInt | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+(,\d+)*)?)$")
@@ -68,6 +82,7 @@ class Settings(BaseSettings):
     api_keys: CommaSeparated[SecretStr] = ()
     allow_anonymous: bool = False
     allowed_hosts: CommaSeparated[str] = ()
+    cors_origins: CommaSeparated[Annotated[str, AfterValidator(_origin)]] = ()
     input_dirs: CommaSeparated[DirectoryPath] = ()
     input_urls: CommaSeparated[Annotated[str, AfterValidator(_url_prefix)]] = ()
     cloud_metadata: bool = False

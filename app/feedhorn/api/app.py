@@ -10,11 +10,14 @@ from fastapi import Depends, FastAPI
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from feedhorn.api import problems
 from feedhorn.api.middleware.access_control import AccessControl
+from feedhorn.api.middleware.content_encoding import PlainBodies
 from feedhorn.api.middleware.monitoring import Monitoring
+from feedhorn.api.middleware.root_path import RootPath
 from feedhorn.api.middleware.shortcut import Shortcut
 from feedhorn.api.protocol import routes as protocol_routes
 from feedhorn.api.routes import bundles, health, jobs, models
@@ -60,4 +63,15 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
     direct = [*operations.routes, *protocol_routes.inference_router.routes]
     shortcut = Shortcut(app, [route for route in direct if isinstance(route, APIRoute)])
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
-    return Monitoring(AccessControl(shortcut, settings), task_routes, settings.access_log)
+    return _for_deployment(
+        Monitoring(AccessControl(PlainBodies(shortcut), settings), task_routes, settings.access_log), settings
+    )
+
+
+def _for_deployment(app: ASGIApp, settings: Settings) -> ASGIApp:
+    """Add the layers that only some deployments need. They are outermost, so that they apply to refusals too."""
+    if settings.root_path:
+        app = RootPath(app, settings.root_path)
+    if settings.cors_origins:
+        app = CORSMiddleware(app, settings.cors_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"])
+    return app

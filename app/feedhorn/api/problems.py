@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from feedhorn import errors
+from feedhorn.api.middleware.root_path import route_path
 
 MEDIA_TYPE = "application/problem+json"
 LINGER_SECONDS = 30
@@ -58,7 +59,7 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
         detail = str(errors.DiskFull())
     elif status == 500 and not isinstance(error, errors.JobFailed):
         detail = "The server failed; its log has the reason."
-    if request.scope["path"].startswith("/v2"):
+    if route_path(request.scope).startswith("/v2"):
         return _ErrorResponse(request, {"error": detail}, 400 if status in (415, 422) else status, headers)
     problem = Problem(title=TITLES[status], status=status, detail=detail)
     return _ErrorResponse(request, problem.model_dump(), status, headers, MEDIA_TYPE)

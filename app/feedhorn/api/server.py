@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import os
 import socket
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -51,6 +52,7 @@ def serve(settings: Settings) -> bool:
             workers=workers,
             lifespan="on",
             loop="feedhorn.api.loop:AcceptAllLoop",
+            http="feedhorn.api.upgrades:DeclineUpgrades",
             ws="none",
             access_log=False,
             log_config=None,
@@ -105,11 +107,15 @@ def claim_device(devices: list[str], folder: Path) -> tuple[str, BaseFileLock | 
 def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
     exit_with_parent(parent)
     start_logging(settings)
-    from feedhorn.api.app import create_app  # the supervisor never pays for this import
+    try:
+        from feedhorn.api.app import create_app  # the supervisor never pays for this import
 
-    device, lock = claim_device(devices, shared)
-    _device_locks.append(lock)
-    return create_app(settings, device, shared / JOBS_READY)
+        device, lock = claim_device(devices, shared)
+        _device_locks.append(lock)
+        return create_app(settings, device, shared / JOBS_READY)
+    except Exception:
+        logger.exception("A worker could not start.")
+        sys.exit(STARTUP_FAILURE)  # after any other status, the supervisor starts it again
 
 
 def _check_exposure(settings: Settings) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedhorn.core.console import EXISTING, Commands, task_options
+from feedhorn.core.text import one_line
 
 if TYPE_CHECKING:
     from feedhorn.client import Client
@@ -46,6 +47,7 @@ def main() -> None:
 @main.command()
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="[default: 8000]")
+@click.option("--root-path", metavar="/PATH", help="The path under which a proxy serves this.")
 @click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
 @job_workers_option
 @threads_option
@@ -94,7 +96,7 @@ def models(**settings: Any) -> None:
     bundles = Catalog(loaded.models, loaded.fitted_dir).bundles
     width = max(map(len, bundles), default=0)
     for name, bundle in bundles.items():
-        click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {bundle.manifest.description}")
+        click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {one_line(bundle.manifest.description)}")
 
 
 @main.command("export")

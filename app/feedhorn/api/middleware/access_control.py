@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from feedhorn.api.middleware.root_path import route_path
 from feedhorn.core.caller import caller
 from feedhorn.errors import Forbidden, Unauthorized
 from feedhorn.settings import Settings
@@ -30,6 +31,7 @@ class AccessControl:
         self._digests = [_digest(key.get_secret_value().encode()) for key in settings.api_keys]
         self._names = {name.lower() for name in ("localhost", settings.host, socket.gethostname())}
         self._names.update(_host_name(name) for name in settings.allowed_hosts)
+        self._origins = {origin.encode() for origin in settings.cors_origins}
         self._is_own = lru_cache(64)(self._is_own_host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -39,7 +41,8 @@ class AccessControl:
                 scope["owner"] = self._check_key(headers) if self._digests else self._check_origin(headers)
                 caller.set(scope["owner"] if self._digests else None)
             except (Forbidden, Unauthorized):
-                is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS)
+                path = route_path(scope)
+                is_open = path in OPEN_PATHS or path.startswith(OPEN_FOLDERS)
                 if not (is_open and scope["method"] in ("GET", "HEAD")):
                     raise
         await self._app(scope, receive, send)
@@ -66,8 +69,11 @@ class AccessControl:
             is_foreign = site not in (b"same-origin", b"none")
         else:
             is_foreign = bool(origin and origin.partition(b"://")[2] != host)
-        if is_foreign:
-            raise Forbidden("Without keys, a web page of another origin may not use the service.")
+        if is_foreign and origin not in self._origins:
+            raise Forbidden(
+                "Without keys, a web page of another origin may not use the service, unless FEEDHORN_CORS_ORIGINS "
+                "lists it."
+            )
         return ANYONE
 
     def _is_own_host(self, host: bytes) -> bool:

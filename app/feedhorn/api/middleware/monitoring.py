@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from feedhorn.api import metrics
+from feedhorn.api.middleware.root_path import route_path
 from feedhorn.api.problems import respond, status_of
 from feedhorn.core import logs
 
@@ -56,7 +57,7 @@ class Monitoring:
         return None
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        path, method = scope["path"], scope["method"]
+        path, method = route_path(scope), scope["method"]
         count, observe = _meters(path if path in self._task_routes else _template(scope), status)
         count()
         observe(seconds)

@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from feedhorn.api.middleware.root_path import route_path
 from feedhorn.api.problems import respond, status_of
 
 
@@ -21,7 +22,7 @@ class Shortcut:
         self._match = lru_cache(256)(self._match_path)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        match = self._match(scope["path"]) if scope.get("method") == "POST" else None
+        match = self._match(route_path(scope)) if scope.get("method") == "POST" else None
         if not match:
             return await self._app(scope, receive, send)
         scope["route"], scope["path_params"] = match
