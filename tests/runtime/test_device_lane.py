@@ -6,20 +6,24 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.core.tiles import Tiler
 from feedhorn.errors import OutOfDeviceMemory
 from feedhorn.io.sources.files import local_files
-from feedhorn.runtime import engine as engines
+from feedhorn.runtime import device_network, graphs
 from feedhorn.runtime.batching import DeviceLane
+from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import Network
 from feedhorn.settings import Settings
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import FileReply, MemoryReply
+from feedhorn.tasks.chips.classifier import classifier_of
 from feedhorn.tasks.polsar.classifier import Classifier
 from feedhorn.tasks.trial import try_out
+from tests.support.chips import simulated
 from tests.support.samples import check_sample_reply, sample_options
 from tests.support.scenes import MODEL, in_memory, sized
 
@@ -46,7 +50,7 @@ def rows(count, value, width=3):
 @pytest.mark.asyncio
 async def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape():
     device = Device()
-    lane, inputs = DeviceLane(device), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
+    lane, inputs = DeviceLane(device, lambda _: 8), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
     first = lane.awaited(rows(1, 9))
     device.started.wait()
     calls = [lane.awaited(given) for given in inputs]
@@ -56,14 +60,14 @@ async def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape
     await first
     for given, output in zip(inputs, await asyncio.gather(*calls), strict=True):
         np.testing.assert_array_equal(output, 2 * given)
-    assert device.shapes == [(1, 3), (8, 3), (1, 5)]
+    assert device.shapes == [(8, 3), (8, 3), (8, 5)]
 
 
 def test_out_of_memory_shrinks_the_batch_for_good():
-    lane, given = DeviceLane(device := Device(room=5)), np.arange(66, dtype=np.float32).reshape(22, 3)
+    lane, given = DeviceLane(device := Device(room=5), lambda _: 16), np.arange(66, dtype=np.float32).reshape(22, 3)
     device.free.set()
     np.testing.assert_array_equal(lane(given), 2 * given)
-    assert [shape[0] for shape in device.shapes] == [4] * 5 + [2]
+    assert [shape[0] for shape in device.shapes] == [4] * 6
     device.room = 0
     with pytest.raises(OutOfDeviceMemory):
         lane(rows(1, 0))
@@ -84,14 +88,14 @@ def test_a_failed_allocation_of_onnx_runtime_is_recognised(engine):
 @pytest.fixture(scope="module")
 def as_gpu(data_dir):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engines, "Network", lambda weights, _: Network(weights))
-        engine = engines.Engine(Settings(threads=4), "cuda:0")
+        patch.setattr(device_network, "Network", lambda weights, _: Network(weights))
+        engine = Engine(Settings(threads=4), "cuda:0")
         yield engine
         engine.close()
 
 
 @pytest.mark.parametrize("name", Catalog().bundles)
-def test_each_model_takes_batches_and_gives_its_sample_on_the_lane(as_gpu, name):
+def test_each_model_gives_its_sample_on_the_lane(as_gpu, name):
     bundle = as_gpu.catalog.get(name)
     predict = task_of(bundle).predict
 
@@ -104,18 +108,47 @@ def test_each_model_takes_batches_and_gives_its_sample_on_the_lane(as_gpu, name)
                 return reply.path.read_bytes() if isinstance(reply, FileReply) else reply.content
             return reply.model_dump_json()
 
-    assert not bundle.manifest.sha256 or Network(bundle.weights()).takes_batches
     with ThreadPoolExecutor(5) as pool:
         for reply in pool.map(run, range(5)):
             check_sample_reply(bundle, reply)
 
 
-def test_large_scenes_meet_only_the_shapes_of_the_warm_up_and_give_the_same_map(as_gpu, engine, workspace):
+def test_large_scenes_meet_one_shape_and_give_the_same_map(as_gpu, engine, workspace):
     lane, shapes = as_gpu.model(MODEL).network, []
     network, lane._network = lane._network, lambda batch: shapes.append(batch.shape) or network(batch)
-    try_out(as_gpu, as_gpu.catalog.get(MODEL))
-    warmed = set(shapes)
     for scene in (in_memory(sized(700, 1301)), in_memory(sized(1203, 650))):
         found = Classifier.of(as_gpu.model(MODEL)).classify(scene, replace(workspace, tiler=Tiler(fixed=True)))
         assert np.mean(found.labels == Classifier.of(engine.model(MODEL)).classify(scene, workspace).labels) > 0.9999
-    assert set(shapes) == warmed
+    assert len(set(shapes)) == 1
+
+
+@pytest.mark.asyncio
+async def test_a_model_reaches_the_gpu_at_its_first_use_and_off_the_event_loop(as_gpu, monkeypatch):
+    bundle, loaders = replace(as_gpu.catalog.get("mstar-robust")), []
+    monkeypatch.setattr(device_network, "Network", lambda *_: loaders.append(threading.current_thread()) or np.copy)
+    try_out(as_gpu, bundle)
+    assert not bundle.loaded
+    for _ in range(2):
+        await as_gpu.load(bundle).batched(rows(1, 0))
+    assert [thread.name.partition("_")[0] for thread in loaders] == ["feedhorn-device"]
+
+
+def test_a_batch_is_as_large_as_its_activations_allow(as_gpu):
+    batch_rows = as_gpu.model(MODEL).network._batch_rows
+    assert batch_rows((10, 640, 640)) == 1 < batch_rows((10, 128, 128)) < batch_rows((10, 16, 16)) == 32
+
+
+def test_the_mirror_pass_has_one_shape_and_gives_the_same_scores(engine):
+    weights, classifier = engine.catalog.get("mstar-robust").weights(), classifier_of(engine.model("mstar-robust"))
+    batch = np.stack([classifier.features(simulated(seed).astype(np.float32)) for seed in range(4)])
+    steady = onnx.load_model_from_string(graphs.with_steady_shapes(weights))
+    threshold = next(node.input[1] for node in steady.graph.node if node.op_type == "Greater")
+    for limit in (-1, np.median(classifier.network(batch)[:, -1]), 9):  # all, some and none are mirrored
+        models = [onnx.load_model_from_string(weights), steady]
+        for model in models:
+            tensor = next(tensor for tensor in model.graph.initializer if tensor.name == threshold)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(np.array(limit, np.float32), threshold))
+        np.testing.assert_allclose(*(Network(model.SerializeToString())(batch) for model in models), atol=1e-5)
+    inferred = onnx.shape_inference.infer_shapes(steady).graph
+    sizes = {value.name: str(value.type.tensor_type.shape.dim[:1]) for value in (*inferred.input, *inferred.value_info)}
+    assert {sizes[node.output[0]] for node in inferred.node if node.op_type == "Conv"} == {sizes["features"]}

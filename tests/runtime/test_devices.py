@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 
 from feedhorn.api.server import claim_device
+from feedhorn.cli import device_check
 from feedhorn.errors import DeviceUnavailable
+from feedhorn.runtime import devices
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.chips.classifier import classifier_of
 from harness.servers import FEEDHORN
 from tests.support.chips import CHIP_MODELS, simulated
+from tests.support.commands import feedhorn
 from tests.support.scenes import BUNDLE
 
 HAS_GPU = select_devices("auto") != ["cpu"]
@@ -66,12 +69,30 @@ def test_cuda_agrees_with_the_cpu_on_echoes_and_isar(engine, name, shape):
     np.testing.assert_allclose(Network(weights, "cuda:0")(batch), Network(weights)(batch), atol=0.01)
 
 
+def test_the_probe_runs_a_convolution(monkeypatch):
+    def without_cudnn(*_):
+        raise RuntimeError("libcudnn.so.9 is missing.")
+
+    devices._probe("cpu")
+    monkeypatch.setattr(Network, "__call__", without_cudnn)
+    with pytest.raises(DeviceUnavailable, match=r"libcudnn.*driver"):
+        devices._probe("cpu")
+
+
+def test_the_check_passes_on_the_cpu_and_fails_on_other_scores(monkeypatch):
+    check = "check-device", "--device", "cpu", "--seconds", "0"
+    report = feedhorn(*check, "mstar-robust", "clusters", "wishart-flevoland").stdout
+    assert [line.split()[0] for line in report.splitlines()[2:]] == ["mstar-robust", "wishart-flevoland", "Passed."]
+    monkeypatch.setattr(device_check, "device_lane", lambda weights, _: lambda rows: -Network(weights)(rows))
+    assert "disagrees" in feedhorn(*check, "mstar3-cnn", status=1).stdout
+
+
 def test_a_replacement_worker_takes_the_gpu_that_fell_free(tmp_path):
-    devices = ["cuda:0", "cuda:1"]
-    first, first_lock = claim_device(devices, tmp_path)
-    second, second_lock = claim_device(devices, tmp_path)
+    gpus = ["cuda:0", "cuda:1"]
+    first, first_lock = claim_device(gpus, tmp_path)
+    second, second_lock = claim_device(gpus, tmp_path)
     second_lock.release()
-    third, third_lock = claim_device(devices, tmp_path)
+    third, third_lock = claim_device(gpus, tmp_path)
     assert [first, second, third] == ["cuda:0", "cuda:1", "cuda:1"]
     first_lock.release()
     third_lock.release()

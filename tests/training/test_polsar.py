@@ -102,6 +102,7 @@ def test_nothing_is_overwritten_unasked(train, trained, tmp_path):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
 def test_training_on_cuda_fails_with_the_reason(train, tmp_path):
     assert "PyTorch cannot use cuda" in train(tmp_path, "--device", "cuda", status=1)
+    assert "PyTorch cannot use cuda:0:" in train(tmp_path, "--device", "cuda:0,1", status=1)
 
 
 def test_an_export_that_differs_from_torch_is_refused():

@@ -99,6 +99,25 @@ def models(**settings: Any) -> None:
         click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {one_line(bundle.manifest.description)}")
 
 
+@main.command("check-device")
+@click.argument("names", metavar="[MODEL]...", nargs=-1)
+@click.option("--seconds", type=click.FloatRange(0), default=3, show_default=True, help="Of load on each model.")
+@click.option("--device", metavar="cuda[:N]|cpu", help="[default: cuda]")
+@data_dir_option
+@models_option
+def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> None:
+    """Check the models' scores, memory and speed on a GPU, with simulated inputs. The exit status is 1 on a failure."""
+    from feedhorn.cli.device_check import check_device
+    from feedhorn.runtime.devices import select_devices
+    from feedhorn.runtime.engine import open_engine
+
+    asked = _settings(settings).device
+    device = select_devices("cuda" if asked == "auto" else asked)[0]
+    with open_engine(_settings({**settings, "device": "cpu"})) as engine:
+        if not check_device(engine, device, names, seconds):
+            raise SystemExit(1)
+
+
 @main.command("export")
 @click.argument("name")
 @click.option("-o", "--output", metavar="FILE", help="[default: NAME.zip]")

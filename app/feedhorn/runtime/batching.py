@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -12,11 +14,9 @@ from itertools import accumulate
 import numpy as np
 
 from feedhorn.core.arrays import Floats
-from feedhorn.core.tiles import Shape
 from feedhorn.errors import OutOfDeviceMemory
 
 LOOP_CALLS = 32  # the most calls in one batch on the event loop
-DEVICE_ROWS, DEVICE_VALUES = 64, 2**24  # the most in one batch on a GPU
 
 logger = logging.getLogger(__name__)
 
@@ -52,31 +52,24 @@ class LoopLane:
 class DeviceLane:
     """Batches all requests and tiles on a GPU. It runs in a thread, so callers decode their next input meanwhile.
 
-    A batch is padded to a power of two, since the device plans anew for each shape.
+    `batch_rows` gives the size of batch for a shape of row. Each batch is padded to it, since the device plans every
+    convolution anew when the shape is not that of the last call.
     """
 
     _executor = ThreadPoolExecutor(4, "feedhorn-device")
 
-    def __init__(self, network: Callable[[Floats], Floats], takes_batches: bool = True) -> None:
-        self._network = network
-        self._max_rows = DEVICE_ROWS if takes_batches else 1
-        self._max_values = DEVICE_VALUES
+    def __init__(self, network: Callable[[Floats], Floats], batch_rows: Callable[[tuple[int, ...]], int]) -> None:
+        self._network, self._batch_rows = network, batch_rows
+        self._max_values = sys.maxsize  # of a batch's input, until the device runs out of memory
         self._queue: list[tuple[Floats, Future[Floats]]] = []
         self._lock = threading.Lock()
         self._is_scheduled = False
-        self.last_shape: tuple[int, ...] = ()  # the shape of one row of the latest batch
 
     def __call__(self, rows: Floats) -> Floats:
         return self._submit(rows).result()
 
     def awaited(self, rows: Floats) -> asyncio.Future[Floats]:
         return asyncio.wrap_future(self._submit(rows))
-
-    def warm_up(self, tile: Shape | None = None) -> None:
-        """Run each batch size once, on rows shaped like the latest, or on tiles with as many channels."""
-        row = np.zeros((self.last_shape[0], *tile) if tile else self.last_shape, np.float32)
-        for power in range(self._batch_limit(row).bit_length()):
-            self(np.stack([row] * 2**power))
 
     def _submit(self, rows: Floats) -> Future[Floats]:
         output = Future[Floats]()
@@ -89,11 +82,12 @@ class DeviceLane:
 
     def _run_next_batch(self) -> None:
         """Run one batch, and requeue for the rest so that other networks get their turn."""
+        first = self._queue[0][0]
+        limit = self._batch_size(first)  # outside the lock, since the first answer takes a while
         with self._lock:
-            first = self._queue[0][0]
             calls, waiting, count = [], [], 0
             for rows, output in self._queue:
-                if rows.shape[1:] != first.shape[1:] or (count and count + len(rows) > self._batch_limit(first[0])):
+                if rows.shape[1:] != first.shape[1:] or (count and count + len(rows) > limit):
                     waiting.append((rows, output))
                 elif output.set_running_or_notify_cancel():
                     calls.append(_Call(rows, output))
@@ -106,11 +100,11 @@ class DeviceLane:
                 self._executor.submit(self._run_next_batch)
 
     def _infer(self, rows: Floats) -> Floats:
-        self.last_shape, outputs = rows.shape[1:], []
+        outputs = []
         while len(rows):
-            part = rows[: self._batch_limit(rows[0])]
-            size = 1 << (len(part) - 1).bit_length()  # rounded up to a power of two
-            padded = part if size == len(part) else np.concatenate([part, part[: size - len(part)]])
+            size = self._batch_size(rows)
+            part = rows[:size]
+            padded = part if size == len(part) else np.resize(part, (size, *part.shape[1:]))
             try:
                 outputs.append(self._network(padded)[: len(part)])
                 rows = rows[len(part) :]
@@ -121,10 +115,9 @@ class DeviceLane:
                 logger.warning("The GPU ran out of memory, so batches shrink to %d.", size // 2)
         return np.concatenate(outputs) if len(outputs) > 1 else outputs[0]
 
-    def _batch_limit(self, row: Floats) -> int:
-        """How many such rows fit in one batch, rounded down to a power of two."""
-        rows = max(min(self._max_values // row.size, self._max_rows), 1)
-        return 1 << (rows.bit_length() - 1)
+    def _batch_size(self, rows: Floats) -> int:
+        shape = rows.shape[1:]
+        return max(min(self._batch_rows(shape), self._max_values // math.prod(shape)), 1)
 
 
 def _run_batch(calls: Sequence[_Call], network: Callable[[Floats], Floats]) -> None:

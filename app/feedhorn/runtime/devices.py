@@ -6,9 +6,12 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import cycle, islice
 from multiprocessing import get_context
 
-from feedhorn.bundles.catalog import Catalog
+import numpy as np
+
 from feedhorn.errors import DeviceUnavailable
 from feedhorn.runtime.network import CPU, Network, cuda_is_installed
+
+REQUIREMENTS = "cuDNN 9, an NVIDIA driver of version 580 or later, and compute capability 7.5 or more"
 
 logger = logging.getLogger(__name__)
 
@@ -45,4 +48,12 @@ def _require(devices: list[str]) -> None:
 
 
 def _probe(device: str) -> None:
-    Network(next(iter(Catalog().bundles.values())).weights(), device)
+    """Run a convolution, since a session opens even without cuDNN, or on a GPU that it has no kernels for."""
+    from feedhorn.runtime.graphs import one_convolution  # onnx is slow to import
+
+    try:
+        Network(one_convolution(), device)(np.ones((1, 1, 3, 3), np.float32))
+    except DeviceUnavailable:
+        raise
+    except Exception as error:
+        raise DeviceUnavailable(f"{device} cannot run a convolution: {error} It needs {REQUIREMENTS}.") from None

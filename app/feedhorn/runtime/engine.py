@@ -18,6 +18,7 @@ from feedhorn.core.threads import ThreadPool, default_cores
 from feedhorn.core.tiles import Tiler
 from feedhorn.core.workspace import Workspace
 from feedhorn.runtime.batching import DeviceLane, LoopLane
+from feedhorn.runtime.device_network import device_lane
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import CPU, Network
 from feedhorn.settings import Settings
@@ -66,9 +67,9 @@ class Engine:
     def load(self, bundle: Bundle) -> Model:
         """The bundle's model on this device. It is loaded at first use, and freed with its bundle."""
         if self.device not in bundle.loaded:
-            network = Network(bundle.weights(), self.device)
-            lane = network if self.device == CPU else DeviceLane(network, network.takes_batches)
-            bundle.loaded[self.device] = Model(bundle, lane)
+            weights = bundle.weights()
+            network = Network(weights) if self.device == CPU else device_lane(weights, self.device)
+            bundle.loaded[self.device] = Model(bundle, network)
         model: Model = bundle.loaded[self.device]
         return model
 
@@ -76,6 +77,12 @@ class Engine:
         """The same engine, with `bundle` in place of any other of its name."""
         engine = copy.copy(self)
         engine.catalog = self.catalog.pinned(bundle)
+        return engine
+
+    def on_cpu(self) -> Self:
+        """The same engine, with its models on the CPU."""
+        engine = copy.copy(self)
+        engine.device, engine.tiler = CPU, Tiler(self.threads.size)
         return engine
 
     @contextmanager

@@ -38,8 +38,7 @@ class Network:
         options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
         options.add_session_config_entry("session.use_env_allocators", "1")
         self._session = _cpu_session(weights, options) if device == CPU else _cuda_session(weights, options, device)
-        first_input = self._session.get_inputs()[0]
-        self._input, self.takes_batches = first_input.name, first_input.shape[0] != 1
+        self._input = self._session.get_inputs()[0].name
 
     def __call__(self, batch: Floats) -> Floats:
         try:
@@ -70,6 +69,8 @@ def _cuda_session(weights: bytes, options: onnxruntime.SessionOptions, device: s
     try:
         session = onnxruntime.InferenceSession(weights, options, [(CUDA_PROVIDER, cuda_options)], enable_fallback=0)
     except Exception as error:
+        if OUT_OF_MEMORY.search(str(error)):
+            raise OutOfDeviceMemory(f"{device} has no memory left for this model. Try again shortly.") from error
         raise DeviceUnavailable(f"{device} does not start: {error}") from error
     if CUDA_PROVIDER not in session.get_providers():
         raise DeviceUnavailable(

@@ -4,14 +4,11 @@ import sys
 from dataclasses import replace
 
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.core.tiles import extent
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.sources.files import local_files
-from feedhorn.runtime.batching import DeviceLane
 from feedhorn.runtime.engine import Engine
+from feedhorn.runtime.network import CPU
 from feedhorn.tasks import task_of
-
-LARGE_SCENE = (4096, 4096)
 
 
 def run_sample(engine: Engine, bundle: Bundle, workspace: Workspace) -> None:
@@ -21,10 +18,9 @@ def run_sample(engine: Engine, bundle: Bundle, workspace: Workspace) -> None:
 
 
 def try_out(engine: Engine, bundle: Bundle) -> None:
+    """This runs on the CPU, so that a GPU holds only the models that are used."""
+    if engine.device != CPU:
+        engine, bundle = engine.on_cpu(), replace(bundle)  # a copy, whose network goes with it
     with engine.workspace() as workspace:
         unlimited = replace(workspace, max_pixels=sys.maxsize, min_free_bytes=0)  # the limits are for uploads
         run_sample(engine, bundle, unlimited)
-    if bundle.manifest.sha256 and isinstance(lane := engine.load(bundle).network, DeviceLane):
-        tiling = bundle.manifest.tiling
-        tiles = engine.tiler.plan(LARGE_SCENE, tiling.halo, tiling.alignment, tiling.pixels) if tiling else []
-        lane.warm_up(extent(tiles[0].window) if tiles else None)

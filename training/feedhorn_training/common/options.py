@@ -20,9 +20,10 @@ NO_SCHEDULE = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a 
 
 
 def _check_device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
-    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", value):
+    """Training uses one GPU: the first of a list such as `cuda:0,1`, which the service reads from the same variable."""
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?)(,\d+)*)?", value):
         raise click.BadParameter("choose auto, cpu, cuda or cuda:N")
-    return value
+    return value.partition(",")[0]
 
 
 def device_option() -> click.Option:
