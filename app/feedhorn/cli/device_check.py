@@ -15,7 +15,7 @@ import numpy as np
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.core.arrays import Floats
 from feedhorn.core.tiles import Tiler, extent
-from feedhorn.runtime.device_network import MAX_ROWS, device_lane
+from feedhorn.runtime.device_network import MAX_ROWS, MAX_VALUES, device_lane
 from feedhorn.runtime.engine import Engine, Model
 from feedhorn.runtime.network import CPU, Network
 from feedhorn.tasks.trial import run_sample
@@ -69,7 +69,8 @@ def _simulated_rows(engine: Engine, bundle: Bundle, network: Network) -> Floats:
         height, width = extent(
             Tiler(fixed=True).plan(LARGE_SCENE, tiling.halo, tiling.alignment, tiling.pixels)[0].window
         )
-        return row.take(range(height), 1, mode="wrap").take(range(width), 2, mode="wrap")[None]
+        tile = row.take(range(height), 1, mode="wrap").take(range(width), 2, mode="wrap")
+        return np.stack([tile] * max(MAX_VALUES // tile.size, 1))
     noise = np.random.default_rng(0).standard_normal((MAX_ROWS, *row.shape), np.float32)
     return np.stack([row + row.std() * index / MAX_ROWS * noise[index] for index in range(MAX_ROWS)])
 

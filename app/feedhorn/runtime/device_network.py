@@ -1,6 +1,7 @@
 """A network as a GPU runs it: loaded at its first use, and with one size of batch for each shape of row."""
 
 import logging
+import math
 from functools import cached_property, lru_cache
 
 from feedhorn.core.arrays import Floats
@@ -8,6 +9,7 @@ from feedhorn.runtime.batching import DeviceLane
 from feedhorn.runtime.network import Network
 
 MAX_ROWS, MAX_ACTIVATION_BYTES = 32, 2**27  # of one batch
+MAX_VALUES = 2**19  # of a batch's input, so that large rows, of which few wait at a time, get little padding
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +34,8 @@ class _LazyNetwork:
 
         try:
             if gains_by_batches(self._weights):
-                return max(min(MAX_ACTIVATION_BYTES // activation_bytes(self._weights, row_shape), MAX_ROWS), 1)
+                fitting = MAX_ACTIVATION_BYTES // activation_bytes(self._weights, row_shape)
+                return max(min(fitting, MAX_VALUES // math.prod(row_shape), MAX_ROWS), 1)
         except Exception as error:  # onnx's errors share no other base
             logger.warning("A network's memory cannot be estimated, so it takes no batches: %s", error)
         return 1

@@ -54,7 +54,7 @@ def activation_bytes(weights: bytes, row_shape: tuple[int, ...]) -> int:
     graph.input[0].CopyFrom(helper.make_tensor_value_info(graph.input[0].name, onnx.TensorProto.FLOAT, (1, *row_shape)))
     del graph.value_info[:]
     inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
-    shapes = (value.type.tensor_type.shape.dim for value in (inferred.input[0], *inferred.value_info))
+    shapes = (value.type.tensor_type.shape.dim for value in (inferred.input[0], *inferred.value_info, *inferred.output))
     return 4 * sum(math.prod(axis.dim_value for axis in shape) for shape in shapes)
 
 
