@@ -37,6 +37,16 @@ class JobSpec(BaseModel):
     block_pixels: int
     request_id: str | None
     fingerprint: str | None  # of the request, if it had an idempotency key
+    caller: str | None = None  # to whom a model that the job fits belongs
+
+    @property
+    def uploaded_bytes(self) -> int:
+        return sum(entry.size for entry in self.inputs if entry.modified is None and not entry.url)
+
+    def repeats(self, other: Self) -> bool:
+        """Whether both are of the same request. The files' names count, since they say which band or date each is."""
+        names = [[entry.name for entry in spec.inputs] for spec in (self, other)]
+        return self.fingerprint == other.fingerprint and names[0] == names[1]
 
 
 class Sweep(BaseModel):
