@@ -16,6 +16,8 @@ from feedhorn.errors import Stopped
 from feedhorn.io.containers.vectors.helper import run_apart
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.radar.isar import features
+from feedhorn.radar.scenes.perceptron import Perceptron
+from feedhorn.radar.scenes.polarimetry import QUAD_POL
 from feedhorn.tasks.isar import segmenter
 from feedhorn.tasks.isar.imaging import IMAGE
 from feedhorn.tasks.isar.segmenting import SEGMENT
@@ -96,3 +98,8 @@ def test_a_client_that_stops_reading_is_let_go_and_a_slow_one_is_not(monkeypatch
     monkeypatch.setattr(loop, "UNREAD_SECONDS", 2)
     with socket.create_server(("127.0.0.1", 0)) as listener, asyncio.Runner(loop_factory=loop.AcceptAllLoop) as runner:
         runner.run(serve(listener))
+
+
+def test_an_abandoned_fit_stops():
+    with stopping_when(lambda: True), pytest.raises(Stopped):
+        Perceptron.fit(np.zeros((10, 18), np.float32), np.arange(10) % 2, QUAD_POL)

@@ -7,11 +7,13 @@ import numpy as np
 import scipy
 
 from feedhorn.core.arrays import Array
+from feedhorn.core.stopping import check_stopped
 from feedhorn.radar.scenes.perceptron import Perceptron
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.samples import CELL, Samples
 
 FOLDS = 5
+CELLS_AT_ONCE = 128  # whose rows' probabilities are held together
 STRIP_CELLS = (128 // CELL) ** 2  # a field that has room for several such strips is cut
 BULK_SHARE, BULK_CELLS = 0.85, (48 // CELL) ** 2  # so is one that has this share of its class's labels, and this size
 
@@ -57,7 +59,7 @@ def estimate(samples: Samples, polarimetry: Polarimetry, map_folds: Mapper = map
 
     def choices_without(left_out: Array) -> Array:
         model = Perceptron.fit(samples.rows[~left_out], targets[~left_out], polarimetry)
-        return _choices(model.probabilities(samples.rows[left_out]), fields[left_out], samples.positions[left_out])
+        return _choices(model, samples.rows[left_out], fields[left_out], samples.positions[left_out])
 
     counts, masks = np.zeros((len(ids), len(ids))), [folds == fold for fold in np.unique(folds[folds >= 0])]
     for left_out, choices in zip(masks, map_folds(choices_without, masks), strict=True):
@@ -71,6 +73,7 @@ def _fields(samples: Samples) -> Array:
     """For each row, the number of its field: a polygon, or polygons or points of one class that nearly touch."""
     fields = np.zeros(len(samples.classes), np.intp)
     for class_id in np.unique(samples.classes):
+        check_stopped()
         rows, columns, pixels = samples.cells[samples.cells[:, 0] == class_id, 1:].T.astype(np.int64)
         width = columns.max() + 2
         cells, indexes = np.unique(rows * width + columns, return_inverse=True)
@@ -101,9 +104,14 @@ def _cut_large(fields: Array, cells: Array, pixels: Array) -> Array:
     return np.asarray(fields * FOLDS + strips)
 
 
-def _choices(probabilities: Array, fields: Array, positions: Array) -> Array:
+def _choices(model: Perceptron, rows: Array, fields: Array, positions: Array) -> Array:
     """The likeliest class of each row. Sums over a field's rows in each cell stand in for the map's smoothing."""
     _, cells = np.unique(np.column_stack([fields, positions // CELL]), axis=0, return_inverse=True)
-    sums = np.zeros((cells.max() + 1, probabilities.shape[1]), np.float32)
-    np.add.at(sums, cells, probabilities)
-    return np.asarray(sums.argmax(axis=1)[cells])
+    order, choices = cells.argsort(kind="stable"), np.empty_like(cells)
+    for part in np.split(order, np.searchsorted(cells[order], range(CELLS_AT_ONCE, cells.max() + 1, CELLS_AT_ONCE))):
+        check_stopped()
+        probabilities, own = model.probabilities(rows[part]), cells[part] % CELLS_AT_ONCE
+        sums = np.zeros((CELLS_AT_ONCE, probabilities.shape[1]), np.float32)
+        np.add.at(sums, own, probabilities)
+        choices[part] = sums.argmax(axis=1)[own]
+    return choices

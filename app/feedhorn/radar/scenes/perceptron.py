@@ -8,6 +8,7 @@ import scipy
 from numpy.random import Generator
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.core.stopping import check_stopped
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.variation import vary
 
@@ -76,6 +77,7 @@ class Perceptron:
         model = cls(*(part.reshape(shape) for part, shape in parts))  # views, so that Adam updates all at once
         weights[: ends[1]] = rng.standard_normal(ends[1]) / np.sqrt(rows.shape[1] + 1)
         for step in range(1, steps + 1):
+            check_stopped()
             start = step * BATCH % len(chosen)
             gradient = model._gradient(varied[start : start + BATCH], targets[chosen[start : start + BATCH]])
             mean += 0.1 * (gradient - mean)
