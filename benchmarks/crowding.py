@@ -10,6 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from feedhorn.bundles.catalog import Catalog
 from harness.bodies import npy
@@ -20,7 +21,7 @@ COPIES = 4
 SEGMENT = "/v1/isar/segment"
 
 
-def packed_square(side: int, dtype: type) -> bytes:
+def packed_square(side: int, dtype: DTypeLike) -> bytes:
     image = np.zeros((side, side), dtype)
     image[side // 3 : side // 2, side // 3 : side // 2] = 1
     np.savez_compressed(buffer := io.BytesIO(), image=image)

@@ -194,7 +194,8 @@ class _ThreadRunner:
 
         renewal = asyncio.ensure_future(renew_in_turn())
         try:
-            await asyncio.wait([renewal, disconnect], timeout=MEMORY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [renewal, disconnect]
+            await asyncio.wait(either, timeout=MEMORY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if not (renewal.done() or disconnect.done()):
                 raise Shortage
         finally:

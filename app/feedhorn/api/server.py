@@ -20,7 +20,7 @@ from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
 from feedhorn.core.memory_budget import sharing_memory
 from feedhorn.core.memory_limit import memory_limit
-from feedhorn.core.processes import allow_many_open_files, exit_with_parent, lock_first_free
+from feedhorn.core.processes import allow_many_open_files, exit_with_parent, limit_blas_in_children, lock_first_free
 from feedhorn.core.threads import default_cores
 from feedhorn.errors import Forbidden
 from feedhorn.jobs.worker_pool import WorkerPool
@@ -42,6 +42,7 @@ def serve(settings: Settings) -> bool:
     """Serve until a signal comes. Return False if a worker could not start."""
     _check_exposure(settings)
     allow_many_open_files()
+    limit_blas_in_children()
     devices = select_devices(settings.device)
     workers = settings.workers or (default_cores(settings.max_memory_bytes) if devices == [CPU] else len(devices))
     settings.data_dir.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,11 @@ def lock_first_free(paths: Iterable[Path]) -> BaseFileLock | None:
     return None
 
 
+def limit_blas_in_children() -> None:
+    """Give BLAS one thread in the processes that start from now on. Further ones would spin on busy cores."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def allow_many_open_files() -> None:
     """Allow as many as the system does. The usual 1,024 are few for an overload, or for a stack's mapped bands."""
     if sys.platform == "win32":

@@ -12,7 +12,7 @@ from pathlib import Path
 from feedhorn.core.logs import start_logging
 from feedhorn.core.memory_budget import sharing_memory
 from feedhorn.core.memory_limit import memory_limit
-from feedhorn.core.processes import exit_with_parent
+from feedhorn.core.processes import exit_with_parent, limit_blas_in_children
 from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.settings import Settings
 
@@ -51,6 +51,7 @@ class WorkerPool:
 
 def run_workers(settings: Settings) -> None:
     """Run this machine's job workers until SIGTERM or SIGINT."""
+    limit_blas_in_children()
     pool, stopping = WorkerPool(settings, select_devices(settings.device)), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())

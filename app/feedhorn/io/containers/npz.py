@@ -22,7 +22,7 @@ def read_npz(file: MemoryFile, choose: Choose) -> dict[str, Array]:
     with reporting_damage(file.name), ZipFile(io.BytesIO(file.content)) as archive:
         members = {name[:-4]: archive.open(name) for name in archive.namelist() if name.endswith(".npy")}
         headers = {name: npy_header(member) for name, member in members.items()}
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for name in choose({name: shape for name, (shape, _, dtype) in headers.items() if dtype.kind in "iufc"}):
             shape, order, dtype = headers[name]
             need(f"array {len(arrays)}", size := math.prod(shape) * dtype.itemsize)

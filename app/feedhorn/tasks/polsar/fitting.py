@@ -61,7 +61,7 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
 
 
 def _claim_memory(data: LabelledScene) -> None:
-    labels = np.count_nonzero(data.training)
+    labels = int(np.count_nonzero(data.training))
     samples = min(PER_CLASS * len(data.classes), (2 * RADIUS + 1) ** 2 * labels)  # a point labels those near it too
     need("samples", SAMPLE_BYTES * data.scene.polarimetry.planes * samples, is_rough=True)
     need("labels", LABEL_BYTES * labels)
