@@ -68,9 +68,12 @@ def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Cal
             )
             run.destination.claim()
             recipe(run, **options)
-            for figure in Bundle.open(run.destination.directory).manifest.figures:
+            manifest = Bundle.open(run.destination.directory).manifest
+            for figure in manifest.figures:
                 metrics = ", ".join(f"{key.replace('_', ' ')} {value:.4f}" for key, value in figure.metrics.items())
                 click.echo(f"{figure.split.capitalize()} ({figure.samples} samples): {metrics}")
+            if manifest.accuracy:
+                click.echo(manifest.accuracy.summary)
             click.echo(
                 f"Wrote {run.destination.directory}. Serve it with: feedhorn serve --models {run.destination.out}"
             )

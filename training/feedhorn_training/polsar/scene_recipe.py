@@ -1,7 +1,9 @@
 """What the scene recipes share: their options, their data, and the way from a network to a bundle."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from feedhorn.bundles.manifest import Tiling
 from feedhorn.core.console import EXISTING, task_options
 from feedhorn.io.labels.paths import class_table, label_files
 from feedhorn.io.products.scenes.paths import scene_files
+from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.scenes.polarimetry import QUAD_POL
 from feedhorn.runtime.engine import open_engine
 from feedhorn.scenes.conversion import adapted
@@ -26,6 +29,8 @@ from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.export import check_onnx, export_onnx, run_torch
 from feedhorn_training.common.loop import BatchLoss, fit
 from feedhorn_training.common.run import Run
+
+TRIAL_DIVISOR = 3  # of the steps, for the run that measures accuracy
 
 
 def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
@@ -48,7 +53,12 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
     @click.option(
         "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
     )
-    @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the labels to hold out.")
+    @click.option(
+        "--validation",
+        type=click.FloatRange(0, 0.5),
+        default=0.25,
+        help="Share of each class, in whole fields, that a shorter run leaves out to measure accuracy. 0 skips it.",
+    )
     @task_options
     @wraps(train)
     def recipe(
@@ -60,15 +70,34 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         options: dict[str, str],
         **own: Any,
     ) -> None:
-        with open_labelled(data, labels, classes, options) as whole:
-            labelled = whole.holding_out(validation, run.schedule.seed)
-            trained, confusion = train(run, labelled, **own), None
-            if labelled.validation.any():
-                confusion = trained.classifier(labelled).compare(whole.scene, labelled.validation, whole.workspace)
+        trial = _trial_of(run)
+        with open_labelled(data, labels, classes, options) as labelled:
+            held_out = None
+            if validation:
+                held_out = _validate(partial(train, trial, **own), labelled.holding_out(validation, run.schedule.seed))
+            trained = train(run, labelled, **own)
             with run.destination.staging() as directory:
-                trained.publish(directory, run.recipe, labelled, run.provenance, confusion)
+                trained.publish(directory, run.recipe, labelled, run.provenance, held_out)
+        trial.destination.checkpoint.unlink(missing_ok=True)
 
     return recipe
+
+
+def _trial_of(run: Run) -> Run:
+    """The shorter run that measures accuracy. It has a checkpoint of its own, and writes no bundle."""
+    return replace(
+        run,
+        destination=replace(run.destination, name=f"{run.destination.name}.validation"),
+        schedule=replace(run.schedule, steps=math.ceil(run.schedule.steps / TRIAL_DIVISOR)),
+    )
+
+
+def _validate(train: Callable[[LabelledScene], Trained], data: LabelledScene) -> Confusion:
+    """The result on the validation fields of a model that learns without them. It is empty if there are none."""
+    if not data.validation.any():
+        return Confusion(tuple(entry.name for entry in data.classes), np.zeros((len(data.classes),) * 2, np.int64))
+    click.echo("Measuring accuracy with some fields left out. The model itself then learns from all labels.")
+    return train(data).classifier(data).compare(data.scene, data.validation, data.workspace)
 
 
 @contextmanager

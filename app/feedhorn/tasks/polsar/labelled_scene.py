@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+import scipy
 
 from feedhorn.bundles.manifest import Class
 from feedhorn.core.arrays import Array, Floats, Labels
@@ -16,6 +17,7 @@ from feedhorn.io.labels.table import read_table
 from feedhorn.io.products.scenes.opening import open_scenes
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import has_data
+from feedhorn.radar.scenes.samples import CELL
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, thinned
 from feedhorn.radar.scenes.speckle import means_at
 from feedhorn.scenes.collection import alike, laid_out
@@ -78,10 +80,17 @@ class LabelledScene:
         return _labelled_tiles(self.scene, labels, halo, alignment)
 
     def holding_out(self, share: float, seed: int) -> Self:
-        """With that share of each class, rounded down and drawn at random, for validation."""
+        """With whole fields for validation, drawn at random until they make up that share of their class.
+
+        A class's largest field stays in training, so a class with a single field has no validation.
+        """
         rng, validation = np.random.default_rng(seed), np.zeros(self.scene.shape, np.uint8)
         for class_id, positions in positions_by_class(self.training).items():
-            validation.flat[rng.choice(positions, int(share * len(positions)), replace=False)] = class_id
+            fields = _fields(positions, self.scene.shape[1])
+            sizes = np.bincount(fields)
+            drawn = rng.permutation(np.delete(np.arange(len(sizes)), sizes.argmax()))
+            is_needed = sizes[drawn].cumsum() - sizes[drawn] < share * len(positions)
+            validation.flat[positions[np.isin(fields, drawn[is_needed])]] = class_id
         return replace(self, training=self.training - validation, validation=validation)
 
     def gather(
@@ -117,6 +126,14 @@ class LabelledScene:
     @cached_property
     def _sample(self) -> Labels:
         return thinned(self.training, PIXELS_PER_CLASS)
+
+
+def _fields(positions: Array, width: int) -> Array:
+    """For each flat position of a class, the number of its field: labels in touching cells, as `fit` groups them."""
+    rows, columns = (axis // CELL for axis in np.divmod(positions, width))
+    is_labelled = np.zeros((rows.max() + 1, columns.max() + 1), bool)
+    is_labelled[rows, columns] = True
+    return np.asarray(scipy.ndimage.label(is_labelled, np.ones((3, 3)))[0][rows, columns] - 1)
 
 
 def _labelled_tiles(scene: Scene, labels: Labels, halo: int, alignment: int) -> list[Tile]:
