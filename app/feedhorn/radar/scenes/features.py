@@ -70,8 +70,23 @@ class GuidedFeatures:
 
     polarimetry: Polarimetry
 
-    def __call__(self, planes: Floats) -> Floats:
-        return Guide.of(planes, self.polarimetry).features()
+    def __call__(self, planes: Floats, guide: Guide | None = None) -> Floats:
+        return (guide or Guide.of(planes, self.polarimetry)).features()
+
+
+@dataclass(frozen=True)
+class GuidedLogCoherence(LogCoherence):
+    """Those of `LogCoherence`, followed by those of a `Guide`."""
+
+    name: ClassVar[str] = "log-coherence-and-edge-aware-means"
+
+    @property
+    def halo(self) -> int:
+        return max(super().halo, FEATURE_HALO)
+
+    def __call__(self, planes: Floats, guide: Guide | None = None) -> Floats:
+        guide = guide or Guide.of(planes, self.polarimetry)
+        return np.concatenate([super().__call__(planes), guide.pixels, guide.means])
 
 
 @kernel

@@ -18,7 +18,7 @@ from feedhorn.pipeline.plan import Outputs, Plan, Stage, TileOutputs
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.labelling import best_classes, enlarged, softmax
 from feedhorn.radar.scenes import familiarity
-from feedhorn.radar.scenes.features import GuidedFeatures, LogCoherence
+from feedhorn.radar.scenes.features import GuidedFeatures, GuidedLogCoherence, LogCoherence
 from feedhorn.radar.scenes.guide import Guide
 from feedhorn.radar.scenes.paper_features import ScaledBands
 from feedhorn.radar.scenes.perceptron import sharpen
@@ -55,7 +55,7 @@ class Classifier:
         manifest = model.bundle.manifest
         if manifest.tiling is None:
             raise BadBundle(f"{model.bundle.name} must state its tiling.")
-        kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures]
+        kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures, GuidedLogCoherence]
         return cls(
             load_features(model.bundle, kinds),
             model.network,
@@ -140,7 +140,10 @@ class Classifier:
     def _scores(self, planes: Floats) -> tuple[Floats, int]:
         """A tile's class scores, and their stride. Smoothed ones are probabilities."""
         guide = Guide.of(planes, self.features.polarimetry) if self.is_smoothed else None
-        features = guide.features() if guide and isinstance(self.features, GuidedFeatures) else self.features(planes)
+        if isinstance(self.features, GuidedFeatures | GuidedLogCoherence):
+            features = self.features(planes, guide)
+        else:
+            features = self.features(planes)
         scores, stride = self.network(features[None])[0], self.tiling.stride
         if len(scores) != len(self.classes) or scores.shape[2] * stride != features.shape[2]:
             raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")

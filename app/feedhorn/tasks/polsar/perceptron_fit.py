@@ -25,7 +25,7 @@ METHOD = (
 
 def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     """The model that learns from all labels, and the result of cross-validation over whole fields."""
-    polarimetry, samples = data.scene.polarimetry, _gather(data)
+    polarimetry, samples = data.scene.polarimetry, gather_samples(data)
     powers = power_features(polarimetry)
     fitted = Perceptron.fit(samples.rows, samples.classes, powers)
     data.workspace.threads.check()
@@ -41,7 +41,7 @@ def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     return trained, Confusion(tuple(entry.name for entry in data.classes), held_out.counts)
 
 
-def _gather(data: LabelledScene) -> Samples:
+def gather_samples(data: LabelledScene) -> Samples:
     scene = data.scene
 
     def from_tile(tile: Tile) -> Samples:

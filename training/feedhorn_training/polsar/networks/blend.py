@@ -1,0 +1,39 @@
+"""Networks that see a pixel's surroundings, joined with a perceptron that sees only its field."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from feedhorn.core.arrays import Floats
+from feedhorn.radar.scenes.perceptron import Perceptron
+from feedhorn_training.polsar.networks.msr_unet import upsample
+
+
+class Blend(nn.Module):
+    """`GuidedLogCoherence` features to a weighted mean of scores, at full resolution.
+
+    The networks give scores at half resolution, and together they weigh `share`.
+    """
+
+    def __init__(self, networks: Sequence[nn.Module], perceptron: Perceptron, share: float) -> None:
+        super().__init__()
+        self.networks, self.weight = nn.ModuleList(networks), share / len(networks)
+        self.guided = len(perceptron.first)
+        self.perceptron = nn.Sequential(
+            _pixelwise(perceptron.first, perceptron.first_bias),
+            nn.ReLU(),
+            _pixelwise((1 - share) * perceptron.second, (1 - share) * perceptron.second_bias),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        own, guided = features[:, : -self.guided], features[:, -self.guided :]
+        coarse = self.weight * torch.stack([network(own) for network in self.networks]).sum(0)
+        scores: Tensor = upsample(coarse) + self.perceptron(guided)
+        return scores
+
+
+def _pixelwise(weights: Floats, biases: Floats) -> nn.Module:
+    layer = nn.Conv2d(len(weights), len(biases), 1)
+    layer.load_state_dict({"weight": torch.tensor(weights.T[..., None, None]), "bias": torch.tensor(biases)})
+    return layer
