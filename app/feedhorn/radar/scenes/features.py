@@ -70,8 +70,8 @@ class GuidedFeatures:
 
     polarimetry: Polarimetry
 
-    def __call__(self, planes: Floats, guide: Guide | None = None) -> Floats:
-        return (guide or Guide.of(planes, self.polarimetry)).features()
+    def __call__(self, planes: Floats) -> Floats:
+        return Guide.of(planes, self.polarimetry).features()
 
 
 @dataclass(frozen=True)
