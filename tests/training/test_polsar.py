@@ -13,14 +13,17 @@ from torch.nn.functional import pad
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.errors import BadBundle
-from feedhorn.io.sources.files import LocalFile
 from feedhorn.io.sources.memory import BufferFile
+from feedhorn.radar.scenes.simulation import speckled_scene
 from feedhorn.radar.scenes.sparse_labels import spread_labels
 from feedhorn.radar.scenes.speckle import estimate_looks
+from feedhorn.runtime.engine import Model
+from feedhorn.runtime.network import Network
+from feedhorn.tasks.polsar.classifier import Classifier
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn_training.cli import main
-from feedhorn_training.common.export import check_onnx
+from feedhorn_training.common.export import check_onnx, export_onnx
 from feedhorn_training.polsar.networks.msr_unet import MsrUnet, upsample
 from feedhorn_training.polsar.networks.patch_cnn import chen_tao, zhou
 from feedhorn_training.polsar.networks.scene_fcn import SceneFcn
@@ -29,22 +32,24 @@ from harness.servers import FEEDHORN, running
 from tests.support.commands import feedhorn, feedhorn_train, write
 from tests.support.fields import LAYOUT, MEANS, REGIONS, SPARSE, geojson, simulated
 from tests.support.interruption import interrupted_after
-from tests.support.scenes import BUNDLE, folder, load
+from tests.support.scenes import folder, in_memory, load
+
+GROUPS = SPARSE * (np.arange(len(SPARSE)) // 8 % 3 != 2)[:, None]  # rows without points part each class
 
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     np.save(folder / "scene.npy", simulated(seed=1))
-    Image.fromarray(SPARSE).save(folder / "labels.png")
+    Image.fromarray(GROUPS).save(folder / "labels.png")
     (folder / "classes.csv").write_text('id,name\n3,<b>"sea" & $ky</b>\n40,town|city\n255,forêt\n', "utf-8")
     return folder
 
 
 @pytest.fixture(scope="module")
 def train(inputs):
-    def train(out, *options, status=0):
-        arguments = ["--data", inputs / "scene.npy", "--labels", inputs / "labels.png", "--name", "mine", "--out", out]
+    def train(out, *options, labels=inputs / "labels.png", status=0):
+        arguments = ["--data", inputs / "scene.npy", "--labels", labels, "--name", "mine", "--out", out]
         quick = ["--steps", "80", "--batch-size", "4", "--width", "8"]
         result = CliRunner().invoke(main, ["msr-unet", *map(str, arguments), *quick, *options], catch_exceptions=False)
         assert result.exit_code == status, result.output
@@ -59,6 +64,7 @@ def trained(train, tmp_path_factory):
     output = train(out)
     assert "80/80" in output
     assert "agrees with PyTorch" in output
+    assert "On fields that were left out of training" in output
     assert [path.name for path in out.iterdir()] == ["mine"]
     return Bundle.open(out / "mine")
 
@@ -77,7 +83,7 @@ def test_a_trained_model_is_served_and_labels_a_new_scene(trained, tmp_path):
 
 def test_the_bundle_states_its_validation_and_holds_no_paths(trained, inputs):
     (figure,) = trained.manifest.figures
-    assert figure.samples + trained.manifest.training.parameters["labels"] == np.count_nonzero(SPARSE)
+    assert 0 < figure.samples < trained.manifest.training.parameters["labels"] == np.count_nonzero(GROUPS)
     assert figure.metrics["overall_accuracy"] > 0.9
     assert r"| 40 | town\|city |" in (trained.directory / "CARD.md").read_text("utf-8")
     for path in trained.directory.iterdir():
@@ -85,11 +91,23 @@ def test_the_bundle_states_its_validation_and_holds_no_paths(trained, inputs):
 
 
 def test_a_resumed_run_ends_like_an_unbroken_one(train, trained, tmp_path):
-    with interrupted_after(40):
+    with interrupted_after(10):  # in the run that measures accuracy
         train(tmp_path, status=1)
     assert "other data or options" in train(tmp_path, "--seed", "1", status=1)
+    with interrupted_after(40):
+        assert "Resuming from step 10" in train(tmp_path, status=1)
     assert "Resuming from step 40" in train(tmp_path)
-    assert Bundle.open(tmp_path / "mine").weights() == trained.weights()
+    assert Bundle.open(tmp_path / "mine").manifest == trained.manifest
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_narrow_strip_survives_and_a_field_edge_stays_in_place(trained, workspace):
+    layout = LAYOUT.copy()
+    layout[20:24] = 255
+    scene = in_memory(speckled_scene(layout, MEANS, 4, np.random.default_rng(2)))
+    is_right = Classifier.of(Model(trained, Network(trained.weights()))).classify(scene, workspace).labels == layout
+    assert is_right[20:24].mean() > 0.85
+    assert is_right[:, 43:47].mean() > 0.9
 
 
 def test_nothing_is_overwritten_unasked(train, trained, tmp_path):
@@ -106,8 +124,9 @@ def test_training_on_cuda_fails_with_the_reason(train, tmp_path):
 
 def test_an_export_that_differs_from_torch_is_refused():
     batch = np.random.default_rng(0).standard_normal((1, 10, 32, 32), np.float32)
+    weights = export_onnx(MsrUnet(10, 3, 2, 1), batch, {})
     with pytest.raises(BadBundle, match="differs"):
-        check_onnx(BUNDLE.weights(), MsrUnet(10, 15, 16, 2).eval(), [batch])
+        check_onnx(weights, MsrUnet(10, 3, 2, 1).eval(), [batch])
 
 
 @pytest.mark.parametrize("network", [*(MsrUnet(1, 1, 2, levels) for levels in (1, 2, 3)), SceneFcn(1, 1, 2)])
@@ -123,18 +142,17 @@ def test_the_halo_bounds_the_receptive_field(network):
     assert network.halo - network.alignment < reach <= network.halo
 
 
-def test_validation_is_a_share_of_each_class_and_never_trained_on(inputs, workspace):
-    t3 = simulated(seed=1)
-    t3[:, :10] = 0
-    labels = LocalFile("labels.png", inputs / "labels.png")
-    data = LabelledScene.load([BufferFile.of_array("t3", t3)], [labels], None, LabelOptions(), workspace).holding_out(
-        0.25, seed=0
-    )
-    assert not (data.training.astype(bool) & data.validation.astype(bool)).any()
-    np.testing.assert_array_equal((data.training + data.validation)[10:], SPARSE[10:])
-    assert not data.training[:10].any()
-    for class_id in MEANS:
-        assert np.sum(data.validation == class_id) == np.sum(SPARSE[10:] == class_id) // 4
+@pytest.mark.parametrize("share", [0.01, 0.5])
+def test_validation_is_whole_fields_and_never_the_largest_or_only_one(workspace, share):
+    labels = np.zeros(LAYOUT.shape, np.uint8)
+    labels[:10, :10] = labels[:5, 30:35] = labels[:5, 60:65] = 3
+    labels[40:50, :10] = labels[40:50, 12:20] = 40  # so near that they are one field
+    labels[70:74:3, :9:4] = labels[70, 60:65:4] = 255  # two groups of points
+    scene, raster = BufferFile.of_array("t3", simulated(seed=1)), BufferFile.of_array("labels", labels)
+    data = LabelledScene.load([scene], [raster], None, LabelOptions(), workspace).holding_out(share, seed=0)
+    np.testing.assert_array_equal(data.training + data.validation, labels)
+    assert not data.validation[:, :30].any()
+    assert [np.sum(data.validation == class_id) for class_id in MEANS] == [25 if share < 0.1 else 50, 0, 2]
 
 
 def test_points_spread_to_their_nearest_pixels_and_regions_keep_their_edges():
@@ -173,12 +191,18 @@ def test_the_papers_recipes_label_a_new_scene(inputs, tmp_path, recipe):
     assert np.mean(np.load(tmp_path / "map.npy") == LAYOUT) > 0.9
 
 
-def test_an_ensemble_learns_from_geojson(train, tmp_path):
+@pytest.mark.parametrize("smoothing", ["edge-aware", "none"])
+def test_an_ensemble_learns_from_single_polygons_and_claims_no_figure(train, tmp_path, workspace, smoothing):
     (tmp_path / "drawn.geojson").write_bytes(geojson(REGIONS))
-    train(tmp_path, "--labels", str(tmp_path / "drawn.geojson"), "--members=2")
-    manifest = Bundle.open(tmp_path / "mine").manifest
-    assert [entry.name for entry in manifest.classes] == sorted(REGIONS)
-    assert manifest.figures[0].metrics["overall_accuracy"] > 0.9
+    output = train(tmp_path, "--members=2", "--smoothing", smoothing, labels=tmp_path / "drawn.geojson")
+    bundle = Bundle.open(tmp_path / "mine")
+    assert [entry.name for entry in bundle.manifest.classes] == sorted(REGIONS)
+    assert "There is no figure of accuracy" in output
+    assert not bundle.manifest.figures
+    classifier, scene = Classifier.of(Model(bundle, Network(bundle.weights()))), in_memory(simulated(seed=2))
+    found = classifier.plan(scene, workspace, layer="confidence").run(workspace)
+    assert np.mean(np.array([0, 255, 3, 40])[found.labels] == LAYOUT) > 0.9
+    assert np.median(np.load(found.layer.path)) > 0.8
 
 
 def test_the_comparison_writes_its_table(tmp_path):

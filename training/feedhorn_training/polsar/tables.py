@@ -82,7 +82,7 @@ def command(data: Path, out: Path, steps: int, only: tuple[str, ...]) -> None:
 
 def _methods(out: Path, steps: int) -> dict[str, tuple[tuple[str, ...], Callable[[str, Split], Result]]]:
     def network(**options: object) -> tuple[tuple[str, ...], Callable[[str, Split], Result]]:
-        return TWO_SPLITS, partial(_recipe, out, msr_unet.command, {"steps": steps, **options})
+        return TWO_SPLITS, partial(_recipe, out, msr_unet.command, {"steps": steps, "smoothing": "none", **options})
 
     papers = (recipe.command for recipe in (wishart, cnn6, sf_cnn, t3_cnn))
     return {

@@ -41,47 +41,57 @@ MODELS = {
     },
 }
 COLORS = {
-    "water": "#2b6cc4",
-    "forest": "#1b5e20",
-    "lucerne": "#26c6da",
-    "grass": "#8bd450",
+    "water": "#1f66d0",
+    "forest": "#14532d",
+    "lucerne": "#2fd6a8",
+    "grass": "#7fd12e",
     "rapeseed": "#ffe12b",
-    "beet": "#b0236f",
+    "beet": "#8e1450",
     "potatoes": "#f57c00",
-    "peas": "#7e57c2",
-    "stem beans": "#00897b",
-    "bare soil": "#8d6e4f",
-    "wheat": "#f3d9a4",
-    "wheat 2": "#f4a6c0",
-    "wheat 3": "#b5a642",
-    "barley": "#c5cae9",
+    "peas": "#d24ce0",
+    "stem beans": "#808080",
+    "bare soil": "#7a4a21",
+    "wheat": "#e8c48a",
+    "wheat 2": "#ff9ec7",
+    "wheat 3": "#8f8f1a",
+    "barley": "#f5f5f0",
     "buildings": "#d62020",
-    "mountain": "#9e9e9e",
+    "mountain": "#d9c9a3",
     "urban": "#d62020",
     "vegetation": "#3f9b3f",
 }
+FLATTERY = (
+    "Pixels drawn at random from a label map lie next to training pixels, so figures on them overstate the accuracy "
+    "on new ground."
+)
+SPATIAL_STEPS = 1500  # of the MSR-Unet that is trained only for its figure
 
 
 def build(name: str, data: Path) -> None:
     """Train on the scene's random split, and on its spatial split for the figure that stands beside it."""
     recipe, folder = MODELS[name]
     scene, provenance = data / "polsar" / folder, SCENES[folder]
-    spatial = _train(recipe, scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance)
+    shorter = {"steps": SPATIAL_STEPS} if recipe is msr_unet.command else {}
+    remark = ", the same recipe on spatial_train.png" + (f" for {SPATIAL_STEPS} steps" if shorter else "")
+    spatial = _train(recipe, scene, "spatial", UNSHIPPED / f"{name}-spatial", provenance, **shorter)
     shipped = _train(recipe, scene, "random", BUNDLED / name, provenance)
     shipped.manifest.figures.extend(
         [
             _measure(shipped, scene, "random_test.png", provenance),
-            _measure(spatial, scene, "spatial_test.png", provenance, ", the same recipe on spatial_train.png"),
+            _measure(spatial, scene, "spatial_test.png", provenance, remark),
         ]
     )
+    shipped.manifest.notes.append(FLATTERY)
     classes = shipped.manifest.classes
     classes[:] = [entry.model_copy(update={"color": COLORS[entry.name]}) for entry in classes]
     write_bundle(shipped, shipped.weights())
 
 
-def _train(recipe: click.Command, scene: Path, split: str, directory: Path, provenance: Provenance) -> Bundle:
-    """The recipe is settled, so every label trains."""
-    options = {"data": scene / "T3", "labels": scene / f"{split}_train.png", "validation": 0}
+def _train(
+    recipe: click.Command, scene: Path, split: str, directory: Path, provenance: Provenance, **own: int
+) -> Bundle:
+    """The test parts give the figures, so no fields are held out."""
+    options = {"data": scene / "T3", "labels": scene / f"{split}_train.png", "validation": 0, **own}
     source = f"{provenance.source} Labels used: {split}_train.png."
     return train(recipe, directory, replace(provenance, source=source), options)
 

@@ -58,6 +58,7 @@ class Classifier:
         if manifest.tiling is None:
             raise BadBundle(f"{model.bundle.name} must state its tiling.")
         kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures, GuidedLogCoherence]
+        is_ensemble = manifest.training.recipe == "perceptron" or manifest.training.parameters.get("members", 1) != 1
         return cls(
             load_features(model.bundle, kinds),
             model.network,
@@ -67,7 +68,7 @@ class Classifier:
             dates=len(manifest.dates) if manifest.dates else 1,
             familiar=manifest.familiar,
             name=model.bundle.name,
-            gives_votes=manifest.training.recipe == "perceptron" and manifest.smoothing is None,
+            gives_votes=is_ensemble and manifest.smoothing is None,
         )
 
     @property

@@ -6,29 +6,40 @@ import click
 import numpy as np
 import torch
 from pydantic import JsonValue
-from torch import Tensor
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
 from torch.nn import functional
 
 from feedhorn.bundles.manifest import Tiling
-from feedhorn.radar.scenes.features import LogCoherence
+from feedhorn.radar.scenes.features import GuidedLogCoherence, LogCoherence
+from feedhorn.radar.scenes.guide import SMOOTHING_HALO
+from feedhorn.radar.scenes.perceptron import Perceptron
+from feedhorn.radar.scenes.pixel_features import power_features
 from feedhorn.scenes.scene import cached
 from feedhorn.tasks.polsar.classifier import tile_pixels
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
+from feedhorn.tasks.polsar.perceptron_fit import gather_samples
 from feedhorn.tasks.polsar.publishing import Trained
 from feedhorn_training.common.layers import Ensemble
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.polsar.crops import CropSampler
+from feedhorn_training.polsar.networks.blend import Blend
 from feedhorn_training.polsar.networks.msr_unet import BLOCKS, MsrUnet, upsample
 from feedhorn_training.polsar.networks.scene_fcn import SceneFcn
 from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_tiles, fit_on_scene, scene_recipe
 
 SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
 LABEL_SMOOTHING, REGION_MUON_FACTOR = 0.02, 3
+POINT_SHARE, REGION_SHARE = 0.75, 0.25  # of the network in a blend: beyond a few regions, the perceptron is surer
 METHOD = (
     "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
     "convolutions have several kernel sizes and dense links. The sizes (3 and 5), the two strided dense layers before "
     "the blocks, the scores at half resolution, the input features and the training are this project's choices."
+)
+BLEND = (
+    "The network's scores are averaged with those of a perceptron that sees single pixels and their means within a "
+    "field, and weigh {:.0%}. The probabilities are then averaged within fields, up to the edges that the scene shows."
 )
 
 
@@ -37,8 +48,16 @@ METHOD = (
 @click.option("--levels", type=click.IntRange(1, 4), default=2, help="Scales that have blocks.")
 @click.option("--design", type=click.Choice([*BLOCKS, "fcn"]), default="msr", help="The others are for comparison.")
 @click.option("--members", type=click.IntRange(1, 8), default=1, help="Networks to average; each adds its own time.")
+@click.option(
+    "--smoothing",
+    type=click.Choice(["edge-aware", "none"]),
+    default="edge-aware",
+    help="With none the network stands alone: it maps faster, and is less accurate on new ground.",
+)
 @scene_recipe
-def command(run: Run, data: LabelledScene, width: int, levels: int, design: str, members: int) -> Trained:
+def command(
+    run: Run, data: LabelledScene, width: int, levels: int, design: str, members: int, smoothing: str
+) -> Trained:
     """Train MSR-Unet on a SAR scene. After an interruption, the same command resumes."""
     features, classes = LogCoherence.fit(np.hstack(data.means(1)), data.scene.polarimetry), len(data.classes)
     torch.manual_seed(run.schedule.seed)
@@ -49,7 +68,7 @@ def command(run: Run, data: LabelledScene, width: int, levels: int, design: str,
         for _ in range(members)
     ]
     first = networks[0]
-    network = Ensemble(networks) if members > 1 else first
+    network: nn.Module = Ensemble(networks) if members > 1 else first
     tiling = Tiling(
         halo=first.halo + features.halo,
         alignment=first.alignment,
@@ -73,13 +92,24 @@ def command(run: Run, data: LabelledScene, width: int, levels: int, design: str,
         return total / max(len(targets), 1)
 
     fit_on_scene(run, data, network, features, tiling, batch_loss)
+    notes = [METHOD if design == "msr" else f"The design `{design}`, which MSR-Unet is compared with."]
+    if is_smoothed := smoothing != "none":
+        share = REGION_SHARE if sampler.has_regions else POINT_SHARE
+        network = Blend(networks, _fit_perceptron(data), share).eval()
+        features = GuidedLogCoherence(features.window, features.reference_powers, features.polarimetry)
+        tiling = tiling.model_copy(update={"halo": max(tiling.halo, features.halo) + SMOOTHING_HALO, "stride": 1})
+        notes.append(BLEND.format(share))
     stated: dict[str, JsonValue] = {
         "width": width,
         "levels": levels,
         "members": members,
         "parameters": count_parameters(network),
     }
-    note = METHOD if design == "msr" else f"The design `{design}`, which MSR-Unet is compared with."
-    return Trained(
-        export_for_tiles(network, data, features, tiling), features, tiling, [note], stated | run.schedule.parameters
-    )
+    weights = export_for_tiles(network, data, features, tiling)
+    return Trained(weights, features, tiling, notes, stated | run.schedule.parameters, is_smoothed)
+
+
+def _fit_perceptron(data: LabelledScene) -> Perceptron:
+    samples = gather_samples(data)
+    with threadpool_limits(1):
+        return Perceptron.fit(samples.rows, samples.classes, power_features(data.scene.polarimetry))
