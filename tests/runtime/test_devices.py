@@ -45,7 +45,7 @@ def test_a_session_never_falls_back_on_the_cpu():
 
 @pytest.mark.skipif(not HAS_GPU, reason="this machine has no GPU that ONNX Runtime can use")
 def test_cuda_agrees_with_the_cpu():
-    batch = np.random.default_rng(0).standard_normal((1, 10, 128, 96), np.float32)
+    batch = np.random.default_rng(0).standard_normal((1, 28, 128, 96), np.float32)
     on_gpu, on_cpu = (Network(BUNDLE.weights(), device)(batch) for device in ("cuda:0", "cpu"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
 

@@ -8,6 +8,7 @@ import click
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import BUNDLED
+from feedhorn.bundles.colors import BLUE
 from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import write_bundle
@@ -41,7 +42,7 @@ MODELS = {
     },
 }
 COLORS = {
-    "water": "#1f66d0",
+    "water": BLUE,
     "forest": "#14532d",
     "lucerne": "#2fd6a8",
     "grass": "#7fd12e",
