@@ -18,6 +18,7 @@ from feedhorn.client.inputs import Sendable
 from feedhorn.client.upload import Upload
 from feedhorn.jobs.status import Job
 from feedhorn.tasks.base import ModelDescription, Task
+from feedhorn.urls import Url
 
 JOB_BYTES = 2**26  # a scene of this size becomes a job
 RETRY_SECONDS = 300  # how long to retry a server that is overloaded, or unreachable during a job
@@ -44,9 +45,21 @@ class Remote:
     def delete_model(self, name: str) -> None:
         self._request("DELETE", _model_route(name))
 
+    def export_model(self, name: str) -> bytes:
+        return self._request("GET", f"{_model_route(name)}/bundle").content
+
+    def import_model(self, file: Sendable, name: str, overwrite: bool) -> ModelDescription:
+        upload = Upload([file], self._progress)
+        request: dict[str, Any] = {"params": {"overwrite": overwrite}, "content": upload, "headers": upload.headers}
+        return _description(self._request("PUT", _model_route(name), **request).json())
+
     @contextmanager
-    def send(self, task: Task, verb: str, files: Sequence[Sendable], options: Mapping[str, str]) -> Iterator[RawReply]:
-        route, upload = task.route(task.operation(verb)), Upload(files, self._progress)
+    def send(
+        self, task: Task, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, str]
+    ) -> Iterator[RawReply]:
+        urls = [file.with_query() for file in files if isinstance(file, Url)]
+        upload = Upload([file for file in files if not isinstance(file, Url)], self._progress)
+        route = task.route(task.operation(verb))
         with tempfile.SpooledTemporaryFile(MEMORY_BYTES) as content:
 
             def download(response: httpx.Response) -> None:
@@ -57,7 +70,9 @@ class Remote:
                 content.seek(0)
 
             request: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
-            if task.takes_scenes and (upload.size >= JOB_BYTES or "path" in options):
+            if urls:
+                request["params"] = {**options, "url": urls}
+            if task.takes_scenes and (urls or upload.size >= JOB_BYTES or "path" in options):
                 response = self._as_job(route, request, download)
             else:
                 response = self._request("POST", route, download, **request)

@@ -1,5 +1,6 @@
 """The types in which a task declares its operations, their options and their replies."""
 
+import html
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,9 @@ ENCODINGS = {
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
     "csv": Encoding("text/csv; charset=utf-8", (".csv",)),
+    "html": Encoding("text/html; charset=utf-8", (".html",)),
+    "geojson": Encoding("application/geo+json", (".geojson",)),
+    "gpkg": Encoding("application/geopackage+sqlite3", (".gpkg",)),
     "json": Encoding("application/json", (".json",)),
 }
 
@@ -91,7 +95,19 @@ class ModelDescription(Manifest):
         return {key: fields[key] for key in ("name", "accuracy", "classes") if key in fields} | fields
 
     def __repr__(self) -> str:
-        return f"<{self.task} model {self.name}: {self.description}>"
+        accuracy = f"\n{self.accuracy.summary}" if self.accuracy else ""
+        return f"<{self.task} model {self.name}: {self.description}{accuracy}>"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        title = f"<p><b>{html.escape(self.name)}</b>: {html.escape(self.description)}</p>"
+        accuracy = f"<p>{html.escape(self.accuracy.summary)}</p>" if self.accuracy else ""
+        classes = " &emsp;".join(
+            f'<span style="color:{entry.color}">&#9632;</span>&nbsp;{html.escape(entry.name)}' for entry in self.classes
+        )
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        return f"{title}{accuracy}<p>{classes}</p><ul>{notes}</ul>"
 
 
 Reply = FileReply | MemoryReply | BaseModel
@@ -126,6 +142,7 @@ class Operation(Generic[OptionsT]):
     document: type[BaseModel] | None = None  # the reply in JSON
     small: SmallInput[OptionsT] | None = None
     parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
+    required_parts: tuple[str, ...] = ()
     check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
 
     @property
@@ -156,4 +173,6 @@ class Task:
         return f"/v1/{self.name}/{operation.verb}"
 
     def describe(self, bundle: Bundle) -> ModelDescription:
-        return ModelDescription(name=bundle.name, route=self.route(self.predict), **dict(bundle.manifest))
+        fields = dict(bundle.manifest)
+        fields["familiar"] = None  # as in JSON, so that a description is the same here and from a server
+        return ModelDescription(name=bundle.name, route=self.route(self.predict), **fields)
