@@ -31,7 +31,7 @@ from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_t
 
 SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
 LABEL_SMOOTHING, REGION_MUON_FACTOR = 0.02, 3
-POINT_SHARE, REGION_SHARE = 0.75, 0.25  # of the network in a blend: beyond a few regions, the perceptron is surer
+POINT_SHARE, REGION_SHARE = 0.75, 0.25  # of the network in a blend, by the kind of labels
 METHOD = (
     "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
     "convolutions have several kernel sizes and dense links. The sizes (3 and 5), the two strided dense layers before "
@@ -52,7 +52,7 @@ BLEND = (
     "--smoothing",
     type=click.Choice(["edge-aware", "none"]),
     default="edge-aware",
-    help="With none the network stands alone: it maps faster, and is less accurate on new ground.",
+    help="With none the network stands alone: it maps faster, and follows field edges less well.",
 )
 @scene_recipe
 def command(
