@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedhorn.core.console import EXISTING, Commands, task_options
+from feedhorn.core.text import one_line
 
 if TYPE_CHECKING:
     from feedhorn.client import Client
@@ -46,6 +47,7 @@ def main() -> None:
 @main.command()
 @click.option("--host", help="[default: 127.0.0.1]")
 @click.option("--port", type=int, help="[default: 8000]")
+@click.option("--root-path", metavar="/PATH", help="The path under which a proxy serves this.")
 @click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
 @job_workers_option
 @threads_option
@@ -94,7 +96,26 @@ def models(**settings: Any) -> None:
     bundles = Catalog(loaded.models, loaded.fitted_dir).bundles
     width = max(map(len, bundles), default=0)
     for name, bundle in bundles.items():
-        click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {bundle.manifest.description}")
+        click.echo(f"{name:{width}}  {bundle.manifest.task:6}  {one_line(bundle.manifest.description)}")
+
+
+@main.command("check-device")
+@click.argument("names", metavar="[MODEL]...", nargs=-1)
+@click.option("--seconds", type=click.FloatRange(0), default=3, show_default=True, help="Of load on each model.")
+@click.option("--device", metavar="cuda[:N]|cpu", help="[default: cuda]")
+@data_dir_option
+@models_option
+def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> None:
+    """Check the models' scores, memory and speed on a GPU, with simulated inputs. The exit status is 1 on a failure."""
+    from feedhorn.cli.device_check import check_device
+    from feedhorn.runtime.devices import select_devices
+    from feedhorn.runtime.engine import open_engine
+
+    asked = _settings(settings).device
+    device = select_devices("cuda" if asked == "auto" else asked)[0]
+    with open_engine(_settings({**settings, "device": "cpu"})) as engine:
+        if not check_device(engine, device, names, seconds):
+            raise SystemExit(1)
 
 
 @main.command("export")

@@ -129,7 +129,7 @@ class LabelledScene:
 
 
 def _fields(positions: Array, width: int) -> Array:
-    """For each flat position of a class, the number of its field: labels in touching cells, as `fit` groups them."""
+    """For each flat position of a class, the number of its field: labels in touching cells are one field."""
     rows, columns = (axis // CELL for axis in np.divmod(positions, width))
     is_labelled = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     is_labelled[rows, columns] = True

@@ -14,7 +14,6 @@ from feedhorn.bundles.manifest import Tiling
 from feedhorn.radar.scenes.features import GuidedLogCoherence, LogCoherence
 from feedhorn.radar.scenes.guide import SMOOTHING_HALO
 from feedhorn.radar.scenes.perceptron import Perceptron
-from feedhorn.radar.scenes.pixel_features import power_features
 from feedhorn.scenes.scene import cached
 from feedhorn.tasks.polsar.classifier import tile_pixels
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
@@ -112,4 +111,4 @@ def command(
 def _fit_perceptron(data: LabelledScene) -> Perceptron:
     samples = gather_samples(data)
     with threadpool_limits(1):
-        return Perceptron.fit(samples.rows, samples.classes, power_features(data.scene.polarimetry))
+        return Perceptron.fit(samples.rows, samples.classes, data.scene.polarimetry)
