@@ -74,6 +74,21 @@ class GuidedFeatures:
         return Guide.of(planes, self.polarimetry).features()
 
 
+@dataclass(frozen=True)
+class GuidedLogCoherence(LogCoherence):
+    """Those of `LogCoherence`, followed by those of a `Guide`."""
+
+    name: ClassVar[str] = "log-coherence-and-edge-aware-means"
+
+    @property
+    def halo(self) -> int:
+        return max(super().halo, FEATURE_HALO)
+
+    def __call__(self, planes: Floats, guide: Guide | None = None) -> Floats:
+        guide = guide or Guide.of(planes, self.polarimetry)
+        return np.concatenate([super().__call__(planes), guide.pixels, guide.means])
+
+
 @kernel
 def _powers_and_coherences(
     planes: Floats, diagonal: Array, off_diagonal: Array, window: int, reference: Floats, out: Floats

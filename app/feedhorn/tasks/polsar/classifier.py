@@ -18,7 +18,7 @@ from feedhorn.pipeline.plan import Outputs, Plan, Stage, TileOutputs
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.labelling import best_classes, enlarged, softmax
 from feedhorn.radar.scenes import familiarity
-from feedhorn.radar.scenes.features import GuidedFeatures, LogCoherence
+from feedhorn.radar.scenes.features import GuidedFeatures, GuidedLogCoherence, LogCoherence
 from feedhorn.radar.scenes.guide import Guide
 from feedhorn.radar.scenes.paper_features import ScaledBands
 from feedhorn.radar.scenes.perceptron import sharpen
@@ -57,7 +57,8 @@ class Classifier:
         manifest = model.bundle.manifest
         if manifest.tiling is None:
             raise BadBundle(f"{model.bundle.name} must state its tiling.")
-        kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures]
+        kinds: list[type[Features]] = [LogCoherence, ScaledBands, GuidedFeatures, GuidedLogCoherence]
+        is_ensemble = manifest.training.recipe == "perceptron" or manifest.training.parameters.get("members", 1) != 1
         return cls(
             load_features(model.bundle, kinds),
             model.network,
@@ -67,7 +68,7 @@ class Classifier:
             dates=len(manifest.dates) if manifest.dates else 1,
             familiar=manifest.familiar,
             name=model.bundle.name,
-            gives_votes=manifest.training.recipe == "perceptron" and manifest.smoothing is None,
+            gives_votes=is_ensemble and manifest.smoothing is None,
         )
 
     @property
@@ -147,7 +148,8 @@ class Classifier:
             features = guide.features()
             scores = self._pixel_scores(features)
         else:
-            features = self.features(planes)
+            own = self.features
+            features = own(planes, guide) if isinstance(own, GuidedLogCoherence) else own(planes)
             scores = self.network(features[None])[0]
         stride = self.tiling.stride
         if len(scores) != len(self.classes) or scores.shape[2] * stride != features.shape[2]:

@@ -25,7 +25,7 @@ METHOD = (
 
 def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     """The model that learns from all labels, and the result of cross-validation over whole fields."""
-    polarimetry, samples = data.scene.polarimetry, _gather(data)
+    polarimetry, samples = data.scene.polarimetry, gather_samples(data)
     with threadpool_limits(1):  # BLAS threads spin while they wait, which on busy cores takes ten times the CPU
         fitted = Perceptron.fit(samples.rows, samples.classes, polarimetry)
         held_out = estimate(samples, polarimetry, data.workspace.threads.map)
@@ -40,7 +40,7 @@ def train(data: LabelledScene) -> tuple[Trained, Confusion]:
     return trained, Confusion(tuple(entry.name for entry in data.classes), held_out.counts)
 
 
-def _gather(data: LabelledScene) -> Samples:
+def gather_samples(data: LabelledScene) -> Samples:
     scene = data.scene
 
     def from_tile(tile: Tile) -> Samples:
