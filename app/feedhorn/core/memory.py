@@ -19,9 +19,9 @@ from feedhorn.errors import FeedhornError, TooLarge, Unavailable
 Result = TypeVar("Result")
 
 SLIGHT_BYTES = 2**22  # so much is not counted
-TRIM_BYTES = 2**29  # after work that needed more, freed memory goes back to the system
 POLL_SECONDS = 0.05
 
+trimmers: list[Callable[[], None]] = []  # each frees what a library keeps for later use
 _claim: ContextVar["Claim | None"] = ContextVar("claim", default=None)
 
 
@@ -33,11 +33,11 @@ class Shortage(Unavailable):
 def need(purpose: str, size: int, *, is_rough: bool = False) -> None:
     """Claim `size` bytes until the work ends, or raise `Shortage`, or `TooLarge` if they can never be free.
 
-    In one thread, needs of one purpose follow each other, so only the largest counts. A rough need is cut to half the
-    budget, so that a generous guess refuses nothing.
+    In one thread, needs of one purpose follow each other, so only the largest counts. A rough need is cut to what
+    the budget holds, so that a generous guess refuses nothing.
     """
     if claim := _claim.get():
-        claim.need(purpose, min(size, claim.budget.size // 2) if is_rough else size)
+        claim.need(purpose, size, is_rough)
 
 
 def can_spare(size: int) -> bool:
@@ -51,7 +51,7 @@ class Claim:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self._needs: dict[tuple[str, int], int] = {}
+        self._needs: dict[tuple[str, int, bool], int] = {}  # by purpose, thread and roughness
         self._needed = 0  # the most that any attempt has needed
         self._spared = 0
         self._units: list[int] = []
@@ -68,8 +68,8 @@ class Claim:
             raise
         finally:
             _claim.reset(token)
-            if self._needed > min(TRIM_BYTES, self.budget.size // 4):
-                _trim_heap()
+            if self._needed > self.budget.size // 4:
+                _trim()
 
     def renew(self) -> bool:
         """Try to get all that the last attempt needed."""
@@ -95,16 +95,16 @@ class Claim:
             self.budget.give_back(self._units[count:])
             del self._units[count:]
 
-    def need(self, purpose: str, size: int) -> None:
-        key = purpose, threading.get_ident()
+    def need(self, purpose: str, size: int, is_rough: bool) -> None:
+        key = purpose, threading.get_ident(), is_rough
         with self._lock:
             needs = self._needs | {key: max(size, self._needs.get(key, 0))}
-            if (total := sum(needs.values())) > self.budget.size:
+            if (total := sum(part for (*_, rough), part in needs.items() if not rough)) > self.budget.size:
                 raise TooLarge(
                     f"The input needs {total >> 20:,} MiB of memory or more, and the service has "
                     f"{self.budget.size >> 20:,} MiB for requests. Send a smaller one, or give the service more memory."
                 )
-            self._needs, self._needed = needs, max(total, self._needed)
+            self._needs, self._needed = needs, max(min(sum(needs.values()), self.budget.size), self._needed)
             if not self._hold(self._needed + self._spared):
                 raise Shortage
 
@@ -126,7 +126,9 @@ def _units_for(size: int) -> int:
     return math.ceil(size / UNIT_BYTES) if size > SLIGHT_BYTES else 0
 
 
-def _trim_heap() -> None:
-    """glibc keeps freed memory in a heap for each thread, where no other thread or process can use it."""
+def _trim() -> None:
+    """Return freed memory to the system. glibc keeps it in a heap for each thread, where no other can use it."""
+    for trimmer in trimmers:
+        trimmer()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

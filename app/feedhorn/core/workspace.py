@@ -20,7 +20,7 @@ from feedhorn.errors import BadInput, DiskFull, TooLarge
 
 SLIGHT_BYTES = 2**20  # may be written however little is free
 CACHE_BYTES = 384 * 2**20
-TILE_BYTES, PIXEL_BYTES, LAYER_BYTES = 192 * 2**20, 160, 12  # of memory, in the work on one tile
+TILE_BYTES, PIXEL_BYTES, LAYER_BYTES = 360 * 2**20, 450, 12  # of memory, in the work on one tile
 DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
 Item = TypeVar("Item")

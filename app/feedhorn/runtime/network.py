@@ -1,10 +1,13 @@
 """An ONNX network on one device."""
 
 import re
+from functools import cache
 
+import numpy as np
 import onnxruntime
 
 from feedhorn.core.arrays import Floats
+from feedhorn.core.memory import trimmers
 from feedhorn.errors import BadBundle, DeviceUnavailable, OutOfDeviceMemory
 
 CPU = "cpu"
@@ -48,6 +51,25 @@ class Network:
                 raise OutOfDeviceMemory("The device is out of memory. Try again shortly.") from error
             raise
         return output
+
+
+def _shrink_arena() -> None:
+    """Free the arena's unused blocks. ONNX Runtime does that only at the end of a run, so run a network on nothing."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    _identity().run(None, {"x": np.zeros(0, np.float32)}, options)
+
+
+trimmers.append(_shrink_arena)
+
+
+@cache
+def _identity() -> onnxruntime.InferenceSession:
+    from onnx.parser import parse_model  # slow to import
+
+    header = f'<ir_version: {IR_VERSION}, opset_import: ["": {OPSET}]>'
+    model = parse_model(header + "identity (float[n] x) => (float[n] y) {y = Identity(x)}")
+    return Network(model.SerializeToString())._session
 
 
 def _cpu_session(weights: bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
