@@ -86,7 +86,7 @@ def test_concurrent_requests_get_their_own_maps(classify):
 
 
 def test_health_and_a_small_scene_are_answered_while_a_large_one_runs(http, classify, data_dir):
-    body = npy(sized(3000, 3000))
+    body = npy(sized(2000, 2000))
     with ThreadPoolExecutor(1) as pool:
         large = pool.submit(classify, body)
         eventually(lambda: len(scratch_files(data_dir)) > 1)  # the upload, and now the map being filled

@@ -95,7 +95,8 @@ def test_polygons_in_another_system_or_in_pixels_fit_a_model(qgis):
         assert read(report)[0, [20, 20, 70], [20, 70, 20]].tolist() == [
             report["classes"][name] for name in fields.REGIONS
         ]
-        assert report["ACCURACY"] > 0.9
+        assert report["ACCURACY"] is None
+        assert "each class has a single field" in report["log"]
     assert "exists" in again["log"]
 
 

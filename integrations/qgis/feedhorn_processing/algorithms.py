@@ -141,7 +141,7 @@ class Fit(SceneAlgorithm):
         self.addParameter(core.QgsProcessingParameterString("NAME", "The new model's name"))
         self.addParameter(core.QgsProcessingParameterBoolean("OVERWRITE", "Replace a model of that name", False))
         self.addOutput(core.QgsProcessingOutputString("MODEL", "Model"))
-        self.addOutput(core.QgsProcessingOutputNumber("ACCURACY", "Overall accuracy on labels that lie apart"))
+        self.addOutput(core.QgsProcessingOutputNumber("ACCURACY", "Overall accuracy on fields that were left out"))
 
     def work(self, job: Job) -> dict[str, Any]:
         name, field, labels = job.get("String", "NAME").strip(), job.get("String", "FIELD"), job.folder / "labels"
@@ -150,8 +150,7 @@ class Fit(SceneAlgorithm):
             raise Failure(f"The polygons have no field {field!r}.")
         write_labels(source, field, job.layer.crs() if job.layer.isValid() else None, job.context, labels)
         job.run("fit", ("labels", "the polygon layer", labels), name=name, overwrite=job.get("Bool", "OVERWRITE"))
-        accuracies = [
-            figure["metrics"]["overall_accuracy"] for figure in json.loads(job.result.read_bytes())["figures"]
-        ]
+        accuracy = json.loads(job.result.read_bytes())["accuracy"]
+        job.service.feedback.pushInfo(accuracy["summary"])
         job.run("classify", model=name)
-        return {"MODEL": name, "ACCURACY": accuracies[0] if accuracies else None}
+        return {"MODEL": name, "ACCURACY": accuracy["overall_accuracy"]}
