@@ -36,6 +36,7 @@ SMALL_PER_ITERATION = 16  # so many start in one iteration of the event loop
 LARGE_AT_ONCE = 8  # they share the engine's threads, and further ones wait
 MEMORY_SECONDS = 30  # how long a request waits for memory
 PIECE_BYTES = 2**20  # of a response
+OVERLOADED = "The service is overloaded. Try again shortly."
 
 Result = TypeVar("Result")
 
@@ -62,7 +63,11 @@ class Slot:
 
 
 class Lanes:
-    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503."""
+    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503.
+
+    They share the cores, so they share an overload too: while the event loop's lane is full, the lane of threads admits
+    a request only if it is idle. Otherwise it would take all its arrivals, and leave the loop time only to refuse.
+    """
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
@@ -134,6 +139,8 @@ class Lanes:
 
     @contextmanager
     def _admitted_to_threads(self, request: Request) -> Iterator["_ThreadRunner"]:
+        if self._small_limit.is_full and self._large_limit.count:
+            raise Unavailable(OVERLOADED)
         with self._large_limit, metrics.QUEUE.track_inprogress():
             claim = Claim(self._budget)
             try:
@@ -206,15 +213,19 @@ class _Limit:
     """Counts the requests inside a `with` block, and refuses those past the limit."""
 
     def __init__(self, size: int) -> None:
-        self._free = size
+        self._size, self.count = size, 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.count == self._size
 
     def __enter__(self) -> None:
-        if not self._free:
-            raise Unavailable("The service is overloaded. Try again shortly.")
-        self._free -= 1
+        if self.is_full:
+            raise Unavailable(OVERLOADED)
+        self.count += 1
 
     def __exit__(self, *_: object) -> None:
-        self._free += 1
+        self.count -= 1
 
 
 class _ClosingResponse(Response):

@@ -14,7 +14,9 @@ CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"
 OPSET, IR_VERSION = 18, 10  # of the networks that this project writes
 OUT_OF_MEMORY = re.compile("Failed to allocate memory|smaller than requested bytes|out of memory|_ALLOC_FAILED")
+ERRORS_ONLY = 3  # on a GPU, ONNX Runtime's harmless warnings would come out in colour among the JSON log's lines
 
+onnxruntime.set_default_logger_severity(ERRORS_ONLY)
 # An arena keeps its peak, so all networks share one.
 onnxruntime.create_and_register_allocator(
     onnxruntime.OrtMemoryInfo(
