@@ -16,3 +16,8 @@ def kernel(function: Function) -> Function:
 def reordering_kernel(function: Function) -> Function:
     """A `kernel` that may add in any order, so that its sums run on vectors."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}))
+
+
+def fusing_kernel(function: Function) -> Function:
+    """A `kernel` that may multiply and add in one instruction."""
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"contract"}))

@@ -71,7 +71,7 @@ class GuidedFeatures:
     polarimetry: Polarimetry
 
     def __call__(self, planes: Floats) -> Floats:
-        return Guide.of(planes, self.polarimetry).features()
+        return Guide.of(planes, self.polarimetry).features
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class GuidedLogCoherence(LogCoherence):
 
     def __call__(self, planes: Floats, guide: Guide | None = None) -> Floats:
         guide = guide or Guide.of(planes, self.polarimetry)
-        return np.concatenate([super().__call__(planes), guide.pixels, guide.means])
+        return np.concatenate([super().__call__(planes), guide.features])
 
 
 @kernel

@@ -18,7 +18,6 @@ OWN_WEIGHT = 3.0  # of a pixel among its eight neighbours, in the blur that the 
 MEAN_PASSES = ((1, 0.4), (2, 0.15), (4, 0.07), (7, 0.05))
 SMOOTHING_PASSES = ((14, 0.02), (7, 0.03), (4, 0.05), (2, 0.1), (1, 0.2))
 ENOUGH_FEATURES = 9  # with fewer, speckle passes for an edge more often, and the tolerances are wider
-CLASSES_AT_ONCE = 16
 
 FEATURE_HALO = NOISE_REACH + sum(NOISE_PASSES) + sum(reach for reach, _ in MEAN_PASSES[1:])
 SMOOTHING_HALO = sum(reach for reach, _ in SMOOTHING_PASSES)
@@ -32,41 +31,43 @@ class Guide:
     Distances are measured against the speckle and texture nearby, so nothing needs fitting to a sensor or a scene.
     """
 
-    pixels: Floats
-    means: Floats
+    features: Floats  # what a classifier takes: the pixels' features, then their means
     strictness: Floats  # one over the squared distance that noise puts between two pixels
     valid: Floats
 
     @classmethod
     def of(cls, planes: Floats, polarimetry: Polarimetry) -> Self:
-        """Exact from `FEATURE_HALO` pixels inside a tile."""
+        """Make a tile's guide, which is exact from `FEATURE_HALO` pixels inside the tile."""
         valid = (polarimetry.span(planes) > 0).astype(np.float32)
         pixels = pixel_features(planes, polarimetry)
         noise = roughness(pixels, valid, NOISE_REACH) + np.float32(LEAST_NOISE * len(pixels))
         strictness = np.reciprocal(noise)[None]  # edges hardly move a mean of reciprocals
         for reach in NOISE_PASSES:
             strictness = plain_mean(strictness, valid, reach)
-        means, edges = pixels, plain_mean(pixels, valid, 1, OWN_WEIGHT)
+        features = np.empty((2 * len(pixels), *valid.shape), np.float32)
+        features[: len(pixels)] = pixels
+        means, source, edges = features[len(pixels) :], pixels, plain_mean(pixels, valid, 1, OWN_WEIGHT)
         for reach, tolerance in MEAN_PASSES:
-            widened = np.float32(tolerance * _slack(pixels) ** 0.5)
-            means = edges = guided_mean(means, valid, reach, edges, strictness[0] / widened)
-        return cls(pixels, means, strictness[0], valid)
+            guided_mean(source, valid, reach, edges, strictness[0], tolerance * _slack(pixels) ** 0.5, out=means)
+            source = edges = means
+        return cls(features, strictness[0], valid)
 
-    def features(self) -> Floats:
-        """What a classifier takes: the pixels' features, then their means."""
-        return np.concatenate([self.pixels, self.means])
+    @property
+    def pixels(self) -> Floats:
+        return self.features[: len(self.features) // 2]
+
+    @property
+    def means(self) -> Floats:
+        return self.features[len(self.features) // 2 :]
 
     def smooth(self, probabilities: Floats) -> Floats:
         """Average finite (classes, H, W) probabilities within fields, in place, and zero them at nodata.
 
         The result is exact `SMOOTHING_HALO` pixels inside the part where both they and the guide are.
         """
-        for start in range(0, len(probabilities), CLASSES_AT_ONCE):
-            group = probabilities[start : start + CLASSES_AT_ONCE]
-            for reach, tolerance in SMOOTHING_PASSES:
-                widened = np.float32(tolerance * _slack(self.pixels))
-                group = guided_mean(group, self.valid, reach, self.means, self.strictness / widened)
-            probabilities[start : start + CLASSES_AT_ONCE] = group
+        means, slack = self.means, _slack(self.means)
+        for reach, tolerance in SMOOTHING_PASSES:
+            guided_mean(probabilities, self.valid, reach, means, self.strictness, tolerance * slack, out=probabilities)
         return probabilities
 
 

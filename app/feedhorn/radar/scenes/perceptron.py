@@ -14,6 +14,7 @@ from feedhorn.radar.scenes.variation import vary
 
 HIDDEN, STEPS, BATCH, EPOCHS = 48, 800, 256, 2  # for each half, with up to `FEW_CLASSES`
 FEW_CLASSES = 16
+LEAN_HIDDEN = 8  # at most so many hidden units for each feature or class, since a map's time grows with them
 RATE, WARM_UP, DECAY, SMOOTHING = 0.02, 30, 0.02, 0.1
 BALANCE = 0.85  # 0 draws rows evenly, 1 draws classes evenly
 SCALE, LEAST_SPREAD = 1.5, 0.1  # one scale for all features, so that a quiet one is not magnified
@@ -60,7 +61,8 @@ class Perceptron:
     def _fit_half(cls, rows: Floats, targets: Array, centres: Floats, polarimetry: Polarimetry, rng: Generator) -> Self:
         counts = np.bincount(targets)
         effort = max(len(counts) / FEW_CLASSES, 1) ** 0.5
-        steps, hidden = round(STEPS * effort), round(HIDDEN * effort)
+        steps = round(STEPS * effort)
+        hidden = min(round(HIDDEN * effort), LEAN_HIDDEN * max(rows.shape[1], len(counts)))
         chances = counts[targets] ** -BALANCE
         chosen = rng.choice(len(rows), steps // EPOCHS * BATCH, p=chances / chances.sum())
         centre = rows.mean(axis=0)

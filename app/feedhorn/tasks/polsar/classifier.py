@@ -145,7 +145,7 @@ class Classifier:
         """A tile's class scores, and their stride. Smoothed ones are probabilities."""
         guide = Guide.of(planes, self.features.polarimetry) if self.is_smoothed else None
         if guide and isinstance(self.features, GuidedFeatures):
-            features = guide.features()
+            features = guide.features
             scores = self._pixel_scores(features)
         else:
             own = self.features
