@@ -51,10 +51,12 @@ $(BIN)/pip:
 
 .venv/.serving: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q app
 	touch $@
 
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[train,dev]'
+	$(BIN)/python -m compileall -q app training
 	touch $@ .venv/.serving
 
 .venv/.peers: pyproject.toml | $(BIN)/pip  # apart, since the peers need older versions than ours of some libraries

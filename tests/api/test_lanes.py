@@ -19,6 +19,7 @@ from feedhorn.api.worker import Worker
 from feedhorn.errors import TooLarge
 from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
+from feedhorn.tasks.trial import try_out
 from harness.bodies import mat, npy, npz, zipped
 from tests.support.chips import CHIP, COMPLEX, picture
 from tests.support.echoes import simulated
@@ -31,6 +32,8 @@ BLANK = np.zeros((1000, 1000), np.uint8)  # a few kilobytes once compressed
 @pytest.fixture(scope="module")
 def worker(data_dir):
     with closing(Worker(Settings(threads=2, max_queue=1), "cpu")) as worker:
+        for name in ("mstar-robust", "echo-fusion", "isar-pix2pix"):  # so that no warm-up is among the runs
+            try_out(worker.engine, worker.engine.catalog.get(name))
         yield worker
 
 
@@ -163,6 +166,16 @@ async def test_the_router_answers_as_the_shortcut_does(client, worker, monkeypat
         expected.headers,
         expected.content,
     )
+
+
+@pytest.mark.asyncio
+async def test_an_overload_of_chips_leaves_the_thread_lane_one_request():
+    with closing(Worker(Settings(threads=2, max_queue=4), "cpu")) as worker:
+        async with client_of(worker) as client:
+            chips = [client.post(CHIPS, content=npy(CHIP)) for _ in range(40)]
+            chunked_chips = [client.post(CHIPS, content=chunked(npy(CHIP))) for _ in range(3)]
+            statuses = [reply.status_code for reply in await asyncio.gather(*chips, *chunked_chips)]
+    assert statuses == 32 * [200] + 8 * [503] + [200, 503, 503]
 
 
 @pytest.mark.asyncio

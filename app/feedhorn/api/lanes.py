@@ -28,6 +28,7 @@ from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks.base import Operation, Options, Reply, SmallInput
+from feedhorn.tasks.trial import try_out
 
 SMALL_BYTES = 2**20  # a longer body is never held in memory
 SMALL_FILES = 4  # more in one request would hold up the event loop
@@ -74,6 +75,7 @@ class Lanes:
         self._small_bytes = min(SMALL_BYTES, settings.max_upload_bytes)
         self._small_limit = _Limit(SMALL_QUEUE_FACTOR * settings.max_queue)
         self._small_pace = asyncio.Semaphore(SMALL_PER_ITERATION)
+        self._warming = asyncio.Lock()
         self._large_limit = _Limit(settings.max_queue)
         self._executor = ThreadPoolExecutor(LARGE_AT_ONCE, "feedhorn-scene")
         self._budget, self._memory_queue = process_budget(), asyncio.Lock()
@@ -100,6 +102,8 @@ class Lanes:
                 async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
                     await asyncio.sleep(0)
                 body = unpack(await request.body())
+                if body and (model := getattr(body.options, "model", None)):
+                    await self._warm_up(model)
                 if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
                     request.scope["in_memory"] = True  # for the log
                     return await self._on_event_loop(operation.small, body)
@@ -111,6 +115,14 @@ class Lanes:
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
         self._resources.close()
+
+    async def _warm_up(self, model: str) -> None:
+        """Run a model on its sample in a thread before its first use, since loading it would hold up the event loop."""
+        bundle = self._engine.catalog.get(model)
+        if not bundle.is_warm.is_set():
+            async with self._warming:
+                if not bundle.is_warm.is_set():
+                    await asyncio.to_thread(try_out, self._engine, bundle)
 
     async def _on_event_loop(self, small: SmallInput[Any], body: UnpackedBody) -> Response:
         calls = [small.run(file, body.options, self._engine) for file in body.files]

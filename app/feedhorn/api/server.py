@@ -16,6 +16,7 @@ from filelock import BaseFileLock
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from feedhorn.api.precompile import precompiling
 from feedhorn.api.sockets import worker_sockets
 from feedhorn.core.logs import start_logging
 from feedhorn.core.memory_budget import sharing_memory
@@ -66,7 +67,8 @@ def serve(settings: Settings) -> bool:
         pool, limit = WorkerPool(settings, devices, Path(shared, JOBS_READY)), memory_limit(settings.max_memory_bytes)
         with config.bind_socket() as listener, sharing_memory(limit, workers + pool.size):
             supervisor = _Supervisor(config, listener, pool)
-            supervisor.run()
+            with precompiling(Path(shared, "precompiling")):
+                supervisor.run()
     return all(process.exitcode != STARTUP_FAILURE for process in supervisor.processes)
 
 

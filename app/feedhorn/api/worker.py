@@ -40,7 +40,7 @@ class Worker:
         return Jobs(self.settings)
 
     def warm_up(self) -> None:
-        """Run each model once, leaving out the broken ones, and start to watch the models' folder."""
+        """Try each of the operator's own models, leave out the broken ones, and start to watch their folder."""
         engine = self.engine
         engine.catalog.vet(partial(try_out, engine))
         threading.Thread(target=self._watch_models, daemon=True).start()

@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ class Bundle:
     directory: Path
     manifest: Manifest
     loaded: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # models, by device
+    is_warm: Event = field(default_factory=Event, init=False, repr=False, compare=False)  # it has run in this process
 
     @classmethod
     def open(cls, directory: Path) -> Self:

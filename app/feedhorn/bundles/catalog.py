@@ -75,9 +75,7 @@ class Catalog:
             raise UnknownModel(f"There is no fitted model {name!r}.")
 
     def vet(self, validate: Callable[[Bundle], None]) -> None:
-        """Check every installed bundle with `validate`, now and when it changes. A bundle that fails is not served."""
-        for bundle in self._bundled.values():
-            validate(bundle)
+        """Check each bundle in `extra` with `validate`, now and when it changes. A bundle that fails is not served."""
         self._validate, self.installed, self._seen = validate, self._bundled, {}
         self.refresh()
         self._is_serving = True

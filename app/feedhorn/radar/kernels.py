@@ -21,3 +21,14 @@ def reordering_kernel(function: Function) -> Function:
 def fusing_kernel(function: Function) -> Function:
     """A `kernel` that may multiply and add in one instruction."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"contract"}))
+
+
+def is_first_run() -> bool:
+    """Say whether this is the first call since the package was installed, when no kernel is in the cache yet."""
+    probe = numba.njit(_nothing, cache=True)
+    probe()
+    return not probe.stats.cache_hits
+
+
+def _nothing() -> None:
+    pass

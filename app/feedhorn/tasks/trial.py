@@ -1,4 +1,4 @@
-"""Runs a bundle on its sample, so that no request waits for loading and a broken bundle is not offered."""
+"""Runs a bundle on its sample, to load and compile what it needs, and to find out whether it is broken."""
 
 import sys
 from dataclasses import replace
@@ -18,9 +18,11 @@ def run_sample(engine: Engine, bundle: Bundle, workspace: Workspace) -> None:
 
 
 def try_out(engine: Engine, bundle: Bundle) -> None:
-    """This runs on the CPU, so that a GPU holds only the models that are used."""
+    """Run a bundle on its sample. This uses the CPU, so that a GPU holds only the models that requests use."""
+    tried = bundle
     if engine.device != CPU:
-        engine, bundle = engine.on_cpu(), replace(bundle)  # a copy, whose network goes with it
+        engine, tried = engine.on_cpu(), replace(bundle)  # a copy, whose network goes with it
     with engine.workspace() as workspace:
         unlimited = replace(workspace, max_pixels=sys.maxsize, min_free_bytes=0)  # the limits are for uploads
-        run_sample(engine, bundle, unlimited)
+        run_sample(engine, tried, unlimited)
+    bundle.is_warm.set()

@@ -34,7 +34,7 @@ async def health() -> Health:
 
 @router.get("/readyz")
 async def readiness(request: Request) -> Readiness:
-    """200 once each model has run, and while the job database and the data folder answer and have room."""
+    """200 while the job database and the data folder answer and have room."""
     worker, may_see = worker_of(request), "owner" in request.scope
     engine, settings = worker.engine, worker.settings
     if worker.jobs_ready and not is_beating(worker.jobs_ready):
