@@ -19,8 +19,9 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/.developing .venv/.peers  ## About 30 minutes. The peers are other people's programs, so they get loopback alone.
+bench: .venv/.developing .venv/.peers  ## About 45 minutes. The peers are other people's programs, so they get loopback alone.
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
+	$(BIN)/python -m benchmarks.project $(DATA)
 	$(BIN)/python -m benchmarks.formats $(DATA)
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
 	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)

@@ -3,17 +3,13 @@
 The scenes are one flood chip, mirrored over and over, as a tiled and deflated GeoTIFF of VV and VH in dB.
 """
 
-import json
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,6 +19,7 @@ import rasterio
 import scipy
 import tifffile
 
+from benchmarks.baselines import orfeo
 from benchmarks.large_scene import post
 from benchmarks.timing import Post, as_form, print_header, print_row, seconds
 from feedhorn.core.arrays import Floats
@@ -76,32 +73,13 @@ def watched(server: Server, home: Path, scene: Path, as_job: bool) -> list[str]:
     return [f"{posting.result()[1]:.1f} s", f"{memory / 1e9:.2f} GB", f"{disk / 1e9:.2f} GB"]
 
 
-def orfeo_commands(scene: Path, labels: Floats, folder: Path) -> list[list[str]]:
-    """Those that map the scene, once its 7 x 7 means are made and a forest of 50 trees is trained on 6,000 pixels."""
-    features, points, model, rough = (str(folder / name) for name in ("means.tif", "points.json", "forest", "map.tif"))
+def trained_orfeo(scene: Path, truth: Floats, folder: Path) -> orfeo.Orfeo:
+    """It gets the 7 x 7 means of the channels, in dB."""
     with rasterio.open(scene) as source:
         means = 10 * np.log10(scipy.ndimage.uniform_filter(10 ** (source.read() / 10), (1, 7, 7)))
-        with rasterio.open(features, "w", **source.meta) as target:
-            target.write(means)
-        drawn = [
-            {"properties": {"code": code}, "geometry": {"type": "Point", "coordinates": source.xy(*place)}}
-            for code in (1, 2)
-            for place in np.random.default_rng(0).permutation(np.argwhere(labels == code - 1))[:3000].tolist()
-        ]
-    crs = {"type": "name", "properties": {"name": "EPSG:32631"}}
-    layer = {"type": "FeatureCollection", "crs": crs, "features": [{"type": "Feature", **point} for point in drawn]}
-    Path(points).write_text(json.dumps(layer), "utf-8")
-    training = ["-io.il", features, "-io.vd", points, "-io.out", model, "-sample.vfn", "code", "-sample.vtr", "0"]
-    run([["otbcli_TrainImagesClassifier", *training, "-classifier", "rf", "-classifier.rf.nbtrees", "50"]])
-    return [
-        ["otbcli_ImageClassifier", "-in", features, "-model", model, "-out", rough, "uint8"],
-        ["otbcli_ClassificationMapRegularization", "-io.in", rough, "-io.out", f"{rough}.tif", "-ip.radius", "4"],
-    ]
-
-
-def run(commands: list[list[str]]) -> None:
-    for command in commands:
-        subprocess.run(command, check=True, capture_output=True)
+    peer = orfeo.Orfeo(means, (truth + 1).astype(np.uint8), folder)
+    peer.train()
+    return peer
 
 
 def main(data: Path) -> None:
@@ -124,8 +102,8 @@ def main(data: Path) -> None:
                 )
             part = Post(server.port, f"{ROUTE}{scenes['440 Mpx']}&bbox=400000,5700000,410000,5710000", b"")
             print(f"\nA bbox of 1 Mpx from 440 Mpx: {seconds(part)[0]:.2f} s")
-            if shutil.which("otbcli_ImageClassifier"):
-                peer = partial(run, orfeo_commands(scenes["4 Mpx"], truth, folder))
+            if orfeo.is_installed():
+                peer = trained_orfeo(scenes["4 Mpx"], truth, folder).classify
                 ours, theirs = seconds(Post(server.port, f"{ROUTE}{scenes['4 Mpx']}", b""), peer)
                 print(f"4 Mpx: {ours:.2f} s, and {theirs:.2f} s in Orfeo ToolBox: {theirs / ours:.1f} times as long")
 

@@ -163,7 +163,7 @@ def test_a_busy_port_is_a_failure(server):
 
 def test_the_readme_call_gives_a_map(server, tmp_path):
     readme = (Path(__file__).parents[2] / "README.md").read_text()
-    commands = next(block for block in re.findall(r"```sh\n(.*?)```", readme, re.DOTALL) if "curl" in block)
+    commands = next(block for block in re.findall(r"```sh\n(.*?)```", readme, re.DOTALL) if "/sample" in block)
     subprocess.run(["sh", "-ec", commands.replace("http://127.0.0.1:8000", server.url)], cwd=tmp_path, check=True)
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
 
