@@ -25,7 +25,7 @@ def fusing_kernel(function: Function) -> Function:
 
 def is_first_run() -> bool:
     """Say whether this is the first call since the package was installed, when no kernel is in the cache yet."""
-    probe = numba.njit(_nothing, cache=True)
+    probe: Any = numba.njit(_nothing, cache=True)
     probe()
     return not probe.stats.cache_hits
 

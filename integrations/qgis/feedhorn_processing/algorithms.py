@@ -86,6 +86,7 @@ class Job:
         self.folder, self.result = folder, folder / "result"
         url, key = (str(ProcessingConfig.getSetting(name) or os.environ.get(name, "")).strip() for name in (URL, KEY))
         self.service = Service(url or "http://127.0.0.1:8000", key, feedback)
+        self.feedback = feedback
         file = self.get("File", "FILE")  # it wins, since the dialog fills in a layer by itself
         self.layer = core.QgsRasterLayer(file) if file else self.get("RasterLayer", "INPUT")
         if not (file or self.layer):
@@ -151,6 +152,6 @@ class Fit(SceneAlgorithm):
         write_labels(source, field, job.layer.crs() if job.layer.isValid() else None, job.context, labels)
         job.run("fit", ("labels", "the polygon layer", labels), name=name, overwrite=job.get("Bool", "OVERWRITE"))
         accuracy = json.loads(job.result.read_bytes())["accuracy"]
-        job.service.feedback.pushInfo(accuracy["summary"])
+        job.feedback.pushInfo(accuracy["summary"])
         job.run("classify", model=name)
         return {"MODEL": name, "ACCURACY": accuracy["overall_accuracy"]}
