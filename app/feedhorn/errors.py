@@ -79,11 +79,11 @@ class DiskFull(FeedhornError):
 
 
 class Stopped(FeedhornError):
-    """Nobody waits for the work any more."""
+    """The work was cancelled, because its client left or its job was dismissed."""
 
 
 class SourceFailed(FeedhornError):
-    """The server that holds an input does not give it."""
+    """A remote server failed to deliver an input."""
 
 
 class ServerError(FeedhornError):
@@ -91,7 +91,7 @@ class ServerError(FeedhornError):
 
 
 class JobFailed(ServerError):
-    """Through no known fault of its input."""
+    """A job failed for a reason other than a known fault in its input."""
 
 
 STATUSES: dict[type[FeedhornError], int] = {
@@ -114,5 +114,5 @@ STATUSES: dict[type[FeedhornError], int] = {
 
 
 def explain(error: "ValidationError") -> str:
-    """Pydantic's findings on one line."""
+    """Format pydantic's validation errors as one line."""
     return "; ".join(": ".join([*map(str, item["loc"]), item["msg"]]) for item in error.errors())

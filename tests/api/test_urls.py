@@ -94,7 +94,7 @@ def test_a_job_fails_if_its_object_changes_and_a_repeat_is_the_same_job(api, web
     web.delay = 0
     response = result(api, first)
     assert (again, response.status_code) == (first, 409)
-    assert "changed or went" in response.text
+    assert "changed or was removed" in response.text
 
 
 def test_refusals_show_no_signature(api, web):

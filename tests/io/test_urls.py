@@ -198,7 +198,7 @@ def test_an_object_that_changes_is_reported(web, at, etag_form, replacement):
     web.etag_form = etag_form
     scene = at(*web.put({"a.tif": TILED}), bbox="500000,5799000,501000,5800000")
     web.put({"a.tif": replacement})
-    with pytest.raises(Conflict, match=r"a\.tif changed or went"):
+    with pytest.raises(Conflict, match=r"a\.tif changed or was removed"):
         scene.read((slice(0, 600), slice(0, 700)))
 
 

@@ -1,4 +1,4 @@
-"""A bundle as a zip, in which it moves to another server."""
+"""Packs a bundle into a zip and unpacks it, to move a model between servers."""
 
 import io
 import re
@@ -11,13 +11,13 @@ from feedhorn.bundles.bundle import CARD, MANIFEST, WEIGHTS, Bundle
 from feedhorn.bundles.card import write_card
 from feedhorn.errors import BadBundle, TooLarge, Unavailable
 
-MAX_BYTES = 2**28  # of a zip, and of all that it holds
+MAX_BYTES = 2**28  # the limit for a zip, and for its unpacked content
 MAX_MANIFEST_BYTES = 2**24
-OUTSIDE = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
+ESCAPING_PATH = re.compile(r"^/|^[A-Za-z]:|\\|(^|/)\.\.(/|$)")
 
 
 def pack(bundle: Bundle) -> bytes:
-    """A zip of one folder, named after the model, with the card and the files that the manifest names."""
+    """Return a zip with one folder, named after the model, that holds the manifest, its files and the card."""
     files = {MANIFEST: (bundle.manifest.model_dump_json(indent=2) + "\n").encode()}
     try:
         for name in _named_files(bundle):
@@ -33,7 +33,7 @@ def pack(bundle: Bundle) -> bytes:
 
 
 def unpack(path: Path, directory: Path) -> Bundle:
-    """Fill the empty `directory` with the manifest, the files that it names, and a new card. Other members stay out."""
+    """Extract the manifest and the files that it names into the empty `directory`, and write a new card there."""
     with ZipFile(path) as archive:
         _check_members(archive.infolist())
         members, folder = {entry.filename: entry for entry in archive.infolist()}, folder_in(archive)
@@ -43,13 +43,14 @@ def unpack(path: Path, directory: Path) -> Bundle:
                 raise BadBundle(f"It has no {name}.")
             check_size(name, entry.file_size, max_bytes)
             with archive.open(entry) as source, (directory / name).open("xb") as target:
-                shutil.copyfileobj(source, target)  # which ends at the size that the zip declares
+                shutil.copyfileobj(source, target)  # zipfile stops at the declared size
 
         extract(MANIFEST, MAX_MANIFEST_BYTES)
         bundle = Bundle.open(directory)
         sample = bundle.manifest.sample
-        if len({name.lower() for name in (MANIFEST, WEIGHTS, CARD, sample.input, sample.output)}) < 5:
-            raise BadBundle("Its sample's input and output must be files of their own.")
+        names = [name.lower() for name in (MANIFEST, WEIGHTS, CARD, sample.input, sample.output)]
+        if len(set(names)) < len(names):
+            raise BadBundle("Its sample input and output must each have a file name that no other file has.")
         for name in _named_files(bundle):
             extract(name)
     write_card(bundle, directory / CARD)
@@ -57,7 +58,7 @@ def unpack(path: Path, directory: Path) -> Bundle:
 
 
 def folder_in(archive: ZipFile) -> PurePosixPath:
-    """The folder that holds the manifest, which may be the zip's top."""
+    """Return the zip's folder that holds the manifest, which may be its root."""
     folders = [path.parent for path in map(PurePosixPath, archive.namelist()) if path.name == MANIFEST]
     if len(folders) != 1:
         raise BadBundle(f"It has {len(folders)} files called {MANIFEST}, where a bundle has one.")
@@ -82,5 +83,5 @@ def _check_members(entries: list[ZipInfo]) -> None:
     for entry in entries:
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise BadBundle(f"Its member {entry.filename!r} is a link.")
-        if OUTSIDE.search(entry.filename):
+        if ESCAPING_PATH.search(entry.filename):
             raise BadBundle(f"Its member {entry.filename!r} is a path that may lead out of the zip.")

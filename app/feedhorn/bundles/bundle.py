@@ -39,7 +39,7 @@ class Bundle:
 
     def weights(self) -> bytes:
         if self.manifest.sha256 is None:
-            raise BadBundle(f"{self.name} has no network: it learns from no labels, and cannot be scored on any.")
+            raise BadBundle(f"{self.name} has no network: it is unsupervised, so it cannot be scored against labels.")
         weights = (self.directory / WEIGHTS).read_bytes()
         if hashlib.sha256(weights).hexdigest() != self.manifest.sha256:
             raise BadBundle(f"The {WEIGHTS} of {self.name} does not match its manifest. Copy the bundle again.")

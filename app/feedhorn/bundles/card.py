@@ -1,4 +1,4 @@
-"""A bundle's CARD.md: its manifest, for people."""
+"""Writes a bundle's CARD.md, which presents its manifest to a reader."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Figure
 from feedhorn.core.text import one_line
 
-# What is markup anywhere, at a word's edge, as an entity, and at the start of a line.
+# Characters that Markdown reads as markup: anywhere, at the edge of a word, in an entity, or at a line's start.
 MARKUP = re.compile(r"[\\`*|<>\[\]~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#+=-](?!\w)")
 LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 
@@ -55,5 +55,5 @@ def _origin(simulated: bool) -> str:
 
 
 def _text(text: str) -> str:
-    """Users' words stay words in Markdown."""
+    """Escape a user's text, so that Markdown shows it literally."""
     return LIST_NUMBER.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", one_line(text)))

@@ -15,7 +15,7 @@ from feedhorn.bundles.fitted import FittedModels
 from feedhorn.errors import Conflict, DeviceUnavailable, UnknownModel
 
 BUNDLED = Path(str(resources.files("feedhorn_models")))
-GONE_SECONDS = 5  # a folder may be missing this long while it is replaced
+GONE_SECONDS = 5  # a model is dropped once its folder has been missing this long, which allows for replacing it
 
 Stamp = frozenset[tuple[str, int, int, int]]  # each file's name, inode, size and time of change
 
@@ -23,9 +23,10 @@ logger = logging.getLogger(__name__)
 
 
 class Catalog:
-    """The bundled models, those in `extra`, and those fitted into the folder `fitted`.
+    """The bundled models, the operator's models in `extra`, and the fitted models in `fitted`.
 
-    `extra` is a folder of bundles or one bundle, and wins a clash of names. `refresh` follows its changes.
+    `extra` is a folder of bundles, or a single bundle. Its models override bundled ones of the same name, and `refresh`
+    picks up changes to it.
     """
 
     def __init__(self, extra: Path | None = None, fitted: Path | None = None) -> None:
@@ -53,19 +54,19 @@ class Catalog:
         if bundle and task in (None, bundle.manifest.task):
             return bundle
         if not bundle and name in self.rejected:
-            raise UnknownModel(f"The model {name} is broken, and left out. The service's log has the reason.")
+            raise UnknownModel(f"The model {name} is broken and was not loaded. The service's log has the reason.")
         choices = (key for key, other in self.bundles.items() if task in (None, other.manifest.task))
         kind = f"{task} model" if task else "model"
         raise UnknownModel(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
 
     def pinned(self, bundle: Bundle) -> Self:
-        """A copy of the catalog in which this bundle's name always resolves to it."""
+        """Return a copy of the catalog in which this bundle's name always resolves to it."""
         catalog = copy.copy(self)
         catalog.installed, catalog._extra = self.installed | {bundle.name: bundle}, None
         return catalog
 
     def store_for(self, name: str) -> FittedModels:
-        """The store of fitted models, or `Conflict` if `name` belongs to an installed model."""
+        """Return the store of fitted models, or raise `Conflict` if `name` belongs to an installed model."""
         if name in self.installed or not self._fitted:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted

@@ -1,4 +1,4 @@
-"""A model's classes, from their definitions and back."""
+"""Converts between a manifest's classes and the class definitions of labels."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,7 +8,7 @@ from feedhorn.io.labels.definitions import ClassDefinition
 
 
 def describe_classes(definitions: Mapping[int, ClassDefinition]) -> list[Class]:
-    """The classes in the order of their ids, with default names and colours where they have none."""
+    """Return the classes in the order of their ids, with a default colour for each that has none."""
     ordered = sorted(definitions.items())
     colors = fill_colors([entry.name for _, entry in ordered], [entry.color for _, entry in ordered])
     return [

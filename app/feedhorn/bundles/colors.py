@@ -1,4 +1,4 @@
-"""Default colours for classes: the usual one where the name suggests it, and all easy to tell apart."""
+"""Default class colours: the conventional one where the name suggests it, and otherwise one that stands out."""
 
 import colorsys
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from feedhorn.core.arrays import Array
 
 BLUE, SAND = "#2b6cc4", "#e6d8ad"
-# The first colour with a word of the name wins, so that a flooded forest is green and sea ice is not blue.
+# The first entry that matches a word of the name wins, so that a flooded forest is green and sea ice is not blue.
 USUAL_COLORS = {
     "#e8e8f0": "ice snow glacier",
     "#1b7837": "forest forêt wood woodland tree wald bosque bos",
@@ -20,13 +20,13 @@ USUAL_COLORS = {
     SAND: "land ground sand desert",
     BLUE: "water waterbody sea ocean lake river pond reservoir canal lagoon flood flooded eau wasser agua água acqua",
 }
-NEGATIONS = {"no", "non", "not", "dry"}
-MIN_DISTANCE = 60  # a usual colour that is nearer than this to one in use is passed over
+NEGATIONS = {"no", "non", "not"}
+MIN_DISTANCE = 60  # a conventional colour is skipped if it is closer than this to a colour in use
 CHANNEL_WEIGHTS = np.array([0.9, 1.2, 0.7])  # the eye tells greens apart best
 
 
 def fill_colors(names: Sequence[str], given: Sequence[str | None]) -> list[str]:
-    """A colour for each class that has none. Only water is blue."""
+    """Return the `given` colours, with a default in place of each None. Only water gets a blue."""
     colors, usual = list(given), [_usual_color(name) for name in names]
     for index, color in enumerate(usual):
         if color and not colors[index] and _distances([color], colors)[0] > MIN_DISTANCE:
@@ -42,10 +42,11 @@ def fill_colors(names: Sequence[str], given: Sequence[str | None]) -> list[str]:
 def _usual_color(name: str) -> str | None:
     words = set(re.findall(r"[^\W\d_]+", name.casefold()))
     words |= {word.removesuffix("s") for word in words}
-    found = (color for color, meanings in USUAL_COLORS.items() if words.intersection(meanings.split()))
     if "dry" in words:
         return SAND
-    return None if words & NEGATIONS else next(found, None)
+    if words & NEGATIONS:
+        return None
+    return next((color for color, meanings in USUAL_COLORS.items() if words.intersection(meanings.split())), None)
 
 
 def _shades(hues: range) -> list[str]:
@@ -55,11 +56,13 @@ def _shades(hues: range) -> list[str]:
 
 
 def _distances(colors: Sequence[str], used: Sequence[str | None]) -> Array:
-    """From each colour to the nearest one in use."""
-    first, second = (
-        np.frombuffer(bytes.fromhex("".join(color[1:] for color in group if color)), np.uint8).reshape(-1, 3)
-        * CHANNEL_WEIGHTS
-        for group in (colors, used)
-    )
-    distances: Array = np.linalg.norm(first[:, None] - second, axis=2).min(axis=1, initial=np.inf)
+    """Return the distance from each of `colors` to the nearest colour in `used`."""
+    differences = _weighted_rgb(colors)[:, None] - _weighted_rgb(used)
+    distances: Array = np.linalg.norm(differences, axis=2).min(axis=1, initial=np.inf)
     return distances
+
+
+def _weighted_rgb(colors: Sequence[str | None]) -> Array:
+    channels = bytes.fromhex("".join(color[1:] for color in colors if color))
+    weighted: Array = np.frombuffer(channels, np.uint8).reshape(-1, 3) * CHANNEL_WEIGHTS
+    return weighted

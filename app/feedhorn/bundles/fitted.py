@@ -16,13 +16,14 @@ from feedhorn.core.caller import caller
 from feedhorn.errors import BadBundle, Conflict, Forbidden
 
 MAX_MODELS = 1000
-MAKER = ".maker"  # holds the `caller` who made the model. No manifest can name this file, so no export holds it.
+# Records the `caller` who made the model. A manifest cannot name a dotfile, so exports never include it.
+MAKER = ".maker"
 
 logger = logging.getLogger(__name__)
 
 
 class FittedModels:
-    """Anyone may use a model. One that was made with an API key can be replaced or deleted with no other key."""
+    """The folder of fitted models. Anyone may use one, but only the API key that made it may replace or delete it."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory

@@ -26,7 +26,7 @@ class Class(Strict):
 
 
 class Preprocessing(Strict):
-    """A function of `feedhorn.radar` that the task knows by name, with the statistics fixed in training."""
+    """The name of a preprocessing function in `feedhorn.radar`, and the statistics that training fixed for it."""
 
     name: str
     parameters: dict[str, JsonValue]
@@ -63,7 +63,7 @@ class Mixup(Strict):
 
 
 class Accuracy(Strict):
-    """What to expect of a scene model on other fields, from whole fields that were left out of training."""
+    """A scene model's expected accuracy on new fields, estimated by holding whole fields out of training."""
 
     summary: str
     overall_accuracy: float | None = Field(description="Null if no class has two fields.")

@@ -1,4 +1,4 @@
-"""Checks that an ONNX network from elsewhere holds all that it needs, before ONNX Runtime sees it."""
+"""Checks that an imported ONNX network is self-contained and safe to load, before ONNX Runtime sees it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +8,11 @@ import onnx
 from feedhorn.errors import BadBundle
 
 STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-REFUSED_OPERATORS = ("Loop", "StringNormalizer")  # one may never end, and the other loads a locale by its name
+REFUSED_OPERATORS = ("Loop", "StringNormalizer")  # a loop may never end, and the other loads a locale by name
 
 
 def check_network(weights: bytes) -> None:
-    """Refuse tensors that lie in other files, and operators beyond the standard, some of which load files."""
+    """Refuse tensors stored in external files, and non-standard operators, some of which load files."""
     if weights[4:8] == b"ORTM":  # ONNX Runtime would read it in its own format, whatever else it parses as
         raise BadBundle("Its network is in ONNX Runtime's own format, and not ONNX.")
     for part in _parts(onnx.load_model_from_string(weights)):
@@ -26,7 +26,7 @@ def check_network(weights: bytes) -> None:
 
 
 def _parts(message: Any) -> Iterator[Any]:
-    """The message and all those within it: subgraphs, functions, attributes and sparse tensors too."""
+    """Yield a protobuf message and every message nested in it, such as subgraphs, functions and tensors."""
     yield message
     for field, value in message.ListFields():
         if field.message_type:

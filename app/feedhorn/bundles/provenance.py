@@ -26,7 +26,7 @@ class Provenance:
     def manifest(
         self, recipe: str, weights: bytes | None, classes: list[Class], parameters: dict[str, JsonValue], **of_task: Any
     ) -> Manifest:
-        """`of_task` are the fields that differ from task to task."""
+        """Build a manifest. `of_task` holds the manifest's fields that depend on the task."""
         return Manifest(
             format_version=1,
             description=self.description or f"{recipe} with {len(classes)} classes",

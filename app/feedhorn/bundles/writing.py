@@ -34,11 +34,11 @@ class Destination:
 
     @property
     def replaced(self) -> Path:
-        """Where the old bundle lies until the new one is in its place."""
+        """The folder that holds the old bundle until the new one is in place."""
         return self.out / f"{REPLACED}{self.name}"
 
     def settle(self) -> None:
-        """End a replacement, even one that was interrupted: the old bundle returns unless the new one has arrived."""
+        """Finish a replacement, even an interrupted one: delete the old bundle, or restore it if no new one arrived."""
         if self.replaced.exists():
             if self.directory.exists():
                 with tempfile.TemporaryDirectory(prefix=STAGING, dir=self.out) as trash:
@@ -59,7 +59,7 @@ class Destination:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty folder that becomes the bundle if the context exits without an error."""
+        """Yield an empty folder, which becomes the bundle if the context exits without an error."""
         with tempfile.TemporaryDirectory(prefix=STAGING, dir=self.out) as parent:
             staged = Path(parent, self.name)
             staged.mkdir()

@@ -1,4 +1,4 @@
-"""On whose behalf work is done."""
+"""Identifies the API key on whose behalf work is done."""
 
 from contextvars import ContextVar
 

@@ -6,7 +6,6 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,28 +13,35 @@ from numpy.typing import DTypeLike
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.memory import can_spare
-from feedhorn.core.tiles import Shape, Window, clip, extent, intersection, relative
+from feedhorn.core.tiles import Shape, Window, clip, extent, grid_corners, intersection, relative
 from feedhorn.core.workspace import Workspace
 
 CHUNK_VALUES = 2**19
-KEPT_ROWS = 1024  # more than a tile has with its halo
+KEPT_ROWS = 1024  # rows of chunks to cache, which is more than a tile has with its halo
 AHEAD_COLUMNS = 2048
 
 
 def chunk_shape(block: Shape, shape: Shape, bands: int) -> Shape:
-    """Of about `CHUNK_VALUES`, in whole blocks of a file, and as square as those allow."""
+    """Return a chunk shape of about `CHUNK_VALUES` values, made of whole file blocks and as square as they allow."""
     pixels = max(CHUNK_VALUES // bands, 1)
     width = min(max(math.isqrt(pixels) // block[1], 1) * block[1], shape[1])
     return min(max(pixels // width // block[0], 1) * block[0], shape[0]), width
 
 
+def new_window_array(leading: tuple[int, ...], window: Window, inside: Window, dtype: DTypeLike) -> Array:
+    """Allocate an array for `window`. It is zeroed only if the window extends past `inside`, which the caller fills."""
+    shape = (*leading, *extent(window))
+    return np.empty(shape, dtype) if inside == window else np.zeros(shape, dtype)
+
+
 class ChunkedArray:
-    """(bands, rows, columns) values, of which `compute` gives any chunk.
+    """A (bands, rows, columns) array whose chunks are computed on demand by `compute`, and cached.
 
-    Tiles go row by row, so keeping the chunks of `kept_rows` rows is enough to compute each once. They are kept in
-    memory if the workspace and the budget allow that much, and otherwise on disk.
+    Tiles are read row by row, so caching `kept_rows` rows is enough to compute each chunk once. The cache is in memory
+    if the workspace and the memory budget allow it, and otherwise on disk.
 
-    `prefetch` is told of chunks before they are computed: those of a read, and those to its right within `expected`.
+    `prefetch` is called with the chunks that a read is about to compute, and with those to their right that lie within
+    the `expected` window.
     """
 
     def __init__(
@@ -49,7 +55,7 @@ class ChunkedArray:
         prefetch: Callable[[Sequence[Window]], None] | None = None,
     ) -> None:
         self.bands, self.shape, self.dtype, self.chunk = shape[0], shape[1:], np.dtype(dtype), chunk
-        self.expected: Window | None = None  # the part that tiles are about to cover
+        self.expected: Window | None = None  # the region that is about to be read, tile by tile
         self._compute, self._workspace, self._prefetch = compute, workspace, prefetch
         rows = min(math.ceil(kept_rows / chunk[0]) + 1, math.ceil(shape[1] / chunk[0]))
         self._capacity = rows * math.ceil(shape[2] / chunk[1])
@@ -59,43 +65,42 @@ class ChunkedArray:
         self._lock = threading.Lock()
 
     def read(self, window: Window, bands: int | slice = slice(None)) -> Array:
-        """A new array, with zeros where the window overhangs."""
+        """Return a window's values as a new array, with zeros where the window lies outside the array."""
         inside = clip(window, self.shape)
         leading = np.empty(self.bands)[bands].shape
-        values = (np.empty if inside == window else np.zeros)((*leading, *extent(window)), self.dtype)
+        values = new_window_array(leading, window, inside, self.dtype)
         if not min(extent(inside)):
             return values
         if self._prefetch:
-            corners = dict.fromkeys([*self._corners(inside), *self._corners_ahead(inside)])
+            corners = dict.fromkeys([*grid_corners(inside, self.chunk), *self._corners_ahead(inside)])
             with self._lock:
                 self._prefetch([self._window_at(corner) for corner in corners if corner not in self._kept])
         # Every chunk is requested before any is awaited, so that threads which need the same ones share the work.
-        for corner, chunk in [(corner, self._request(corner)) for corner in self._corners(inside)]:
+        for corner, chunk in [(corner, self._request(corner)) for corner in grid_corners(inside, self.chunk)]:
             own = self._window_at(corner)
             common = intersection(own, inside)
             values[..., *relative(common, window)] = self._values(corner, chunk)[bands, *relative(common, own)]
         return values
 
-    def _corners(self, window: Window) -> list[Shape]:
-        tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(window, self.chunk, strict=True))
-        return list(product(tops, lefts))
-
     def _corners_ahead(self, window: Window) -> list[Shape]:
-        """None unless the read continues a row. They advance in steps, so that neighbours are fetched together."""
+        """Return the chunks to prefetch, if this read continues a row of reads from its left.
+
+        The read-ahead advances in steps of `AHEAD_COLUMNS`, so that neighbouring chunks are fetched together.
+        """
         (rows, columns), (height, width) = window, self.chunk
         before = rows.start // height * height, (columns.start - 1) // width * width
         if not self.expected or before not in self._kept:
             return []
         end = (columns.stop // AHEAD_COLUMNS + 2) * AHEAD_COLUMNS
         ahead = intersection((rows, slice(columns.start, end)), clip(self.expected, self.shape))
-        return self._corners(ahead) if min(extent(ahead)) > 0 else []
+        return grid_corners(ahead, self.chunk) if min(extent(ahead)) > 0 else []
 
     def _window_at(self, corner: Shape) -> Window:
         (top, left), (height, width) = corner, self.chunk
         return clip((slice(top, top + height), slice(left, left + width)), self.shape)
 
     def _request(self, corner: Shape) -> Future[Array | Path]:
-        """The chunk, which this thread computes unless another has started to."""
+        """Return the future of a chunk, and compute it in this thread unless another thread has started to."""
         with self._lock:
             if corner in self._kept:
                 self._kept.move_to_end(corner)
@@ -122,13 +127,13 @@ class ChunkedArray:
         kept = chunk.result()
         try:
             return np.asarray(np.load(kept, mmap_mode="r")) if isinstance(kept, Path) else kept
-        except FileNotFoundError:  # other chunks have taken its place since it was requested
+        except FileNotFoundError:  # it was evicted from the cache after it was requested
             return self._compute(self._window_at(corner))
 
 
 @dataclass(frozen=True)
 class ChunkedPlane:
-    """One band, which can be sliced by a window as an array can."""
+    """One band of a `ChunkedArray`, which can be indexed by a window like a NumPy array."""
 
     array: ChunkedArray
     band: int

@@ -44,9 +44,9 @@ class HelperProcess:
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         """Run `function` in the child, or raise `Crashed` or `Hung`. The function and its arguments must pickle.
 
-        Work that nobody waits for any more leaves the queue, or ends the child.
+        If the caller's work is cancelled, the call stops waiting for its turn, or kills the child that runs it.
         """
-        with self._turn():
+        with self._exclusively():
             try:
                 # Between calls, the pipe is readable only if the child has ended.
                 if not self._pipe or self._pipe.closed or self._pipe.poll():
@@ -74,7 +74,7 @@ class HelperProcess:
             self._pipe.close()
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _exclusively(self) -> Iterator[None]:
         while not self._lock.acquire(timeout=CHECK_SECONDS):
             check_stopped()
         try:
@@ -100,7 +100,7 @@ class HelperProcess:
 
 def _serve(descriptor: int, parent: int, idle_seconds: float) -> NoReturn:
     exit_with_parent(parent)
-    with suppress(OSError):  # where memory runs out, Linux kills this process and not a worker
+    with suppress(OSError):  # if memory runs out, Linux should kill this process and not a worker
         Path("/proc/self/oom_score_adj").write_text("1000")
     pipe: Connection[Any, Any] = Connection(descriptor)
     os.set_inheritable(descriptor, False)

@@ -1,7 +1,7 @@
-"""Work states the memory that it needs before it allocates, and a service grants that from its budget.
+"""Admission by memory: work declares what it needs before it allocates, and the service grants it from a budget.
 
-Work never waits while it holds memory, which could deadlock. After a `Shortage` it gives up all, waits until the whole
-amount is free, and starts again. Outside a `Claim`, as in the in-process client, everything is granted.
+Work never waits while it holds memory, since that could deadlock. After a `Shortage` it releases everything, waits
+until the whole amount is free, and starts again. Outside a `Claim`, as in the in-process client, every need is granted.
 """
 
 import ctypes
@@ -18,10 +18,10 @@ from feedhorn.errors import FeedhornError, TooLarge, Unavailable
 
 Result = TypeVar("Result")
 
-SLIGHT_BYTES = 2**22  # so much is not counted
+UNCOUNTED_BYTES = 2**22  # a claim of up to this size takes nothing from the budget
 POLL_SECONDS = 0.05
 
-trimmers: list[Callable[[], None]] = []  # each frees what a library keeps for later use
+trimmers: list[Callable[[], None]] = []  # functions that each free a library's cached memory
 _claim: ContextVar["Claim | None"] = ContextVar("claim", default=None)
 
 
@@ -31,17 +31,17 @@ class Shortage(Unavailable):
 
 
 def need(purpose: str, size: int, *, is_rough: bool = False) -> None:
-    """Claim `size` bytes until the work ends, or raise `Shortage`, or `TooLarge` if they can never be free.
+    """Claim `size` bytes until the work ends. Raise `Shortage` if they are in use, or `TooLarge` if they never fit.
 
-    In one thread, needs of one purpose follow each other, so only the largest counts. A rough need is cut to what
-    the budget holds, so that a generous guess refuses nothing.
+    A thread's claims for one purpose are taken to be sequential, so only the largest counts. An estimate marked
+    `is_rough` is capped at the budget, so that an overestimate never refuses a request.
     """
     if claim := _claim.get():
         claim.need(purpose, size, is_rough)
 
 
 def can_spare(size: int) -> bool:
-    """Claim `size` bytes that the work can do without, if they are free."""
+    """Try to claim `size` bytes of optional memory, such as a cache, and return whether they were granted."""
     claim = _claim.get()
     return not claim or claim.can_spare(size)
 
@@ -72,12 +72,12 @@ class Claim:
                 _trim()
 
     def renew(self) -> bool:
-        """Try to get all that the last attempt needed."""
+        """Try to acquire all the memory that the last attempt needed, and return whether that succeeded."""
         self._needs, self._spared = {}, 0
         return self._hold(self._needed)
 
     def run(self, work: Callable[[], Result]) -> Result:
-        """Attempt `work` until it has had its memory, however long that takes, and then give that back."""
+        """Run `work`, retrying after each `Shortage` for as long as it takes, and then release the memory."""
         while True:
             try:
                 return self.attempt(work)
@@ -89,7 +89,7 @@ class Claim:
                 time.sleep(POLL_SECONDS)
 
     def keep(self, size: int) -> None:
-        """Give back all but so many bytes."""
+        """Release all but `size` bytes."""
         with self._lock:
             count = _units_for(size)
             self.budget.give_back(self._units[count:])
@@ -99,31 +99,35 @@ class Claim:
         key = purpose, threading.get_ident(), is_rough
         with self._lock:
             needs = self._needs | {key: max(size, self._needs.get(key, 0))}
-            if (total := sum(part for (*_, rough), part in needs.items() if not rough)) > self.budget.size:
+            firm = [part for (_, _, rough), part in needs.items() if not rough]
+            if (total := sum(firm)) > self.budget.size:
                 raise TooLarge(
                     f"The input needs {total >> 20:,} MiB of memory or more, and the service has "
                     f"{self.budget.size >> 20:,} MiB for requests. Send a smaller one, or give the service more memory."
                 )
-            self._needs, self._needed = needs, max(min(sum(needs.values()), self.budget.size), self._needed)
+            self._needs = needs
+            self._needed = max(self._needed, min(sum(needs.values()), self.budget.size))
             if not self._hold(self._needed + self._spared):
                 raise Shortage
 
     def can_spare(self, size: int) -> bool:
         with self._lock:
             spared = self._spared + size
-            if is_granted := spared <= self.budget.size // 4 and self._hold(self._needed + spared):
-                self._spared = spared
-            return is_granted
+            if spared > self.budget.size // 4 or not self._hold(self._needed + spared):
+                return False
+            self._spared = spared
+            return True
 
     def _hold(self, size: int) -> bool:
         if (missing := _units_for(size) - len(self._units)) <= 0:
             return True
-        self._units += (taken := self.budget.take(missing))
+        taken = self.budget.take(missing)
+        self._units += taken
         return bool(taken)
 
 
 def _units_for(size: int) -> int:
-    return math.ceil(size / UNIT_BYTES) if size > SLIGHT_BYTES else 0
+    return math.ceil(size / UNIT_BYTES) if size > UNCOUNTED_BYTES else 0
 
 
 def _trim() -> None:

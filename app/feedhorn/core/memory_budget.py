@@ -1,4 +1,4 @@
-"""The memory that a machine's workers share out among their work."""
+"""The memory budget that all worker processes of a machine share."""
 
 import os
 import tempfile
@@ -12,7 +12,7 @@ from typing import IO
 from feedhorn.core.memory_limit import memory_limit
 
 UNIT_BYTES = 2**24
-PROCESS_BYTES = 320 * 2**20  # that a worker holds between requests: libraries, models and ONNX Runtime's arena
+PROCESS_BYTES = 320 * 2**20  # an idle worker's memory: libraries, models and ONNX Runtime's arena
 USABLE_SHARE = 0.9  # of the limit; the rest is for small requests, helper processes and mapped files
 MIN_BYTES = 2**28
 VARIABLE = "_FEEDHORN_MEMORY_BUDGET"  # tells child processes the size and the file
@@ -27,7 +27,7 @@ class Budget:
         self._lock = threading.Lock()
 
     def take(self, count: int) -> list[int]:
-        """Return so many units, or none if fewer are free."""
+        """Take `count` free units and return them. Return an empty list if fewer are free."""
         taken: list[int] = []
         with self._lock:
             for unit in range(self.size // UNIT_BYTES):
@@ -56,7 +56,7 @@ class Budget:
 
 @contextmanager
 def sharing_memory(limit: int, workers: int) -> Iterator[None]:
-    """Give the processes that start in this context one budget: what so many idle workers leave of `limit`."""
+    """Give the processes that start in this context one shared budget: `limit`, less the idle workers' memory."""
     size = max(int(USABLE_SHARE * limit) - workers * PROCESS_BYTES, MIN_BYTES)
     with tempfile.NamedTemporaryFile(prefix="feedhorn-memory-") as file:
         os.environ[VARIABLE] = f"{size}:{file.name}"
@@ -68,7 +68,7 @@ def sharing_memory(limit: int, workers: int) -> Iterator[None]:
 
 @cache
 def process_budget() -> Budget:
-    """The budget that this process inherits, or else one of its own."""
+    """Return the budget that this process inherited, or else a private one."""
     if VARIABLE not in os.environ:
         return Budget(memory_limit(), tempfile.TemporaryFile())
     size, path = os.environ[VARIABLE].split(":", 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def memory_limit(stated: int | None = None, root: Path = Path("/")) -> int:
-    """The least of `stated`, the machine's memory and the limits of the process's control groups."""
+    """Return the smallest of `stated`, the machine's memory and the limits of the process's cgroups."""
     limits = [stated or sys.maxsize]
     if hasattr(os, "sysconf"):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -19,10 +19,11 @@ def memory_limit(stated: int | None = None, root: Path = Path("/")) -> int:
 
 
 def _limit_files(root: Path) -> Iterator[Path]:
-    """Those of the process's group and of all above it, in cgroup v1 or v2. A container mounts its own as the top."""
+    """Yield the memory limit files of the process's cgroup and of its ancestors, in cgroup v1 or v2."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controllers in ("", "memory"):
-                name, own = "memory.limit_in_bytes" if controllers else "memory.max", Path(group.lstrip("/"))
+                name = "memory.limit_in_bytes" if controllers else "memory.max"
+                own = Path(group.lstrip("/"))
                 yield from (root / "sys/fs/cgroup" / controllers / folder / name for folder in (own, *own.parents))

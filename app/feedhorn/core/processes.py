@@ -33,12 +33,12 @@ def lock_first_free(paths: Iterable[Path]) -> BaseFileLock | None:
 
 
 def limit_blas_in_children() -> None:
-    """Give BLAS one thread in the processes that start from now on. Further ones would spin on busy cores."""
+    """Give BLAS one thread in child processes, since more threads would spin on cores that are already busy."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def allow_many_open_files() -> None:
-    """Allow as many as the system does. The usual 1,024 are few for an overload, or for a stack's mapped bands."""
+    """Raise the limit on open files to the maximum. The usual 1,024 is too few under load, or for a long stack."""
     if sys.platform == "win32":
         return
     import resource

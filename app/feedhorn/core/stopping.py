@@ -1,4 +1,4 @@
-"""Lets long loops anywhere end once nobody waits for their result."""
+"""Cancellation: lets a long loop anywhere in the code stop once its result is no longer wanted."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ _is_stopped: ContextVar[Callable[[], bool]] = ContextVar("is_stopped", default=l
 
 @contextmanager
 def stopping_when(is_stopped: Callable[[], bool]) -> Iterator[None]:
-    """Within this context, and in the pool's threads that it uses, `check_stopped` asks `is_stopped`."""
+    """Make `check_stopped` consult `is_stopped` within this context, including on the thread pool."""
     token = _is_stopped.set(is_stopped)
     try:
         yield
@@ -20,6 +20,6 @@ def stopping_when(is_stopped: Callable[[], bool]) -> Iterator[None]:
 
 
 def check_stopped() -> None:
-    """Raise `Stopped` if nobody waits for the work at hand."""
+    """Raise `Stopped` if the current work has been cancelled."""
     if _is_stopped.get()():
-        raise Stopped("The work was called off.")
+        raise Stopped("The work was cancelled.")

@@ -1,6 +1,6 @@
-"""Text that users wrote."""
+"""Cleans text that users wrote, for display."""
 
 
 def one_line(text: str) -> str:
-    """The text with single spaces, and without characters that steer a terminal or the direction of writing."""
+    """Collapse whitespace, and drop control characters such as terminal escapes and bidirectional overrides."""
     return " ".join("".join(char for char in text if char.isprintable() or char.isspace()).split())

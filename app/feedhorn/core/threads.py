@@ -20,7 +20,7 @@ MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger mac
 
 
 def default_cores(max_memory_bytes: int | None = None) -> int:
-    """How many cores to use, within a container's quota and the process's affinity, and one for each GiB at most."""
+    """Return how many cores to use: no more than the CPU quota and affinity allow, and at most one for each GiB."""
     return min(int(joblib.cpu_count()), MAX_DEFAULT_CORES, max(round(memory_limit(max_memory_bytes) / 2**30), 1))
 
 
@@ -31,20 +31,21 @@ class ThreadPool:
         self._is_stopped: Callable[[], bool] = lambda: False
 
     def until(self, is_stopped: Callable[[], bool]) -> Self:
-        """A view of this pool whose `check` and `map` raise `Stopped` once `is_stopped` returns true."""
+        """Return a view of this pool whose `check` and `map` raise `Stopped` once `is_stopped` returns true."""
         pool = copy.copy(self)
         pool._is_stopped = is_stopped
         return pool
 
     def check(self) -> None:
         if self._is_stopped():
-            raise Stopped("The work was called off.")
+            raise Stopped("The work was cancelled.")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """The results, in order. Few items are queued at a time, so a small scene can overtake a large one.
+        """Apply `function` to each item in parallel, and return the results in order.
 
-        After a failure no further item starts, and none is still running when the error is raised. A single item
-        runs on the caller's thread, and so does a `map` inside another, which would wait for its own threads.
+        Only a few items are queued at a time, so a small scene can overtake a large one. After a failure no further
+        item starts, and none is still running when the error is raised. A single item runs on the caller's thread. So
+        does a nested `map`, which would otherwise wait for the threads that it occupies.
         """
 
         def run(item: Item) -> Result:

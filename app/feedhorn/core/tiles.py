@@ -9,20 +9,23 @@ Shape = tuple[int, int]
 Window = tuple[slice, slice]
 
 MAX_TILE_PIXELS = 480_000  # bounds the memory of a thread
-MIN_TILE_PIXELS = 100_000  # below this, a further cut adds more halo than a further thread takes off
+MIN_TILE_PIXELS = 100_000  # in smaller tiles, the extra overlap costs more than another thread saves
 FIXED_SIDE = 640
 
 
 @dataclass(frozen=True)
 class Tile:
-    """`window` is read, and may overhang the scene. Only the results in `core` are kept."""
+    """A piece of a scene. `window` is read, and may extend past the scene; only the results in `core` are kept.
+
+    The margin between the two is the halo: the context that the pixels at the edge of the core depend on.
+    """
 
     window: Window
     core: Window
 
     @property
     def corner(self) -> Shape:
-        """Of the core, which no other tile of the scene shares."""
+        """The core's top left corner, which identifies the tile within its scene."""
         return self.core[0].start, self.core[1].start
 
     @property
@@ -31,13 +34,13 @@ class Tile:
 
 
 def relative(inner: Window, outer: Window) -> Window:
-    """`inner` counted from the corner of `outer`."""
+    """Return `inner` in coordinates relative to the top left corner of `outer`."""
     rows, columns = (slice(a.start - b.start, a.stop - b.start) for a, b in zip(inner, outer, strict=True))
     return rows, columns
 
 
 def clip(window: Window, shape: Shape) -> Window:
-    """The part of `window` that lies in an array of `shape`."""
+    """Return the part of `window` that lies inside an array of `shape`."""
     rows, columns = (
         slice(min(max(axis.start, 0), size), min(max(axis.stop, 0), size))
         for axis, size in zip(window, shape, strict=True)
@@ -46,7 +49,7 @@ def clip(window: Window, shape: Shape) -> Window:
 
 
 def intersection(first: Window, second: Window) -> Window:
-    """It is empty if they do not meet."""
+    """Return the overlap of two windows, which is empty if they are disjoint."""
     starts = [max(a.start, b.start) for a, b in zip(first, second, strict=True)]
     rows, columns = (
         slice(start, max(min(a.stop, b.stop), start)) for start, a, b in zip(starts, first, second, strict=True)
@@ -73,8 +76,14 @@ def extent(window: Window) -> Shape:
     return rows.stop - rows.start, columns.stop - columns.start
 
 
+def grid_corners(window: Window, cell: Shape) -> list[Shape]:
+    """Return the top left corner of each cell of a regular grid that `window` touches, row by row."""
+    tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(window, cell, strict=True))
+    return list(product(tops, lefts))
+
+
 def blocks(shape: Shape, unit: Shape = (1, 1), pixels: int = 2**17) -> Iterator[Window]:
-    """Disjoint windows of about `pixels`, made of whole units and as wide as they can be."""
+    """Cover `shape` with disjoint windows of about `pixels` each, made of whole units and as wide as possible."""
     width = min(_round_up(max(pixels // unit[0], 1), unit[1]), shape[1])
     height = _round_up(max(pixels // width, 1), unit[0])
     for top, left in product(range(0, shape[0], height), range(0, shape[1], width)):
@@ -84,10 +93,10 @@ def blocks(shape: Shape, unit: Shape = (1, 1), pixels: int = 2**17) -> Iterator[
 def plan_tiles(
     shape: Shape, halo: int, alignment: int, threads: int = 1, max_pixels: int = MAX_TILE_PIXELS
 ) -> list[Tile]:
-    """Windows of one shape whose cores cover the scene once, in a number that `threads` can share evenly.
+    """Cut a scene into equal windows whose cores cover it once, in a number that `threads` can share evenly.
 
-    Windows start and end on multiples of `alignment`, so strided layers see the same grid in each, and a core
-    stays `halo` pixels away from any edge of its window that lies inside the scene.
+    Windows start and end on multiples of `alignment`, so strided layers see the same grid in each. A core stays `halo`
+    pixels away from any edge of its window that lies inside the scene.
     """
     halo = _round_up(halo, alignment)
     counts = [1, 1]
@@ -130,7 +139,7 @@ def _window_length(size: int, count: int, halo: int, alignment: int) -> int:
 
 
 def _cuts(size: int, length: int, halo: int, alignment: int) -> Iterator[tuple[slice, slice]]:
-    """Window and core along one axis. The last window moves inward to keep its length."""
+    """Yield the window and the core of each tile along one axis. The last window moves inward to keep its length."""
     last_start = _round_up(size, alignment) - length
     done = 0
     while done < size:

@@ -18,9 +18,10 @@ from feedhorn.core.memory import need
 from feedhorn.core.tiles import Shape, Tiler
 from feedhorn.errors import BadInput, DiskFull, TooLarge
 
-SLIGHT_BYTES = 2**20  # may be written however little is free
+UNCHECKED_BYTES = 2**20  # a write of up to this size is allowed however little disk space is free
 CACHE_BYTES = 384 * 2**20
-TILE_BYTES, PIXEL_BYTES, LAYER_BYTES = 360 * 2**20, 450, 12  # of memory, in the work on one tile
+TILE_BYTES = 360 * 2**20  # the most memory that the work on one tile takes
+PIXEL_BYTES, LAYER_BYTES = 450, 12  # memory for each pixel of a tile, and for each of its planes and class scores
 DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
 Item = TypeVar("Item")
@@ -33,7 +34,7 @@ class Threads(Protocol):
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]: ...
 
     def check(self) -> None:
-        """Raises `Stopped` once nobody waits for the work."""
+        """Raise `Stopped` if the work has been cancelled."""
 
 
 @dataclass(frozen=True)
@@ -45,28 +46,28 @@ class Workspace:
     max_unpacked_bytes: int
     min_free_bytes: int
     shared: Path | None = None  # a job's folder, in which its first step leaves `DECODED` for the later ones
-    cache_bytes: int = CACHE_BYTES  # of decoded chunks, that one array may keep in memory
+    cache_bytes: int = CACHE_BYTES  # the most memory that one `ChunkedArray` may use for its cache
     _unpacked: dict[int, int] = field(default_factory=dict)
 
     def new_path(self, suffix: str = "") -> Path:
         return self.directory / f"{uuid.uuid4().hex}{suffix}"
 
     def new_array(self, shape: tuple[int, ...], dtype: DTypeLike, path: Path | None = None) -> Array:
-        """An array backed by a file, so that it takes no memory of its own however large it is."""
+        """Return an array backed by a file, so that it takes no memory of its own however large it is."""
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         with (path or self.new_path()).open("w+b") as file:
             self._reserve(file, size)
             return np.asarray(np.memmap(file, dtype, "r+", shape=shape))
 
     def new_npy(self, path: Path, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        """The same, in a .npy file."""
+        """Return an array backed by a new .npy file at `path`."""
         array = np.lib.format.open_memmap(path, "w+", dtype, shape)
         with path.open("r+b") as file:
             self._reserve(file, path.stat().st_size)
         return np.asarray(array)
 
     def unpacked(self, source: Path, member: object, write: Callable[[Path], object]) -> Path:
-        """The file that `write` makes of a part of `source`. It is written once for a request or a job."""
+        """Return the file into which `write` unpacks a member of `source`. A request or a job unpacks it only once."""
         path = self._decoded_path(source, member)
         if not path.exists():
             write(staged := self.new_path())
@@ -74,7 +75,7 @@ class Workspace:
         return path
 
     def decoded(self, source: Path | None, part: object, write: Callable[[Path], object]) -> Array:
-        """The array that `write` saves as a .npy file, mapped. A job's later steps get the one that its first made."""
+        """Memory-map the .npy file that `write` saves. Later steps of a job reuse the file from its first step."""
         path = self._decoded_path(source, part)
         if not path.is_relative_to(self.directory):
             return np.asarray(np.load(path, mmap_mode="r"))
@@ -94,13 +95,13 @@ class Workspace:
             )
 
     def claim_tiles(self, shape: Shape, layers: int) -> None:
-        """Claim the memory for working on a scene, whose pixels each have so many planes and class scores."""
+        """Claim the memory to process a scene in tiles. `layers` counts a pixel's planes and class scores."""
         whole = shape[0] * shape[1] * (PIXEL_BYTES + LAYER_BYTES * layers)
         need("tiles", min(whole, self.threads.size * TILE_BYTES), is_rough=True)
 
     def check_room(self, size: int) -> None:
-        """For so many more bytes on disk."""
-        if size > SLIGHT_BYTES and shutil.disk_usage(self.directory).free - size < self.min_free_bytes:
+        """Raise `DiskFull` unless `size` more bytes fit on the disk."""
+        if size > UNCHECKED_BYTES and shutil.disk_usage(self.directory).free - size < self.min_free_bytes:
             raise DiskFull
 
     def count_unpacked(self, size: int) -> None:
@@ -109,11 +110,11 @@ class Workspace:
         if sum(counts.copy().values()) > self.max_unpacked_bytes:
             raise TooLarge(
                 f"The input unpacks to more than the limit of {self.max_unpacked_bytes:,} bytes. "
-                "Cut it up, or raise FEEDHORN_MAX_UNPACKED_BYTES."
+                "Cut it into parts, or raise FEEDHORN_MAX_UNPACKED_BYTES."
             )
 
     def _decoded_path(self, source: Path | None, part: object) -> Path:
-        """Named alike in each step of a job, wherever its machine mounts the job's folder."""
+        """Return the cache path for a part of `source`. Its name is the same on every machine that runs a job."""
         for folder in (self.directory, self.shared):
             if source and folder and source.is_relative_to(folder):
                 source = source.relative_to(folder)
@@ -124,7 +125,7 @@ class Workspace:
         return self.directory / DECODED / name
 
     def _reserve(self, file: BinaryIO, size: int) -> None:
-        """So that a full disk is an error now, rather than a crash on a later write."""
+        """Allocate a file's space now, so that a full disk raises an error instead of crashing a later write."""
         self.check_room(size)
         if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, size)

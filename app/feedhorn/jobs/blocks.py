@@ -17,14 +17,14 @@ from feedhorn.pipeline.plan import Outputs, Stage, TileOutputs
 
 
 class Blocks:
-    """Each block is a file of its own: machines that wrote into one map would overwrite each other's pages."""
+    """The blocks of one stage. Each has its own file, since machines cannot safely write to one mapped file."""
 
     def __init__(self, stage: Stage, folder: JobFolder, block_pixels: int) -> None:
         self.stage, self._folder = stage, folder
         tiles = stage.tiles
         pixels = stage.cost * sum(math.prod(extent(tile.core)) for tile in tiles)
         self.count = min(math.ceil(pixels / block_pixels), len(tiles))
-        # Named by the tiles too, so that a release which cuts otherwise does not take these blocks for its own.
+        # The name depends on the tiles, so that a release which tiles differently does not reuse these blocks.
         self.name = hashlib.sha256(repr((stage.name, self.count, tiles)).encode()).hexdigest()[:16]
         self._block_of = {tile.corner: index * self.count // len(tiles) for index, tile in enumerate(tiles)}
 
@@ -49,7 +49,7 @@ class Blocks:
         publish(staged, self._folder.block(self.name, index))
 
     def reader(self) -> Callable[[Tile], TileOutputs]:
-        """A function that gives a tile's stored outputs."""
+        """Return a function that loads a tile's stored outputs."""
 
         @lru_cache(4)
         def opened(index: int) -> Any:

@@ -18,15 +18,15 @@ from feedhorn.settings import Settings
 class Input(BaseModel):
     name: str
     part: str
-    path: str  # from the job's folder, or absolute for a file in the operator's folders
+    path: str  # relative to the job's folder, or absolute for a file in the operator's folders
     size: int
-    modified: int | None = None  # of the latter, in nanoseconds
-    url: str | None = None  # of a remote object, without its query; the file at `path` holds it in full
-    tag: str | None = None  # of that object's version, such as its ETag
+    modified: int | None = None  # the modification time of an operator's file, in nanoseconds
+    url: str | None = None  # a remote object's URL without its query; the file at `path` holds the full URL
+    tag: str | None = None  # the remote object's version, such as its ETag
 
 
 class JobSpec(BaseModel):
-    """All that decides the result, so that any worker gives the same."""
+    """Everything that determines a job's result, so that any worker computes the same one."""
 
     format_version: Literal[1] = 1
     task: str
@@ -36,21 +36,21 @@ class JobSpec(BaseModel):
     tiler: Tiler
     block_pixels: int
     request_id: str | None
-    fingerprint: str | None  # of the request, if it had an idempotency key
-    caller: str | None = None  # to whom a model that the job fits belongs
+    fingerprint: str | None  # a hash of the request, if it had an idempotency key
+    caller: str | None = None  # the owner of a model that the job fits
 
     @property
     def uploaded_bytes(self) -> int:
         return sum(entry.size for entry in self.inputs if entry.modified is None and not entry.url)
 
     def repeats(self, other: Self) -> bool:
-        """Whether both are of the same request. The files' names count, since they say which band or date each is."""
+        """Return whether both specs come from the same request. File names count, since they name bands and dates."""
         names = [[entry.name for entry in spec.inputs] for spec in (self, other)]
         return self.fingerprint == other.fingerprint and names[0] == names[1]
 
 
 class Sweep(BaseModel):
-    """Blocks that must be done before the job can go on, and its progress before and after them."""
+    """The blocks of one stage that a job must compute next, and its progress in percent before and after them."""
 
     name: str
     blocks: int
@@ -58,11 +58,11 @@ class Sweep(BaseModel):
 
 
 class Outcome(BaseModel):
-    """Of a step: a sweep to do first, an error, a result in some format, or none of these for a block that is done."""
+    """What a step returns: a sweep to run next, an error, or the result's format. A finished block sets none."""
 
     sweep: Sweep | None = None
     error: str | None = None
-    kind: str | None = None  # of the error: a class of `feedhorn.errors`
+    kind: str | None = None  # the name of the error's class in `feedhorn.errors`
     format: str | None = None
     headers: dict[str, str] = {}
 
@@ -89,7 +89,7 @@ class JobFolder:
 
     @property
     def work(self) -> Path:
-        """The input, the model, what was decoded and the blocks. It goes when the job ends."""
+        """The folder of the input, the model, decoded arrays and blocks. It is deleted when the job ends."""
         return self.directory / "work"
 
     @property
@@ -107,7 +107,7 @@ class JobFolder:
         publish(staged, self.work / "sweep.json")
 
     def progress(self) -> int | None:
-        """None before the first sweep, and after the end."""
+        """Return the progress in percent, or None before the first sweep and after the job has ended."""
         with suppress(FileNotFoundError):
             sweep = Sweep.model_validate_json((self.work / "sweep.json").read_bytes())
             (start, end), done = sweep.progress, len(list(self.work.glob(f"{sweep.name}-*")))
@@ -123,7 +123,7 @@ class JobFolder:
         self.result.unlink(missing_ok=True)
 
     def tidy(self) -> None:
-        """Renamed first, so that a step that still runs can add nothing."""
+        """Delete the work folder. It is renamed first, so that a step that is still running cannot add to it."""
         with suppress(FileNotFoundError):
             self.work.rename(self.directory / f"{uuid.uuid4().hex}.spent")
         for spent in self.directory.glob("*.spent"):

@@ -15,7 +15,7 @@ def beat(path: Path) -> None:
 
 
 def is_beating(path: Path) -> bool:
-    """Whether the heartbeat is recent. It compares with the local clock, so the file must be this machine's."""
+    """Return whether a heartbeat is recent. This uses the local clock, so the file must be this machine's."""
     return (_last_beat(path) or 0) > time.time() - DEAD_SECONDS
 
 
@@ -27,7 +27,7 @@ class HeartbeatMonitor:
         self._changes: dict[str, tuple[float | None, float]] = {}
 
     def dead(self, workers: Iterable[str]) -> list[str]:
-        """Those of `workers` whose heartbeat has stopped, or is missing, as it is after a clean shutdown."""
+        """Return the `workers` whose heartbeat has stopped, or is missing, as it is after a clean shutdown."""
         now, known = time.monotonic(), self._changes
         beats = {worker: _last_beat(self._directory / worker) for worker in workers}
         self._changes = {

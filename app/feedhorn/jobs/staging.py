@@ -68,7 +68,7 @@ def _store_input(file: LocalFile | RemoteFile, staged: JobFolder, workspace: Wor
 
 
 def _store_address(file: RemoteFile, staged: JobFolder, workspace: Workspace) -> Input:
-    """The query may hold a signature, so it lies with the uploads, which go when the job ends."""
+    """Store a remote input's URL. It may be signed, so it is kept with the uploads and deleted when the job ends."""
     path = staged.work / workspace.new_path(".url").name
     path.touch(0o660)
     path.write_text(file.url.with_query(), "utf-8")
@@ -88,7 +88,7 @@ def _identity(entry: Input, staged: JobFolder) -> object:
 
 
 def _checksum(path: Path) -> int:
-    """A CRC of the file. It only tells one sender's requests apart, so it need not be cryptographic."""
+    """Return the file's CRC. It only tells one sender's requests apart, so it need not be cryptographic."""
     checksum = 0
     with path.open("rb") as file:
         for chunk in iter(partial(file.read, 2**20), b""):

@@ -38,7 +38,7 @@ class StepRunner:
                     is_unexplained = outcome.kind == JobFailed.__name__
                     return Outcome.of(DiskFull()) if is_unexplained and self._disk_is_full() else outcome
                 except Hung as error:
-                    return Outcome.of(JobFailed(f"A step of the job gave {error}."))
+                    return Outcome.of(JobFailed(f"A step of the job hung: it gave {error}."))
                 except Exception as error:
                     logger.warning("A step of job %s ended with %r.", job_id, error)
                     self._helper.end()
@@ -54,7 +54,7 @@ class StepRunner:
         self._helper.end()
 
     def _disk_is_full(self) -> bool:
-        """Libraries report a full disk in many ways, and a mapped file by a crash."""
+        """Check the disk itself, since libraries report a full disk in many ways, and a mapped file by crashing."""
         return spare_bytes(self._settings) < 0
 
     def _block_if_closing(self) -> None:

@@ -33,9 +33,9 @@ _engine = cache(Engine)
 
 
 def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int] | None) -> Outcome:
-    """Compute `block`, or without one take the job as far as its next blocks or its result.
+    """Compute `block`. Without one, advance the job until it needs a sweep of blocks or has its result.
 
-    Another attempt may mend what this raises. A fault of the job itself is its outcome.
+    An exception means that a retry may succeed. A fault of the job itself is returned as the outcome.
     """
     folder, engine = JobFolder.of(settings, job_id), _engine(settings, device)
     if not folder.spec_file.exists():
@@ -51,12 +51,11 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
         try:
             workspace = replace(scratch, shared=folder.work, tiler=spec.tiler)
             files = _open_inputs(folder, spec, settings, workspace)
-            reached = advance(
-                _plan(folder, spec, files, engine, workspace), block, folder, spec.block_pixels, workspace
-            )
+            plan = _plan(folder, spec, files, engine, workspace)
+            reached = advance(plan, block, folder, spec.block_pixels, workspace)
             for entry in spec.inputs:
                 _unchanged(entry, folder)
-            return _keep(reached, folder, workspace)
+            return _store_outcome(reached, folder, workspace)
         except Exception as error:
             if has_ended():
                 return Outcome.of(Stopped("The job has ended."))
@@ -71,7 +70,7 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
 
 
 def _open_inputs(folder: JobFolder, spec: JobSpec, settings: Settings, workspace: Workspace) -> list[File]:
-    """Remote objects are opened in parallel, under this worker's own prefixes and credentials."""
+    """Open a job's inputs. Remote ones open in parallel, with this worker's own allowed prefixes and credentials."""
     if not any(entry.url for entry in spec.inputs):
         return [_unchanged(entry, folder) for entry in spec.inputs]
     from feedhorn.io.sources.fetcher import Version, service_fetcher  # other jobs do without an HTTP client
@@ -101,9 +100,13 @@ def _plan(folder: JobFolder, spec: JobSpec, files: list[File], engine: Engine, w
 def advance(
     plan: Plan[Reply], block: tuple[str, int] | None, folder: JobFolder, block_pixels: int, workspace: Workspace
 ) -> Reply | Sweep | None:
-    """Go through the stages that are stored or small, up to the given block or the first stage that needs blocks."""
+    """Run a plan as far as one step can.
+
+    With `block`, compute and store that block, and return None. Otherwise return the first sweep whose blocks are still
+    missing, or the plan's reply if there is none. A stage that fits in one block is run in place.
+    """
     stages = [Blocks(stage, folder, block_pixels) for stage in plan.stages]
-    if block and block[0] not in (blocks.name for blocks in stages):  # an earlier release cut the job otherwise
+    if block and block[0] not in (blocks.name for blocks in stages):  # an earlier release tiled the job differently
         return None
     outputs: Outputs = {}
     for number, blocks in enumerate(stages):
@@ -121,7 +124,7 @@ def advance(
 
 @lru_cache(4)
 def _loaded_once(name: str, manifest: bytes, weights: bytes) -> Snapshot:
-    """The same object for the same content, so that its network stays loaded from step to step."""
+    """Return the same bundle for the same content, so that its network stays loaded from step to step."""
     return Snapshot(Path(name), Manifest.model_validate_json(manifest), weights)
 
 
@@ -130,11 +133,11 @@ def _unchanged(entry: Input, folder: JobFolder) -> LocalFile:
     if entry.modified is not None:
         status = path.stat() if path.exists() else None
         if not status or (status.st_size, status.st_mtime_ns) != (entry.size, entry.modified):
-            raise Conflict(f"{entry.name} changed or went after the job was accepted. Send the request again.")
+            raise Conflict(f"{entry.name} changed or was removed after the job was accepted. Send the request again.")
     return LocalFile(entry.name, path, entry.part)
 
 
-def _keep(reply: Reply | Sweep | None, folder: JobFolder, scratch: Workspace) -> Outcome:
+def _store_outcome(reply: Reply | Sweep | None, folder: JobFolder, scratch: Workspace) -> Outcome:
     if reply is None:
         return Outcome()
     if isinstance(reply, Sweep):
@@ -153,11 +156,11 @@ def _keep(reply: Reply | Sweep | None, folder: JobFolder, scratch: Workspace) ->
 
 
 def _share_decoded(folder: JobFolder, scratch: Workspace) -> None:
-    """Spare the later steps the unpacking and decoding of the input."""
+    """Move the unpacked and decoded input into the job's folder, so that later steps can reuse it."""
     own, shared = scratch.directory / DECODED, folder.work / DECODED
     if own.exists() and not shared.exists():
         try:
             publish(own, shared)
         except OSError:
-            if not shared.exists():  # else a worker that was given up for dead came first
+            if not shared.exists():  # otherwise a worker that was presumed dead published it first
                 raise

@@ -23,7 +23,7 @@ from feedhorn.jobs.status import Job, Status
 from feedhorn.settings import Settings
 
 ID = re.compile("[0-9a-f]{32}")
-SMALL_BYTES_PER_PIXEL = 8  # a job is small if its input has at most so many bytes for each pixel of a block
+SMALL_BYTES_PER_PIXEL = 8  # a job is small if its input has at most this many bytes for each pixel of a block
 ORPHAN_SECONDS = 3600  # a job's folder without a database record is kept at least this long
 
 
@@ -47,7 +47,7 @@ class Jobs:
         )
 
     def reserve(self, owner: str, idempotency_key: str | None, upload_bytes: int) -> tuple[str, bool]:
-        """The job's id, and whether it exists already. Refuses before the upload if the queue or the disk is full."""
+        """Return the job's id and whether it exists already. A full queue or disk is refused before the upload."""
         seed = f"{owner} {idempotency_key}" if idempotency_key else uuid.uuid4().hex
         job_id = hashlib.sha256(seed.encode()).hexdigest()[:32]
         exists = bool(self._records(workflow_ids=[job_id]))
@@ -77,7 +77,7 @@ class Jobs:
         return [job for record in records if (job := self._describe(record))]
 
     def outcome(self, job_id: str, owner: str) -> tuple[Job, Outcome]:
-        """A successful job and its outcome. For a failed job, this raises the job's error."""
+        """Return a successful job and its outcome. For a failed job, raise the job's error."""
         job, record = self._find(job_id, owner)
         if job.status == "dismissed":
             raise Gone("The job was dismissed, and has no result.")

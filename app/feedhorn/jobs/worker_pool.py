@@ -16,7 +16,7 @@ from feedhorn.core.processes import exit_with_parent, limit_blas_in_children
 from feedhorn.runtime.devices import assign_devices, select_devices
 from feedhorn.settings import Settings
 
-RESTART_SECONDS = 3  # the least time between two starts of a worker, which fails at once while the database is down
+RESTART_SECONDS = 3  # the minimum interval between restarts, since a worker exits at once while the database is down
 
 logger = logging.getLogger(__name__)
 

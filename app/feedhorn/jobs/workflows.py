@@ -44,7 +44,8 @@ def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | 
                 return DBOS.enqueue_workflow(STEP, step, job_id, list(block) if block else None)
 
         outcome = _run_steps(enqueue_step)
-        for pause in room.PAUSES:  # the job waits here and not in a step, so that others can end and free their space
+        # The job waits here and not in a step, so that other jobs can finish and free their space.
+        for pause in room.PAUSES:
             if outcome.kind != DiskFull.__name__:
                 break
             logger.warning("Job %s waits for room in the data folder.", job_id)
@@ -52,7 +53,7 @@ def launch(settings: Settings, worker_id: str, runner: Callable[..., Outcome] | 
                 break
             outcome = _run_steps(enqueue_step)
         if outcome.sweep or not (outcome.error or outcome.format):
-            outcome = Outcome.of(JobFailed("The job's blocks do not add up. All workers must run one release."))
+            outcome = Outcome.of(JobFailed("The workers cut the job into different blocks. They must run one release."))
         DBOS.run_step({"name": "tidy"}, JobFolder.of(settings, job_id).tidy)
         logger.info("Job %s %s", job_id, f"failed. {outcome.error}" if outcome.error else "succeeded.")
         return outcome.model_dump(mode="json")
@@ -98,13 +99,13 @@ def _wait_for(handle: WorkflowHandle[StoredOutcome]) -> Outcome:
     try:
         return Outcome.model_validate(handle.get_result(polling_interval_sec=POLL_SECONDS))
     except dbos_error.DBOSAwaitedWorkflowMaxRecoveryAttemptsExceeded:
-        return Outcome.of(JobFailed(f"A step of the job was under way in {STEP_RECOVERIES} workers that died."))
+        return Outcome.of(JobFailed(f"{STEP_RECOVERIES} workers died while they ran one step of the job."))
     except dbos_error.DBOSAwaitedWorkflowCancelledError:
         return Outcome.of(JobFailed("The job was dismissed."))
 
 
 def _treat_full_disk_as_outage(context: ExceptionContext) -> None:
-    """DBOS repeats a query whose connection was lost. After any other error it abandons or fails the workflow."""
+    """Report SQLite's disk errors as a lost connection, which DBOS retries. Other errors would fail the workflow."""
     if getattr(context.original_exception, "sqlite_errorcode", 0) & 0xFF in SQLITE_DISK_ERRORS:
         context.is_disconnect = True
 

@@ -21,10 +21,11 @@ TileOutputs = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Stage:
-    """`work` gives named arrays for a tile, from the outputs of the stages before.
+    """One pass over a scene's tiles. `work` computes a tile's named arrays from the outputs of the earlier stages.
 
-    Those named in `rasters` cover the tile's core, and are painted into the array that the function there makes. Each
-    of the others becomes a list with an item for each tile. `reduce` derives further outputs from all of these.
+    An array named in `rasters` covers the tile's core, and is copied into the whole-scene array that its function there
+    creates. Every other output becomes a list with an item for each tile. `reduce` derives further outputs from all of
+    these.
     """
 
     name: str
@@ -32,10 +33,10 @@ class Stage:
     work: Callable[[Outputs, Tile], TileOutputs]
     rasters: Mapping[str, Callable[[], Array]] = field(default_factory=dict)
     reduce: Callable[[Outputs], Outputs] | None = None
-    cost: int = 1  # of a pixel, such as its number of dates, by which a job sizes its blocks
+    cost: int = 1  # the relative cost of a pixel, such as its number of dates; a job sizes its blocks by it
 
     def collect(self, outputs_of: Callable[[Tile], TileOutputs], threads: Threads) -> Outputs:
-        """The stage's outputs, from those of its tiles, whether they are computed now or were stored."""
+        """Assemble the stage's outputs from its tiles' outputs, which `outputs_of` computes or loads."""
         outputs: Outputs = {name: new_raster() for name, new_raster in self.rasters.items()}
 
         def paint(tile: Tile) -> TileOutputs:
@@ -66,7 +67,10 @@ class Plan(Generic[Result]):
 
 
 class Staged(Generic[Options, Result]):
-    """Decorates a function that opens a request's input and gives a plan. A call runs the plan too."""
+    """Decorates a function that opens a request's input and returns a `Plan`.
+
+    Calling the result builds the plan and runs it. A job calls `plan` instead, and runs the stages in steps.
+    """
 
     def __init__(self, plan: Callable[[Sequence[File], Options, Engine, Workspace], Plan[Result]]) -> None:
         self.plan = plan

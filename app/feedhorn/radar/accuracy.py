@@ -36,7 +36,7 @@ class Confusion:
 
     @property
     def class_accuracy(self) -> dict[str, float]:
-        """Recall of each class that has samples."""
+        """The recall of each class that has samples."""
         rows = zip(self.names, self.counts.diagonal(), self.counts.sum(axis=1), strict=True)
         return {name: float(right / total) for name, right, total in rows if total}
 
@@ -46,7 +46,7 @@ class Confusion:
 
     @property
     def kappa(self) -> float:
-        """Cohen's kappa; 1 where truth and prediction are one and the same class throughout."""
+        """Cohen's kappa. It is 1 if the truth and the prediction are the same single class throughout."""
         shares = self.counts / self.samples
         chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
         return (self.overall_accuracy - chance) / (1 - chance) if chance < 1 else 1.0

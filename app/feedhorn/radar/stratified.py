@@ -10,12 +10,12 @@ import numpy as np
 from feedhorn.core.arrays import Array
 
 Z_95 = 1.96
-MAX_VARIANCE = 0.25  # of one sample that either is of a class or is not
+MAX_VARIANCE = 0.25  # the largest variance of a single yes-or-no sample
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """Each is a value and the half-width of its 95% interval, along the last axis. NaN is undefined."""
+    """Each estimate has a value and the half-width of its 95% interval along its last axis. NaN means undefined."""
 
     overall_accuracy: Array
     users_accuracy: Array
@@ -24,10 +24,10 @@ class Estimates:
 
 
 def estimate(counts: Array, mapped: Array) -> Estimates:
-    """`counts[i, j]` samples of reference class j lie in map class i, whose area is `mapped[i]`.
+    """Estimate from `counts[i, j]` samples of reference class j in map class i, whose area is `mapped[i]`.
 
-    A map class without samples is left out, area and all. One with a single sample has no variance to measure, and
-    takes the largest possible.
+    A map class without samples is left out, along with its area. One with a single sample has no variance to measure,
+    and takes the largest possible.
     """
     sizes = counts.sum(axis=1, keepdims=True)
     mapped = np.where(sizes[:, 0] > 0, mapped, 0).astype(float)

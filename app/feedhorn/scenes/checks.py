@@ -1,4 +1,4 @@
-"""Judges stored scenes by a sample of their values: refuses what cannot be right, and finds intensities' scale."""
+"""Checks a sample of a stored scene's values: refuses impossible ones, and detects the scale of intensities."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,10 @@ SCALE_OPTIONS = "Give scale=power, scale=amplitude or scale=db."
 def checked(
     scenes: Sequence[StoredScene], areas: Sequence[Window | None], scale: Scale | None, workspace: Workspace
 ) -> list[StoredScene]:
-    """The scenes with each band's scale settled, judged within their areas. `scale` is what the user says."""
+    """Check each scene within its area, and return the scenes with every band's scale set.
+
+    `scale` is the user's option, or None to detect it.
+    """
 
     def judge(path: Path) -> None:
         cells = max(CELLS // len(scenes), 2)
@@ -35,7 +38,9 @@ def checked(
             try:
                 found += _scales(sample, scale)
             except BadInput as error:
-                raise (BadInput(f"{sample.scene.name}: {error}") if len(scenes) > 1 else error) from None
+                if len(scenes) == 1:
+                    raise
+                raise BadInput(f"{sample.scene.name}: {error}") from None
         if not scale:
             _check_is_power(samples)
         np.save(path, found)
@@ -55,7 +60,7 @@ def have_same_coverage(first: StoredScene, second: StoredScene) -> bool:
 
 
 def _scales(sample: Sample, scale: Scale | None) -> list[Scale]:
-    """That of each band, once the values have passed the checks."""
+    """Check a sample's values, and return the scale of each band."""
     scene = sample.scene
     if problem := sample.problem():
         raise BadInput(problem)
@@ -79,17 +84,20 @@ def _scale(sample: Sample, index: int, given: Scale | None) -> Scale:
         return stated or "power"
     median = np.median(values)
     if given not in (None, "db"):
-        raise BadInput(f"{channel} is mostly negative (median {median:.3g}), which no {given} is. Give scale=db.")
+        raise BadInput(f"{channel} is mostly negative (median {median:.3g}), so it cannot be {given}. Give scale=db.")
     if median < scales.LEAST_DB:
         raise BadInput(
-            f"{channel} has a median of {median:.0f}, as dB times 100 would. No scale= fits that: divide the values, "
-            "or declare the factor, as `gdal_edit -scale 0.01` does."
+            f"{channel} has a median of {median:.0f}, which looks like dB times 100. No scale= fits that. Divide the "
+            "values by 100, or record the factor in the file with `gdal_edit -scale 0.01`."
         )
     return "db"
 
 
 def _check_is_power(samples: Sequence[Sample]) -> None:
-    """One date can be unusual through snow or a flood, so the majority of those with no stated scale decides."""
+    """Refuse intensities of unstated scale that may be amplitudes.
+
+    Snow or a flood can make one date unusual, so the majority of the dates decides.
+    """
     unstated = [sample for sample in samples if _lacks_scale(sample)]
     doubtful = [
         sample
@@ -105,13 +113,14 @@ def _check_is_power(samples: Sequence[Sample]) -> None:
 
 
 def _lacks_scale(sample: Sample) -> bool:
-    """Whether these are linear intensities that nothing calls power or amplitude."""
+    """Return whether the sample holds linear intensities that are not marked as either power or amplitude."""
     if not sample.scene.has_scale or any(band.scale for band in sample.scene.bands):
         return False
     return all(len(band) and not scales.is_decibels(band) for band in sample.bands)
 
 
 def _check_is_coherency(sample: Sample) -> None:
+    """Refuse unnamed bands that were taken for a T3 if their values, averaged over 7 x 7 pixels, look like a C3."""
     if not sample.values.size or np.mean(sample.values[5] < sample.values[8]) < 0.55:
         return
     sums = []
@@ -123,13 +132,13 @@ def _check_is_coherency(sample: Sample) -> None:
     second, third = np.hstack(sums)
     if is_covariance(second[third > 0], third[third > 0]):
         raise BadInput(
-            "The bands have no names, and their values are those of a C3: the second power is the weakest. "
+            "The bands have no names, and their values look like a C3, since the second diagonal term is the weakest. "
             "Give matrix=c3, or matrix=t3 if they are a T3 after all."
         )
 
 
 def _check_channel_order(sample: Sample) -> None:
-    """Cross-polar backscatter is weaker than co-polar on any ground, and at most equal in noise."""
+    """Refuse swapped channels. Cross-polar backscatter is weaker than co-polar on any ground, and equal in noise."""
     channels = sample.scene.polarimetry.channels
     if len(channels) != 2 or channels[0] not in ("HH", "VV") or channels[1] not in CROSS_POLAR:
         return

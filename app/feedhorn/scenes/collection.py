@@ -1,8 +1,8 @@
-"""Several separate scenes: telling them from the dates of a stack, and laying them out as one for training."""
+"""Handles several separate scenes: tells them from the dates of a stack, and joins them into one for training."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -14,24 +14,25 @@ from feedhorn.scenes.scene import Scene
 from feedhorn.scenes.stack import corner_on, stacked
 from feedhorn.scenes.stored import StoredScene
 
-GAP = 128  # rows of nodata between two scenes, more than any model looks across
+GAP = 128  # rows of nodata between two scenes, which is more than any model's receptive field
 
 
 def group_stacks(scenes: Sequence[StoredScene]) -> list[list[StoredScene]]:
-    """Scenes of different dates that overlap belong together."""
+    """Group the scenes into stacks. Scenes that overlap and have different dates belong to the same stack."""
     groups: list[list[StoredScene]] = []
     for scene in scenes:
-        met = [group for group in groups if any(_are_dates_of_one(scene, other) for other in group)]
-        groups = [group for group in groups if not any(group is other for other in met[1:])]
-        if met:
-            met[0] += [*(member for group in met[1:] for member in group), scene]
-        else:
+        matching = [group for group in groups if any(_are_dates_of_one(scene, other) for other in group)]
+        if not matching:
             groups.append([scene])
+            continue
+        first, *others = matching  # the scene may link groups that were separate so far
+        first += [*chain.from_iterable(others), scene]
+        groups = [group for group in groups if not any(group is other for other in others)]
     return groups
 
 
 def alike(scenes: Mapping[str, Scene]) -> list[Scene]:
-    """The scenes, converted to the channels of the one that all can give."""
+    """Convert all the scenes to the channels of the first scene whose channels every other can provide."""
     for name, model in scenes.items():
         with suppress(BadInput):
             return [adapted(scene, model.polarimetry, len(model.by_date), name) for scene in scenes.values()]
@@ -41,7 +42,7 @@ def alike(scenes: Mapping[str, Scene]) -> list[Scene]:
 
 
 def laid_out(scenes: Sequence[Scene]) -> tuple[Scene, list[Window]]:
-    """One scene that has these below each other, and the place of each in it."""
+    """Join the scenes one below the other, and return the joined scene and each one's window in it."""
     if len(scenes) == 1:
         return scenes[0], [whole(scenes[0].shape)]
     tops = accumulate((scene.shape[0] + GAP for scene in scenes[:-1]), initial=0)
@@ -65,7 +66,7 @@ def _joined(scenes: Sequence[Scene], places: Sequence[Window]) -> Scene:
 def _are_dates_of_one(first: StoredScene, second: StoredScene) -> bool:
     if not (first.date and second.date) or first.date == second.date:
         return False
-    if first.date.isdecimal() or second.date.isdecimal():  # the dates of a bare array go by their numbers
+    if first.date.isdecimal() or second.date.isdecimal():  # a bare array's dates are only numbered
         return first.name == second.name
     if not (first.georeference.transform and second.georeference.transform):
         return first.shape == second.shape

@@ -1,4 +1,4 @@
-"""The one check between what a scene holds and what is asked of it: convert the scene, or say why that cannot be."""
+"""Converts a scene to the channels and dates that a model or a decomposition needs, or says why it cannot."""
 
 from dataclasses import replace
 
@@ -11,12 +11,15 @@ from feedhorn.radar.scenes.polarimetry import CROSS_POLAR, UNKNOWN_CHANNELS, Pol
 from feedhorn.scenes.scene import Scene
 from feedhorn.scenes.stack import stacked
 
-# Each channel of a T3's Pauli vector.
+# The weights that give each channel from a T3's Pauli vector.
 PAULI_CHANNELS = dict(zip(("HH", "VV", "HV"), np.array([[1, 1, 0], [1, -1, 0], [0, 0, 1]]) / np.sqrt(2), strict=True))
 
 
 def adapted(scene: Scene, needed: Polarimetry, dates: int, user: str) -> Scene:
-    """The scene as `user` needs it, which is a phrase such as "The model crops"."""
+    """Convert a scene to the `needed` polarimetry, and check that it has the right number of `dates`.
+
+    `user` names what needs the scene in error messages, such as "The model crops".
+    """
     if len(scene.by_date) != dates:
         raise BadInput(
             f"{user} takes {_count(dates)}, and the scene has {_count(len(scene.by_date))}. "
@@ -26,7 +29,7 @@ def adapted(scene: Scene, needed: Polarimetry, dates: int, user: str) -> Scene:
 
 
 def converted(scene: Scene, needed: Polarimetry, user: str) -> Scene:
-    """One date with other channels, in another order or without its phases."""
+    """Convert one date to the `needed` polarimetry, by selecting or reordering channels or by dropping phases."""
     own = scene.polarimetry
     if own == needed:
         return scene
@@ -48,7 +51,7 @@ def converted(scene: Scene, needed: Polarimetry, user: str) -> Scene:
 
 
 def _conversion(own: Polarimetry, needed: Polarimetry) -> Array | None:
-    """The weight of each of the scene's planes in each needed plane, or None if it lacks a channel or the phases."""
+    """Return the matrix that maps `own` planes to `needed` planes, or None if a channel or the phases are missing."""
     if needed.kind == "t3" or (needed.kind == "c2" and own.kind == "intensities"):
         return None
     vectors = PAULI_CHANNELS if own.kind == "t3" else dict(zip(own.channels, np.eye(len(own.channels)), strict=True))

@@ -20,7 +20,7 @@ from feedhorn.errors import BadInput
 
 GEOCENTRIC = "EPSG:4978"
 WGS84 = CRS.from_epsg(4326)
-KNOTS = 11  # control points along a side, at most
+KNOTS = 11  # the most control points along one side
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
@@ -43,7 +43,7 @@ class Georeference:
 
     @classmethod
     def of_lattice(cls, rows: Array, columns: Array, x: Array, y: Array, crs: CRS = WGS84) -> Self:
-        """Control points from `x` and `y`, known at these `rows` and `columns`. The first pixel's centre is 0.5."""
+        """Build control points from `x` and `y` at `rows` and `columns`. The first pixel's centre is 0.5."""
         down, across = (np.unique(np.linspace(0, size - 1, KNOTS).round().astype(int)) for size in x.shape)
         knots = [(i, j) for i in down for j in across if np.isfinite([x[i, j], y[i, j]]).all()]
         east = np.array([x[knot] for knot in knots], float)
@@ -57,7 +57,7 @@ class Georeference:
 
     @classmethod
     def shared(cls, by_file: Mapping[str, Self]) -> Self:
-        """The georeference that a scene's files have in common. Files that have none are ignored."""
+        """Return the georeference that a scene's files have in common. Files that have none are ignored."""
         known = {name: georeference for name, georeference in by_file.items() if georeference != cls()}
         if len(grids := {georeference.transform: name for name, georeference in known.items()}) > 1:
             names = " and ".join(grids.values())
@@ -65,14 +65,14 @@ class Georeference:
         return next(iter(known.values()), cls())
 
     def nearly_equals(self, other: "Georeference") -> bool:
-        """Whether two map grids differ only by rounding: half a pixel at the corner, and 0.1% in the pixel's size."""
+        """Return whether two map grids differ only by rounding: half a pixel at the corner, and 0.1% in pixel size."""
         if not (self.transform and other.transform) or other.transform.is_degenerate or self.crs != other.crs:
             return False
         difference = np.subtract((~other.transform @ self.transform)[:6], (1, 0, 0, 0, 1, 0))
         return bool((np.abs(difference) <= (1e-3, 1e-3, 0.5) * 2).all())
 
     def coarsened(self, looks: Shape) -> "Georeference":
-        """The georeference after multilooking, where each new pixel covers `looks` rows and columns."""
+        """Return the georeference after multilooking, where each new pixel covers `looks` rows and columns."""
         down, across = looks
         gcps = tuple(
             GroundControlPoint(point.row / down, point.col / across, point.x, point.y, point.z, point.id)
@@ -87,7 +87,7 @@ class Georeference:
         )
 
     def starting_at(self, top: int, left: int) -> "Georeference":
-        """The georeference of a raster whose first pixel is this row and column."""
+        """Return the georeference of a subset whose first pixel is at row `top` and column `left`."""
         gcps = tuple(
             GroundControlPoint(point.row - top, point.col - left, point.x, point.y, point.z, point.id)
             for point in self.gcps
@@ -100,7 +100,7 @@ class Georeference:
         )
 
     def window_of(self, box: Box) -> Window:
-        """The pixels that a box in the raster's coordinates touches. Without a georeference, x is the column."""
+        """Return the window that a box in the raster's coordinates touches. Without a georeference, x is the column."""
         left, bottom, right, top = box
         corners = np.array([[left, right, right, left], [top, top, bottom, bottom]])
         if self != Georeference():
@@ -113,7 +113,7 @@ class Georeference:
 
     @property
     def _longitude(self) -> float | None:
-        """That of some point of a raster that is placed in degrees. It may lie beyond 180."""
+        """The longitude of some point of a raster in degrees, which may exceed 180. It is None for a projected one."""
         if self.crs and not self.crs.is_geographic:
             return None
         if self.transform:
@@ -121,10 +121,10 @@ class Georeference:
         return float(self.gcps[0].x) if self.gcps else self.rpcs and float(self.rpcs.long_off)
 
     def to_pixels(self, x: Array, y: Array, crs: CRS, shapes: Array | None = None) -> Array:
-        """Columns and rows of points given in `crs`, counted from the raster's corner.
+        """Return the columns and rows of points given in `crs`, counted from the raster's corner.
 
-        `shapes` numbers the shape that each point belongs to, in ascending order; by default they are one. A shape
-        stays in one piece across 180 degrees of longitude. Raises `TransformError` if the points cannot be
+        `shapes` numbers the geometry that each point belongs to, in ascending order; by default all belong to one. A
+        geometry stays in one piece across the antimeridian. Raises `TransformError` if the points cannot be
         transformed.
         """
         mapping = self.transform or list(self.gcps) or self.rpcs
@@ -135,15 +135,15 @@ class Georeference:
             return np.array(rasterio.transform.rowcol(mapping, x, y, op=np.positive)[::-1], float)
 
     def profile(self) -> dict[str, Any]:
-        """The keyword arguments with which `rasterio.open` writes this georeference."""
+        """Return the keyword arguments with which `rasterio.open` writes this georeference."""
         crs = self.crs or (CRS() if self.gcps else None)
         return {"crs": crs, "transform": self.transform, "gcps": list(self.gcps) or None, "rpcs": self.rpcs}
 
     def pixel_areas(self, window: Window) -> Array | None:
-        """Square metres of each pixel, or None without a map grid on the Earth.
+        """Return each pixel's area in square metres, or None if the raster has no map grid on the Earth.
 
-        A projection that is true to 1%, such as UTM, gives its own pixel size. Degrees and projections such as
-        Web Mercator give the area on the ellipsoid.
+        A projection that keeps areas to within 1%, such as UTM, gives its nominal pixel size. Degrees, and projections
+        such as Web Mercator, give the area on the ellipsoid.
         """
         if self.transform is None or not self.crs or not (self.crs.is_projected or self.crs.is_geographic):
             return None
@@ -182,13 +182,13 @@ def _as_transform_error() -> Iterator[None]:
 
 
 def _unwrapped(longitudes: Array, centre: float, anchors: Array) -> Array:
-    """Shifted by whole turns, so that each anchor lies nearest to `centre`, and each longitude to its anchor."""
+    """Shift longitudes by whole turns, so that each anchor is nearest to `centre`, and each longitude to its anchor."""
     anchors = anchors - 360 * np.round((anchors - centre) / 360)
     shifted: Array = longitudes - 360 * np.round((longitudes - anchors) / 360)
     return shifted
 
 
 def _interpolation(size: int, knots: int) -> Array:
-    """The (size, knots) matrix that interpolates linearly between evenly spaced values."""
+    """Return the (size, knots) matrix that interpolates linearly between evenly spaced values."""
     weights: Array = np.maximum(1 - np.abs(np.linspace(0, knots - 1, size)[:, None] - np.arange(knots)), 0)
     return weights

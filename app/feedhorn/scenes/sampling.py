@@ -1,27 +1,26 @@
-"""A sample of a stored scene's values, which reads little of a large file."""
+"""Samples a stored scene's values, reading only a little of a large file."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import Self
 
 import numpy as np
 
 from feedhorn.core.arrays import Floats
 from feedhorn.core.chunks import ChunkedPlane
-from feedhorn.core.tiles import Window, clip, extent, intersection, whole
+from feedhorn.core.tiles import Window, clip, extent, grid_corners, intersection, whole
 from feedhorn.core.workspace import Threads
 from feedhorn.radar.scenes.diagnosis import FILL_VALUES, diagnose, is_informative
 from feedhorn.scenes.stored import StoredScene
 
 SAMPLE_PIXELS, CELLS = 2048, 16
-CELL = (256, 256)  # of a mapped file; the cells of a decoded one are its chunks
+CELL = (256, 256)  # the cell size for a mapped file; a decoded file is sampled by its own chunks
 
 
 @dataclass(frozen=True)
 class Sample:
-    """(planes, pixels) stored values that are no fill, from `cells` that lie all over the scene."""
+    """Stored values as (planes, pixels), without fill values, from `cells` that are spread over the scene."""
 
     scene: StoredScene
     cells: list[Window]
@@ -29,7 +28,7 @@ class Sample:
 
     @classmethod
     def of(cls, scene: StoredScene, threads: Threads, area: Window | None = None, wanted: int = CELLS) -> Self:
-        """From `wanted` cells that have data. Where there is little, the search goes on through the whole area."""
+        """Sample about `wanted` cells that have data. If data is sparse, the search covers the whole area."""
         cells = cells_of(scene, area)
         share = SAMPLE_PIXELS // max(min(len(cells), wanted), 1)
 
@@ -53,7 +52,7 @@ class Sample:
 
     @cached_property
     def bands(self) -> list[Floats]:
-        """Each plane's values, without those that are nodata in it."""
+        """Each plane's values, without NaN, infinite and fill values."""
         finite = (values[np.isfinite(values)] for values in self.values)
         return [values[~np.isin(values, FILL_VALUES)] for values in finite]
 
@@ -62,12 +61,11 @@ class Sample:
 
 
 def cells_of(scene: StoredScene, area: Window | None = None) -> list[Window]:
-    """Windows that cover the area, in a shuffled order that is the same each time."""
+    """Return windows that cover the area, shuffled in the same order each time."""
     values, area = scene.bands[0].values, clip(area or whole(scene.shape), scene.shape)
     height, width = values.array.chunk if isinstance(values, ChunkedPlane) else CELL
     if not min(extent(area)):
         return []
-    tops, lefts = (range(axis.start // n * n, axis.stop, n) for axis, n in zip(area, (height, width), strict=True))
-    corners = list(product(tops, lefts))
+    corners = grid_corners(area, (height, width))
     corners = [corners[index] for index in np.random.default_rng(0).permutation(len(corners))]
     return [intersection((slice(top, top + height), slice(left, left + width)), area) for top, left in corners]

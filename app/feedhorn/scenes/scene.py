@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from feedhorn.core.arrays import Floats
-from feedhorn.core.chunks import ChunkedArray, chunk_shape
+from feedhorn.core.chunks import ChunkedArray, chunk_shape, new_window_array
 from feedhorn.core.tiles import Shape, Tile, Window, clip, extent, intersection, relative, shifted, whole, widened
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
@@ -14,17 +14,18 @@ from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry
 from feedhorn.radar.scenes.speckle import multilook
 from feedhorn.scenes.georeference import Georeference
 
-LOOKED_PIXELS = 2**17  # are multilooked at a time
+LOOKED_PIXELS = 2**17  # input pixels that are multilooked at a time
 
 Reader = Callable[[Window], Floats]
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`read` gives a new array of a window's planes in linear power, zero at nodata and beyond the scene's edge.
+    """A SAR image, or a stack of dates, that is read window by window.
 
-    A scene is changed by wrapping its `read` in another. A stack has its single dates in `layers`.
-    A part of a larger scene reads on beyond its own edge, as far as `surroundings` reaches.
+    `read` returns a new (planes, rows, columns) array in linear power, with zeros at nodata and outside the scene.
+    Transforms make a new scene that wraps `read`. A stack keeps its single dates in `layers`. A scene that was clipped
+    from a larger one can be read past its own edge, within the window `surroundings`.
     """
 
     polarimetry: Polarimetry
@@ -41,11 +42,15 @@ class Scene:
 
     @property
     def dates(self) -> list[str]:
-        """Those of a stack, in order. A scene of one date has none."""
+        """The dates of a stack, in order. The list is empty for a single date."""
         return [str(layer.date) for layer in self.layers]
 
     def tiles(self, plan: Callable[[Shape, int, int], list[Tile]], halo: int, alignment: int = 1) -> list[Tile]:
-        """Those that `plan` gives. A part's see what the whole scene's would, so its result is that of the whole."""
+        """Cut the scene into tiles with `plan`.
+
+        A clipped scene's tiles get the same context and alignment as they would in the larger scene, so that both give
+        the same result.
+        """
         if not self.surroundings:
             return plan(self.shape, halo, alignment)
         rows, columns = intersection(widened(whole(self.shape), halo), self.surroundings)
@@ -59,12 +64,12 @@ class Scene:
 
 
 def array_scene(planes: Floats, polarimetry: Polarimetry = QUAD_POL) -> Scene:
-    """A scene of planes that are already in linear power, with zero for nodata."""
+    """Make a scene of planes that are already in linear power, with zero for nodata."""
     shape = planes.shape[1], planes.shape[2]
 
     def read(window: Window) -> Floats:
         inside = clip(window, shape)
-        values = (np.empty if inside == window else np.zeros)((len(planes), *extent(window)), np.float32)
+        values = new_window_array((len(planes),), window, inside, np.float32)
         if min(extent(inside)):
             values[:, *relative(inside, window)] = planes[:, *inside]
         return values
@@ -84,30 +89,31 @@ def clipped(scene: Scene, part: Window) -> Scene:
 
 
 def unclipped(scene: Scene) -> Scene:
-    """The whole of which the scene is a part."""
+    """Return the larger scene that `scene` was clipped from, or `scene` itself."""
     return replace(clipped(scene, scene.surroundings), surroundings=None) if scene.surroundings else scene
 
 
 def multilooked(scene: Scene, looks: Shape, workspace: Workspace) -> Scene:
-    """With a pixel for each whole group of so many rows and columns."""
+    """Average each complete block of `looks` rows and columns into one pixel."""
     shape = scene.shape[0] // looks[0], scene.shape[1] // looks[1]
     if not min(shape):
-        raise BadInput(f"The scene has {scene.shape[0]} x {scene.shape[1]} pixels, fewer than the looks. Ask for less.")
+        raise BadInput(
+            f"The scene has only {scene.shape[0]} x {scene.shape[1]} pixels, fewer than the looks. Give fewer looks."
+        )
 
     def compute(window: Window) -> Floats:
         rows, columns = (slice(axis.start * n, axis.stop * n) for axis, n in zip(window, looks, strict=True))
         return multilook(scene.read((rows, columns)), looks)
 
-    # Whole rows, so that the scene is read from top to bottom, once.
+    # Chunks span whole rows, so that the scene is read once, from top to bottom.
     chunk = max(LOOKED_PIXELS // (scene.shape[1] * looks[0]), 1), shape[1]
     planes = ChunkedArray((scene.polarimetry.planes, *shape), np.float32, chunk, compute, workspace)
     return replace(scene, shape=shape, read=planes.read, georeference=scene.georeference.coarsened(looks))
 
 
 def cached(scene: Scene, workspace: Workspace) -> Scene:
-    """For reading at random: each part is read once, and then kept."""
-    count, height = scene.polarimetry.planes, scene.shape[0]
+    """Cache the scene for random access, so that each part is read only once."""
+    count = scene.polarimetry.planes
     chunk = chunk_shape((1, 1), scene.shape, count)
-    return replace(
-        scene, read=ChunkedArray((count, *scene.shape), np.float32, chunk, scene.read, workspace, height).read
-    )
+    planes = ChunkedArray((count, *scene.shape), np.float32, chunk, scene.read, workspace, kept_rows=scene.shape[0])
+    return replace(scene, read=planes.read)

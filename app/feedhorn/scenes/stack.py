@@ -1,4 +1,4 @@
-"""Several dates on one grid as one scene."""
+"""Combines several dates on one grid into one scene."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.scene import Scene
 
 MAX_DATES = 1000
-MAX_PERIODS = {"intensities": 32, "c2": 16, "t3": 8}  # fewer where each has many planes
+MAX_PERIODS = {"intensities": 32, "c2": 16, "t3": 8}  # fewer periods where each has more planes
 GRID_TOLERANCE = 0.05  # pixels
 
 
 def stacked(dates: Sequence[Scene], periods: int | None = None) -> Scene:
-    """The means of at most `periods` runs of consecutive dates, so that memory does not grow with their number.
+    """Stack dates into one scene, averaged into at most `periods` runs of consecutive dates to bound memory.
 
-    Where a pixel has no data in a period, it takes that of the nearest period that has.
+    A pixel that has no data in a period takes its values from the nearest period that has.
     """
     if len(dates) == 1:
         return dates[0]
@@ -39,12 +39,12 @@ def stacked(dates: Sequence[Scene], periods: int | None = None) -> Scene:
 
 
 def split_periods(dates: int, periods: int) -> list[Array]:
-    """The indexes of each period's dates."""
+    """Return the indexes of the dates in each period."""
     return np.array_split(np.arange(dates), periods)
 
 
 def merged_by_date(scenes: Sequence[Scene]) -> list[Scene]:
-    """A scene for each date, in order. Slices of one date are joined, and averaged where they overlap."""
+    """Return one scene for each date, in order. Slices of the same date are mosaicked, and averaged in overlaps."""
     by_date: defaultdict[str, list[Scene]] = defaultdict(list)
     for scene in scenes:
         by_date[str(scene.date)].append(scene)
@@ -56,7 +56,7 @@ def temporal_mean(scenes: Sequence[Scene]) -> Scene:
 
 
 def on_one_grid(scenes: Sequence[Scene], names: Sequence[str]) -> list[Scene]:
-    """The scenes, each widened to the rectangle that holds them all."""
+    """Pad each scene with nodata to the rectangle that covers them all."""
     first = scenes[0]
     corners = np.array([_corner(scene, first, name, names[0]) for scene, name in zip(scenes, names, strict=True)])
     top_left = corners.min(axis=0)
@@ -71,7 +71,7 @@ def on_one_grid(scenes: Sequence[Scene], names: Sequence[str]) -> list[Scene]:
 
 
 def corner_on(reference: Georeference, own: Georeference, shape: Shape) -> Shape | None:
-    """The row and column of the reference's map grid at which a raster starts, or None if it is not on that grid."""
+    """Return the row and column of the reference grid where a raster starts, or None if the grids do not align."""
     if not (own.transform and reference.transform) or own.crs != reference.crs or reference.transform.is_degenerate:
         return None
     corners = np.array([(0, 0), (shape[1], 0), (0, shape[0])])
@@ -89,8 +89,8 @@ def _corner(scene: Scene, first: Scene, name: str, first_name: str) -> Shape:
     if corner := corner_on(first.georeference, scene.georeference, scene.shape):
         return corner
     raise BadInput(
-        f"{first_name} and {name} lie on different grids, so they are no stack. Resample the dates to one coordinate "
-        "system and pixel size, as `gdalwarp -tap` does."
+        f"{first_name} and {name} lie on different grids, so they cannot be stacked. Resample the dates to one "
+        "coordinate system and pixel size, as `gdalwarp -tap` does."
     )
 
 
@@ -101,7 +101,7 @@ def _placed(scene: Scene, top: int, left: int, shape: Shape, georeference: Geore
 
 
 def _mean(scenes: Sequence[Scene], window: Window) -> Floats:
-    """For each pixel, over the scenes that have data there."""
+    """Average a window over the scenes. At each pixel, only the scenes that have data there count."""
     total = scenes[0].read(window)
     if len(scenes) == 1:
         return total
@@ -115,7 +115,7 @@ def _mean(scenes: Sequence[Scene], window: Window) -> Floats:
 
 
 def _fill_gaps(means: Floats) -> None:
-    """In place, in (periods, planes, H, W) means."""
+    """Fill the nodata of (periods, planes, H, W) means in place, from the nearest period that has data."""
     observed = [has_data(mean) for mean in means]
     for period, mean in enumerate(means):
         gaps = ~observed[period]

@@ -1,4 +1,4 @@
-"""A scene of one date as its files hold it, and the reading of it into linear power."""
+"""A single date as its files store it, and its conversion to linear power on reading."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from feedhorn.core.arrays import Floats
-from feedhorn.core.chunks import ChunkedPlane, Plane
+from feedhorn.core.chunks import ChunkedPlane, Plane, new_window_array
 from feedhorn.core.tiles import Shape, Window, clip, extent, relative
 from feedhorn.radar.scenes.bases import covariance_to_coherency
 from feedhorn.radar.scenes.polarimetry import Polarimetry, zero_nodata
@@ -20,7 +20,7 @@ Matrix = Literal["t3", "c3", "c2"]
 
 @dataclass(frozen=True)
 class Band:
-    """A plane that is mapped or decoded as it is read, with what its format declares about the values."""
+    """One stored plane, mapped or decoded on demand, with what its format declares about the values."""
 
     values: Plane
     nodata: float | None = None
@@ -28,11 +28,15 @@ class Band:
     offset: float = 0.0
     unit: str = ""
     mask: Plane | None = None  # zero where there is no data
-    scale: Scale | None = None  # of an intensity, where that is known
-    is_imaginary: bool = False  # which part of complex values is meant
+    scale: Scale | None = None  # an intensity's scale, if it is known
+    is_imaginary: bool = False  # whether to take the imaginary part of complex values
 
     def read_into(self, out: Floats, window: Window) -> None:
-        """With NaN for nodata. One band alone can truly be zero, so a declared 0 is judged with the others."""
+        """Read a window into `out`, with NaN for nodata.
+
+        A declared nodata value of 0 is left as it is, since one band can be zero at a valid pixel. Such pixels are
+        judged later, over all the bands.
+        """
         values = self.values[window]
         out[...] = values.imag if self.is_imaginary else values.real
         if self.nodata is not None and (self.nodata or self.offset):
@@ -43,7 +47,11 @@ class Band:
 
 @dataclass(frozen=True)
 class StoredScene:
-    """`bands` are the planes of `matrix`, or intensities if that is None, or others that `combine` takes to those."""
+    """One date's stored bands and their meaning.
+
+    The bands are the planes of `matrix`, or intensities if `matrix` is None. If `combine` is given, they are something
+    else, such as complex channels, which it converts to those planes.
+    """
 
     name: str
     bands: Sequence[Band]
@@ -52,7 +60,7 @@ class StoredScene:
     combine: Callable[[Floats], Floats] | None = None
     georeference: Georeference = field(default_factory=Georeference)
     date: str | None = None
-    is_named: bool = True  # false where an option or a default said what the bands are
+    is_named: bool = True  # false if an option or a default, not the file, said what the bands are
 
     @property
     def shape(self) -> Shape:
@@ -68,13 +76,13 @@ class StoredScene:
         return Scene(self.polarimetry, self.shape, self._read, self.georeference, self.date)
 
     def expect(self, area: Window) -> None:
-        """Let bands that are slow to fetch read ahead within the area."""
+        """Announce that `area` is about to be read, so that remote bands can read ahead within it."""
         for plane in (plane for band in self.bands for plane in (band.values, band.mask)):
             if isinstance(plane, ChunkedPlane):
                 plane.array.expected = area
 
     def stored_values(self, window: Window) -> Floats:
-        """The planes in their stored basis and scale, with NaN for declared nodata."""
+        """Return a window's planes in their stored basis and scale, with NaN for declared nodata."""
         rows, columns = (len(range(*axis.indices(size))) for axis, size in zip(window, self.shape, strict=True))
         planes = np.empty((self.polarimetry.planes, rows, columns), np.float32)
         self._read_into(planes, window)
@@ -82,10 +90,11 @@ class StoredScene:
 
     def _read(self, window: Window) -> Floats:
         inside = clip(window, self.shape)
-        planes = (np.empty if inside == window else np.zeros)((self.polarimetry.planes, *extent(window)), np.float32)
+        planes = new_window_array((self.polarimetry.planes,), window, inside, np.float32)
         if not min(extent(inside)):
             return planes
-        self._read_into(within := planes[:, *relative(inside, window)], inside)
+        within = planes[:, *relative(inside, window)]
+        self._read_into(within, inside)
         if self.has_scale:
             self._to_power(within)
         zero_nodata(planes.reshape(len(planes), -1), self.polarimetry)
@@ -95,7 +104,7 @@ class StoredScene:
 
     def _read_into(self, planes: Floats, window: Window) -> None:
         stored = np.empty((len(self.bands), *planes.shape[1:]), np.float32) if self.combine else planes
-        with np.errstate(over="ignore", invalid="ignore"):  # what float32 cannot hold becomes nodata
+        with np.errstate(over="ignore", invalid="ignore"):  # values that overflow float32 become nodata
             for plane, band in zip(stored, self.bands, strict=True):
                 band.read_into(plane, window)
             if self.combine:
@@ -104,7 +113,7 @@ class StoredScene:
             planes[:, mask[window] == 0] = np.nan
 
     def _to_power(self, planes: Floats) -> None:
-        """Exactly 0 dB is a fill value where all channels have it, or where the file declares that."""
+        """Convert intensities to power in place. 0 dB is nodata if all channels have it, or if the file says so."""
         zeros = planes == 0
         is_fill = zeros.all(axis=0) if len(planes) > 1 or not self.bands[0].nodata else None
         with np.errstate(over="ignore", invalid="ignore"):

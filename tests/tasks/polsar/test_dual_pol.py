@@ -112,7 +112,7 @@ def test_products_of_intensities(decompose):
     response = decompose(tiff(decibels(powers())), products="channels,ratio,rvi", window=1)
     assert response.headers["feedhorn-bands"] == "VV,VH,ratio,rvi"
     np.testing.assert_allclose(load(response.content), [vv, vh, vv / vh, 4 * vh / (vv + vh)], rtol=1e-5)
-    assert "no 'h_a_alpha' of this scene" in decompose(tiff(powers()), products="h_a_alpha").json()["detail"]
+    assert "'h_a_alpha' cannot be computed" in decompose(tiff(powers()), products="h_a_alpha").json()["detail"]
 
 
 @pytest.mark.parametrize("method", ["boxcar", "refined-lee"])

@@ -134,7 +134,7 @@ def test_a_label_raster_on_another_grid_is_resampled(read):
         (geojson(REGIONS, lambda x, y: (x, "y")), "damaged"),
         (geojson(REGIONS)[:-5], "cut short"),
         (geojson({}), "no feature"),
-        (b'{"sea": [1, 2]}', "no GeoJSON"),
+        (b'{"sea": [1, 2]}', "not a GeoJSON"),
     ],
 )
 def test_bad_drawings(read, content, cause):

@@ -9,6 +9,7 @@ from feedhorn.core.tiles import Window, clip, extent, relative
 from feedhorn.radar.scenes.features import LogCoherence
 from feedhorn.radar.scenes.polarimetry import QUAD_POL, has_data, plane_views, to_matrices
 from feedhorn.radar.scenes.sparse_labels import positions_by_class, spread_labels
+from feedhorn.radar.scenes.variation import TILT_LOSS_DB, TILT_RADIANS
 from feedhorn.scenes.scene import Scene
 
 CROP = 96
@@ -16,8 +17,7 @@ GAIN_DB = 1.0
 POINT_BALANCE, REGION_BALANCE = 0.25, 0.6  # 0 draws labelled pixels evenly, 1 draws classes evenly
 PASTE_CHANCE, PASTES = 0.5, 2
 MOSAIC_FIELDS = 4
-DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # of a T3's six coherence features, between fields of one class
-TILT_RADIANS, TILT_LOSS_DB = 0.25, 12  # the latter for each radian
+DRIFTS = np.array([0.1] * 2 + [0.15] * 4, np.float32)  # how much a T3's six coherence features vary within a class
 UNIT_MATRICES = to_matrices(np.eye(9))
 WARP_CHANCE, WARP_RADIANS, WARP_LOG_ZOOM = 0.5, 0.4, 0.25
 NODATA_CHANCE = 0.25
@@ -61,7 +61,7 @@ class CropSampler:
         elif rng.random() < PASTE_CHANCE:  # new borders between classes, at known places
             for anchor in rng.integers(CROP, size=(PASTES, 2)):
                 crop.paste(self._around_label(rng, anchor), _rectangle(rng, anchor))
-        if rng.random() < WARP_CHANCE:  # else the network learns the speckle around each label by heart
+        if rng.random() < WARP_CHANCE:  # otherwise the network memorises the speckle around each label
             crop = _warped(crop, rng)
         if rng.random() < NODATA_CHANCE:  # holes, edges and tiny scenes
             crop.planes *= _rectangle(rng, rng.integers(CROP, size=2)) ^ (rng.random() < 0.5)
@@ -69,7 +69,7 @@ class CropSampler:
         return _mirrored(crop, rng)
 
     def _lay_fields(self, crop: Crop, rng: np.random.Generator) -> None:
-        """Regions are few, so a network would know each by its neighbours. These lie on any ground."""
+        """Paste labelled fields at random places, so that the network cannot recognise a region by its neighbours."""
         crop.labels[:] = 0
         for anchor in rng.integers(CROP, size=(MOSAIC_FIELDS, 2)):
             other = self._around_label(rng, anchor)
@@ -80,7 +80,7 @@ class CropSampler:
             crop.paste(other, other.labels > 0)
 
     def _around_label(self, rng: np.random.Generator, anchor: Array) -> Crop:
-        """A crop that has a labelled pixel at `anchor`."""
+        """Return a crop that has a labelled pixel at `anchor`."""
         positions = self._positions[rng.choice(len(self._positions), p=self._class_shares)]
         top, left = (np.unravel_index(positions[rng.integers(len(positions))], self._scene.shape) - anchor).tolist()
         window: Window = slice(top, top + CROP), slice(left, left + CROP)
@@ -91,7 +91,7 @@ class CropSampler:
 
 
 def _tilted(crop: Crop, rng: np.random.Generator) -> Crop:
-    """Built-up ground as if its streets ran another way, which turns a double bounce and weakens it."""
+    """Rotate built-up ground as if its streets ran another way, which also weakens its double bounce."""
     surface, double, volume = crop.planes[[0, 5, 8]][:, crop.labels > 0].mean(axis=1)
     if double < max(0.6 * surface, 2 * volume):
         return crop
@@ -103,13 +103,13 @@ def _tilted(crop: Crop, rng: np.random.Generator) -> Crop:
 
 
 def _turned_axes(origin: Array, angle: float) -> Array:
-    """Each pixel's two coordinates from `origin`, in a frame turned by `angle`."""
+    """Return each pixel's two coordinates from `origin`, in a frame rotated by `angle`."""
     rows, columns = np.arange(CROP)[:, None] - origin[0], np.arange(CROP) - origin[1]
     return np.stack([rows * np.cos(angle) + columns * np.sin(angle), columns * np.cos(angle) - rows * np.sin(angle)])
 
 
 def _warped(crop: Crop, rng: np.random.Generator) -> Crop:
-    """Turned and stretched a little, by nearest neighbours so that each pixel stays a measured matrix."""
+    """Rotate and stretch a crop a little, by nearest neighbours so that each pixel stays a measured matrix."""
     axes = _turned_axes(np.full(2, CROP // 2), angle=rng.uniform(-WARP_RADIANS, WARP_RADIANS))
     zoom = np.exp(rng.uniform(-WARP_LOG_ZOOM, WARP_LOG_ZOOM, (2, 1, 1)))
     rows, columns = np.rint(CROP // 2 + zoom * axes).clip(0, CROP - 1).astype(np.intp)
@@ -118,7 +118,7 @@ def _warped(crop: Crop, rng: np.random.Generator) -> Crop:
 
 
 def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
-    """A mask of a rectangle that holds `anchor`, upright half of the time."""
+    """Return the mask of a random rectangle that contains `anchor`. Half of the rectangles are upright."""
     along, across = _turned_axes(anchor, angle=rng.uniform(0, np.pi) * (rng.random() < 0.5))
     half_sides, shifts = rng.uniform(0.5, CROP / 2.5, 2), rng.uniform(-1, 1, 2)
     mask: Array = (abs(along / half_sides[0] - shifts[0]) <= 1) & (abs(across / half_sides[1] - shifts[1]) <= 1)
@@ -126,6 +126,6 @@ def _rectangle(rng: np.random.Generator, anchor: Array) -> Array:
 
 
 def _mirrored(crop: Crop, rng: np.random.Generator) -> Crop:
-    """One of the eight symmetries of a square."""
+    """Apply a random one of the eight symmetries of a square."""
     turns, flip = int(rng.integers(4)), rng.choice([1, -1])
     return Crop(np.rot90(crop.planes, turns, (1, 2))[..., ::flip].copy(), np.rot90(crop.labels, turns)[..., ::flip])

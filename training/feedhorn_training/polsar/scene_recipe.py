@@ -30,7 +30,7 @@ from feedhorn_training.common.export import check_onnx, export_onnx, run_torch
 from feedhorn_training.common.loop import BatchLoss, fit
 from feedhorn_training.common.run import Run
 
-TRIAL_DIVISOR = 3  # of the steps, for the run that measures accuracy
+TRIAL_DIVISOR = 3  # the run that measures accuracy takes this many times fewer steps
 
 
 def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
@@ -48,7 +48,7 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         type=EXISTING,
         required=True,
         multiple=True,
-        help="A vector file, or a raster of class codes for each scene.",
+        help="The labels: one vector file for all scenes, or a raster of class codes for each.",
     )
     @click.option(
         "--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]"
@@ -57,7 +57,8 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         "--validation",
         type=click.FloatRange(0, 0.5),
         default=0.25,
-        help="Share of each class, in whole fields, that a shorter run leaves out to measure accuracy. 0 skips it.",
+        help="The share of each class, in whole fields, that a shorter extra run holds out to measure accuracy. "
+        "0 skips that run.",
     )
     @task_options
     @wraps(train)
@@ -84,7 +85,7 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
 
 
 def _trial_of(run: Run) -> Run:
-    """The shorter run that measures accuracy. It has a checkpoint of its own, and writes no bundle."""
+    """Return the shorter run that measures accuracy. It has its own checkpoint, and writes no bundle."""
     return replace(
         run,
         destination=replace(run.destination, name=f"{run.destination.name}.validation"),
@@ -93,7 +94,7 @@ def _trial_of(run: Run) -> Run:
 
 
 def _validate(train: Callable[[LabelledScene], Trained], data: LabelledScene) -> Confusion:
-    """The result on the validation fields of a model that learns without them. It is empty if there are none."""
+    """Train without the validation fields, and score on them. The result is empty if there are none."""
     if not data.validation.any():
         return Confusion(tuple(entry.name for entry in data.classes), np.zeros((len(data.classes),) * 2, np.int64))
     click.echo("Measuring accuracy with some fields left out. The model itself then learns from all labels.")
@@ -117,7 +118,7 @@ def require_quad_pol(data: LabelledScene) -> None:
 def fit_on_scene(
     run: Run, data: LabelledScene, network: nn.Module, features: Features, tiling: Tiling, batch_loss: BatchLoss
 ) -> None:
-    """`network` takes a whole tile's features. It ends on the CPU."""
+    """Train a network that takes a whole tile's features, and leave it on the CPU."""
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     in_training = Classifier(features, partial(run_torch, network), tiling, data.classes, dates=len(data.scene.by_date))
 

@@ -39,7 +39,7 @@ PROVENANCE = Provenance("", "not stated", "not stated", simulated=False)
 
 @dataclass(frozen=True)
 class Split:
-    folder: Path  # of the scene
+    folder: Path  # the scene's folder
     labels: Path
     data: LabelledScene
     test: Labels
@@ -53,15 +53,27 @@ class Result:
 
 
 @click.command("polsar-tables", context_settings={"show_default": True})
-@click.option("--data", type=EXISTING, required=True, help="With T3, labels.png, spatial_train.png, spatial_test.png.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="polsar-tables")
-@click.option("--steps", type=click.IntRange(1), default=1000, help="For each network of the ablation, and the FCN.")
-@click.option("--only", multiple=True, help="A method, by its name in the table. May be repeated.")
+@click.option(
+    "--data",
+    type=EXISTING,
+    required=True,
+    help="A folder with the scene in T3, and labels.png, spatial_train.png and spatial_test.png.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="polsar-tables",
+    help="The folder for the models and the table.",
+)
+@click.option(
+    "--steps", type=click.IntRange(1), default=1000, help="Training steps for the FCN and each network of the ablation."
+)
+@click.option("--only", multiple=True, help="Run only this method, by its name in the table. May be repeated.")
 def command(data: Path, out: Path, steps: int, only: tuple[str, ...]) -> None:
     """Train and measure each method, and write the table to OUT/table.md. Models already in OUT are kept."""
     methods = _methods(out, steps)
     if unknown := set(only) - methods.keys():
-        raise click.BadParameter(f"{unknown.pop()} is none of {', '.join(methods)}.", param_hint="--only")
+        raise click.BadParameter(f"{unknown.pop()} is not one of {', '.join(methods)}.", param_hint="--only")
     out.mkdir(parents=True, exist_ok=True)
     rows = {}
     for name, split in _splits(data, out):
@@ -134,7 +146,7 @@ def _result(classifier: Classifier, split: Split, parameters: object, weights: b
 
 
 def _svm(window: int, _: str, split: Split) -> Result:
-    """With a Gaussian kernel, on each pixel's log powers and coherences after a boxcar."""
+    """Train and score an SVM with a Gaussian kernel, on each pixel's log powers and coherences after a boxcar."""
     data = split.data
     features = LogCoherence.fit(np.hstack(data.means(1)), window=window)
 
@@ -150,7 +162,7 @@ def _svm(window: int, _: str, split: Split) -> Result:
 
 
 def _operations(weights: bytes) -> float:
-    """Those of the convolutions."""
+    """Count the multiply-adds of a network's convolutions for each pixel."""
     model = onnx.load_from_string(weights)
     tiles, _, rows, columns = model.graph.input[0].type.tensor_type.shape.dim
     tiles.dim_value, rows.dim_value, columns.dim_value = 1, COUNTED_SIDE, COUNTED_SIDE

@@ -21,7 +21,7 @@ class ArrayRequest:
     max_side: int = MAX_CHIP_SIDE
     variable: str | None = None  # which array, in a file of several
     noun: str = "chip"  # what error messages call the array
-    max_values: int | None = None  # by default, `MAX_BANDS` squares of the largest side
+    max_values: int | None = None  # the default is `MAX_BANDS` bands of the largest square
 
     def check_shape(self, shape: Sequence[int], name: str) -> None:
         """Refuse an empty or oversized array by its declared shape, before anything is decoded."""
@@ -37,13 +37,13 @@ class ArrayRequest:
     def choose_picture(self, name: str, shapes: Shapes) -> list[str]:
         pictures = [key for key, shape in shapes.items() if sum(size >= MIN_SIDE for size in shape) >= 2]
         chosen = [key for key in pictures if self.variable in (None, key)]
-        if len(chosen) != 1:
+        if not pictures:
             raise BadInput(
-                f"{name} holds the pictures {', '.join(pictures[:10])}. Choose one with variable=NAME."
-                if pictures
-                else f"{name} holds no numeric picture of {MIN_SIDE} x {MIN_SIDE} or more. Save the {self.noun} as a "
+                f"{name} holds no numeric picture of {MIN_SIDE} x {MIN_SIDE} or more. Save the {self.noun} as a "
                 "variable of its own, not in a struct."
             )
+        if len(chosen) != 1:
+            raise BadInput(f"{name} holds the pictures {', '.join(pictures[:10])}. Choose one with variable=NAME.")
         self.check_shape(shapes[chosen[0]], name)
         return chosen
 

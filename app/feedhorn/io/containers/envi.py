@@ -42,9 +42,14 @@ class Header:
 
     @classmethod
     def plain(cls, source: str, shape: Shape, is_complex: bool = False, is_big_endian: bool = False) -> Self:
-        """For a band of single precision whose size `source` gives."""
-        fields = {"lines": shape[0], "samples": shape[1], "data type": 6 if is_complex else 4}
-        return cls(source, {key: str(value) for key, value in {**fields, "byte order": int(is_big_endian)}.items()})
+        """Make the header of one single-precision band. `source` names what gave its size, for error messages."""
+        fields = {
+            "lines": str(shape[0]),
+            "samples": str(shape[1]),
+            "data type": "6" if is_complex else "4",
+            "byte order": "1" if is_big_endian else "0",
+        }
+        return cls(source, fields)
 
     @property
     def shape(self) -> Shape:
@@ -57,7 +62,7 @@ class Header:
 
     @property
     def offset(self) -> int:
-        return self._field("header offset", lambda text: int(np.uint32(int(text))), "0")
+        return self._field("header offset", _integer_in(range(2**32)), "0")
 
     @property
     def nodata(self) -> float:
@@ -65,12 +70,12 @@ class Header:
 
     @property
     def count(self) -> int:
-        """Of bands."""
-        return self._field("bands", lambda text: range(1, MAX_BANDS + 1).index(int(text)) + 1, "1")
+        """The number of bands."""
+        return self._field("bands", _integer_in(range(1, MAX_BANDS + 1)), "1")
 
     @property
     def location(self) -> str:
-        """The header's lines about georeference; empty where it has none."""
+        """The header's georeference lines, or an empty string if it has none."""
         fields = {key: self.fields[key] for key in GEOREFERENCE_FIELDS if key in self.fields}
         if PLACEHOLDER.match(fields.get("map info", "").replace(" ", "")):
             fields = {key: value for key, value in fields.items() if key == "geo points"}
@@ -87,7 +92,7 @@ class Header:
             )
 
     def map(self, file: File) -> Array:
-        """The (bands, rows, columns) values."""
+        """Memory-map the file's values as (bands, rows, columns)."""
         self.check_size(file)
         axes = self._field("interleave", lambda text: INTERLEAVES[text.lower()], "bsq")
         stored_shape = tuple((self.count, *self.shape)[axis] for axis in axes)
@@ -109,7 +114,7 @@ class Header:
         )
 
     def georeference(self) -> Georeference:
-        """GDAL knows ENVI's projections and datums, so it is shown those lines alone, on a stand-in raster."""
+        """Have GDAL, which knows ENVI's projections and datums, parse the georeference lines on a dummy raster."""
         header = f"ENVI\nsamples = 2\nlines = 2\nbands = 1\ndata type = 1\n{self.location}"
         try:
             with MemoryFile(bytes(4), filename="band.img") as raster:
@@ -133,10 +138,19 @@ class Header:
             raise BadInput(f"{self.name} has no `{key}`. Send the whole ENVI header, or config.txt in its place.")
         try:
             return parse(text.strip("{} \n"))
-        except (KeyError, ValueError, OverflowError):
-            raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which does not fit a raster of numbers.") from None
+        except (KeyError, ValueError):
+            raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which is not valid for a numeric raster.") from None
 
 
 def header_names(name: str) -> list[str]:
-    """Where the header of the raster called `name` may be."""
+    """Return the names that the header of the raster `name` may have."""
     return [f"{name}.hdr", re.sub(r"\.\w*$", "", name) + ".hdr"]
+
+
+def _integer_in(allowed: range) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if int(text) not in allowed:
+            raise ValueError("out of range")
+        return int(text)
+
+    return parse

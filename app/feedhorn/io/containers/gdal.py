@@ -1,4 +1,4 @@
-"""The one way that files are handed to GDAL."""
+"""Opens files with GDAL. All readers go through this module, so that its safety settings always apply."""
 
 import warnings
 from collections.abc import Iterator
@@ -15,25 +15,25 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)  # usual for
 
 
 def environment() -> rasterio.Env:
-    """Sidecar files can name other files and URLs, so GDAL does not look for them. Its cache stays small."""
+    """Return GDAL's settings: a small cache, and no search for sidecars, which can name other files and URLs."""
     return rasterio.Env(
         GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR",
         GDAL_PAM_ENABLED="NO",
         GDAL_CACHEMAX=2**25,
-        GDAL_PNG_WHOLE_IMAGE_OPTIM="NO",  # that shortcut reads a PNG that is cut short without a word
+        GDAL_PNG_WHOLE_IMAGE_OPTIM="NO",  # this optimisation reads a truncated PNG without an error
     )
 
 
 @contextmanager
 def open_raster(path: Path, driver: str, name: str, **options: str) -> Iterator[rasterio.DatasetReader]:
-    """Open with one driver alone. Whatever GDAL cannot read inside the context is reported as damage to `name`."""
+    """Open a file with one driver only. Any GDAL error inside the context is reported as damage to `name`."""
     with _reporting_damage(path.absolute(), name), rasterio.open(path.absolute(), driver=driver, **options) as dataset:
         yield dataset
 
 
 @contextmanager
 def open_content(file: MemoryFile, driver: str) -> Iterator[rasterio.DatasetReader]:
-    """The same for a file in memory."""
+    """Like `open_raster`, for a file in memory."""
     with (
         rasterio.MemoryFile(file.content) as memory,
         _reporting_damage(Path(memory.name), file.name),

@@ -1,4 +1,4 @@
-"""HDF5, which crashes on some damaged files, so that only a helper process opens them."""
+"""Reads HDF5 files in a helper process, since the library crashes on some damaged files."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from feedhorn.io.containers.isolation import run_isolated
 
 MAX_CHUNK_VALUES = 2**24
 MAX_SMALL_BYTES = 2**28
-STEP_VALUES = 2**23  # decoded in one turn of the helper, between which other files get theirs
+STEP_VALUES = 2**23  # values decoded in one call of the helper process, so that other files get a turn
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Hdf5:
-    """A file on disk."""
+    """An HDF5 file on disk."""
 
     name: str
     path: Path
@@ -50,14 +50,14 @@ class Hdf5:
             return run_isolated(_describe, self.path)
 
     def read(self, key: str) -> Array:
-        """Of metadata."""
+        """Read a small dataset, such as metadata, whole."""
         if math.prod(self.datasets[key].shape) * self.datasets[key].dtype.itemsize > MAX_SMALL_BYTES:
             raise TooLarge(f"{key} in {self.name} is above the limit of {MAX_SMALL_BYTES:,} bytes for metadata.")
         with reporting_damage(self.name):
             return run_isolated(_read, self.path, key)
 
     def plane(self, key: str, workspace: Workspace) -> ChunkedPlane:
-        """A dataset of two axes, which is decoded to single precision as it is read."""
+        """Return a two-dimensional dataset as a plane that is decoded to single precision on demand."""
         dataset = self.datasets[key]
         (height, width), block = dataset.shape, (dataset.chunks[0], dataset.chunks[1])
 
@@ -69,7 +69,7 @@ class Hdf5:
         return ChunkedPlane(ChunkedArray((1, height, width), dataset.decoded_type, chunk, decode, workspace), 0)
 
     def decode(self, key: str, workspace: Workspace) -> Array:
-        """Into a scratch array of single precision."""
+        """Decode a whole dataset into a single-precision array on disk."""
         dataset = self.datasets[key]
 
         def write(target: Path) -> None:
@@ -86,20 +86,21 @@ class Hdf5:
 
 
 def plain_datasets(root: Any) -> Iterator[tuple[str, Any]]:
-    """Links, and data kept in other files, are not followed."""
+    """Yield the name and dataset of everything stored in the file itself. Links and external data are skipped."""
     import h5py
 
     names: list[str] = []
-    root.visit(names.append)  # by hard links alone
+    root.visit(names.append)  # follows hard links only
     for name in names:
         item = root[name]
         is_stored_here = isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual)
-        if is_stored_here and item.shape is not None and "MATLAB_empty" not in item.attrs:  # its values are its shape
+        # an empty MATLAB array stores its shape as its values
+        if is_stored_here and item.shape is not None and "MATLAB_empty" not in item.attrs:
             yield name, item
 
 
 def values_of(dataset: Any, index: tuple[slice, ...] = ()) -> Array:
-    """A pair of fields is a complex number."""
+    """Read part of a dataset. A compound type of two fields is read as complex numbers."""
     if math.prod(dataset.chunks or ()) > MAX_CHUNK_VALUES:
         raise ValueError("its chunks are larger than any array that is read")
     values = np.asarray(dataset[index])

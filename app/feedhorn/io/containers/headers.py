@@ -15,14 +15,13 @@ import simplejpeg
 from PIL import TiffImagePlugin as tiff
 from PIL.PngImagePlugin import PngImageFile
 
-from feedhorn.io.containers.array_request import Shapes
-from feedhorn.io.containers.matlab import HDF5_START, read_matlab
+from feedhorn.io.containers.matlab import HDF5_START, variable_shapes
 from feedhorn.io.containers.npy import npy_header
 from feedhorn.io.sources.files import MemoryFile, kind_of
 
 TIFF_CLASSIC = 42
 TIFF_INTEGERS = {1: "B", 3: "H", 4: "I", 6: "B", 8: "H", 9: "I", 16: "Q", 17: "Q"}  # `struct` codes, by field type
-TIFF_COMPLEX_FORMATS = {5, 6}  # of integers and of floats
+TIFF_COMPLEX_FORMATS = {5, 6}  # complex integers and complex floats
 MAX_NPZ_MEMBERS = 64
 PHOENIX_PIXEL_BYTES = 8  # a float32 magnitude and phase, never compressed
 
@@ -41,11 +40,11 @@ class Header:
 
 
 def read_header(file: MemoryFile) -> Header | None:
-    """Return None if no header tells at a glance, as for a damaged file, HDF5, NITF, or a zip that is no .npz."""
+    """Return a file's header, or None if it has no cheap one: HDF5, NITF, a zip that is not an .npz, or damage."""
     read = _READERS.get(kind_of(file))
     try:
         header = read(file) if read else None
-    except Exception:  # decoders have no one error for damage, which the file's own reader goes on to report
+    except Exception:  # decoders raise many kinds of error, and the file's own reader will report the damage
         return None
     return header if header and header.shapes else None
 
@@ -110,17 +109,9 @@ def _npz(file: MemoryFile) -> Header | None:
 
 
 def _matlab(file: MemoryFile) -> Header | None:
-    """List the variables, by choosing none of them to be read."""
     if file.content.startswith(HDF5_START):  # only the helper process opens HDF5
         return None
-    found: list[tuple[int, ...]] = []
-
-    def choose_none(shapes: Shapes) -> list[str]:
-        found.extend(map(tuple, shapes.values()))
-        return []
-
-    read_matlab(file, choose_none)
-    return Header(found, may_be_complex=True)
+    return Header([tuple(shape) for shape in variable_shapes(file.content).values()], may_be_complex=True)
 
 
 _READERS: dict[str | None, Callable[[MemoryFile], Header | None]] = {

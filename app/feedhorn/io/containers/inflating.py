@@ -8,7 +8,7 @@ CHUNK_BYTES = 2**20
 
 
 def inflate_into(stream: memoryview, out: Array) -> None:
-    """Raises a `ValueError` unless the stream fills exactly the bytes of `out`."""
+    """Inflate `stream` into `out`, and raise `ValueError` unless it fills `out` exactly."""
     content, inflater, done = out.data, isal_zlib.decompressobj(), 0
     for start in range(0, len(stream), CHUNK_BYTES):
         packed: memoryview | bytes = stream[start : start + CHUNK_BYTES]

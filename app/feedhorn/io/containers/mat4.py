@@ -1,4 +1,4 @@
-"""The numeric variables of a level 4 .mat file, as views of its content. SciPy's reader would copy each."""
+"""Reads the numeric variables of a level 4 .mat file as views of its content. SciPy's reader would copy them."""
 
 import struct
 
@@ -15,7 +15,7 @@ DTYPES = ("f8", "f4", "i4", "i2", "u2", "u1")
 def read_mat4(
     content: bytes | memoryview, choose: Choose, store: Store = in_memory, map_chunks: Map = map
 ) -> dict[str, Array]:
-    """Works like `read_mat5`."""
+    """Like `read_mat5`, for a level 4 file."""
     parts, shapes, position = {}, {}, 0
     while position < len(content):
         # The decimal digits of the first number are the byte order, a zero, the type, and 0 for a full numeric matrix.

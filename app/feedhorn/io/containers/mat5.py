@@ -24,7 +24,7 @@ DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8"
 NUMERIC_CLASSES, LOGICAL, COMPLEX = range(6, 16), 0x200, 0x800
 CHUNK_VALUES = 2**18
 
-# Gives a flat array of some size and type, after a function has filled it. The first argument is a name for it.
+# Takes a name, a size, a type and a function that fills an array, and returns the filled flat array.
 Store = Callable[[str, int, DTypeLike, Callable[[Array], None]], Array]
 Map = Callable[[Callable[[int], None], range], Iterable[None]]
 
@@ -36,10 +36,9 @@ class _Variable:
     stored: memoryview
 
     def header(self) -> tuple[str, tuple[int, ...]] | None:
-        """The variable's name and shape, or None if it is not numeric."""
-        fields = self._fields(
-            self._inflated_header()[8:] if self.kind == COMPRESSED else self.stored[:VARIABLE_HEADER_BYTES]
-        )
+        """Return the variable's name and shape, or None if it is not numeric."""
+        content = self._inflated_header()[8:] if self.kind == COMPRESSED else self.stored[:VARIABLE_HEADER_BYTES]
+        fields = self._fields(content)
         flags = int(next(fields)[0])
         if flags & 0xFF not in NUMERIC_CLASSES or flags & LOGICAL:
             return None
@@ -75,7 +74,7 @@ def in_memory(_: str, size: int, dtype: DTypeLike, fill: Callable[[Array], None]
 def read_mat5(
     content: bytes | memoryview, choose: Choose, store: Store = in_memory, map_chunks: Map = map
 ) -> dict[str, Array]:
-    """The variables that `choose` names, as views of `content` or of arrays from `store`.
+    """Return the variables that `choose` names, as views of `content` or of arrays from `store`.
 
     `map_chunks` works like `map`, and may use threads.
     """
@@ -83,7 +82,7 @@ def read_mat5(
     variables, shapes = {}, {}
     for kind, stored in _elements(memoryview(content)[FILE_HEADER_BYTES:], byte_order):
         if kind not in (MATRIX, COMPRESSED):
-            raise ValueError("it holds something that is no variable")
+            raise ValueError("it holds an element that is not a variable")
         variable = _Variable(byte_order, kind, stored)
         name, shape = variable.header() or ("", ())
         if name:
@@ -108,7 +107,7 @@ def _interleave(real: Array, imag: Array, map_chunks: Map, values: Array) -> Non
 
 
 def _elements(content: memoryview, byte_order: str) -> Iterator[tuple[int, memoryview]]:
-    """The kind and data of each element. Its tag holds kind and size, in one word if the size is at most 4."""
+    """Yield each element's type and data. A tag holds the type and size, packed in one word for up to 4 bytes."""
     position = 0
     while position < len(content):
         kind, size = struct.unpack_from(byte_order + "II", content, position)

@@ -21,20 +21,21 @@ from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
 VALUE_BYTES = 16  # of a complex double; a variable's type is not known when it is chosen
-FEW_VALUES, HDF5_COPIES = 2**22, 3  # more values are read only once the memory for their copies is claimed
+UNCLAIMED_VALUES = 2**22  # this many values are read from HDF5 without first claiming memory
+HDF5_COPIES = 3  # of an array, while it passes from the helper process to this one
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:
-    """The variables that `choose` names. It must pickle, since version 7.3 is read in a helper process."""
+    """Read the variables that `choose` names. `choose` must pickle, since a helper process reads version 7.3."""
     with reporting_damage(file.name):
         if file.content.startswith(HDF5_START):
             need("helper's file", 2 * len(file.content))
-            count, arrays = run_isolated(_read_hdf5, file.content, choose, FEW_VALUES)
-            if count > FEW_VALUES:
+            count, arrays = run_isolated(_read_hdf5, file.content, choose, UNCLAIMED_VALUES)
+            if count > UNCLAIMED_VALUES:
                 need("arrays", HDF5_COPIES * VALUE_BYTES * count)
                 _, arrays = run_isolated(_read_hdf5, file.content, choose, count)
         else:
-            arrays = _reader(file)(file.content, partial(_choose_and_claim, choose))
+            arrays = _reader(file.content)(file.content, partial(_choose_and_claim, choose))
     for values in arrays.values():
         check_numeric(values.dtype, file.name)
     return arrays
@@ -51,21 +52,26 @@ def map_matlab(file: File, choose: Choose, workspace: Workspace) -> dict[str, Ar
         return workspace.decoded(path, name, lambda target: fill(workspace.new_npy(target, (size,), dtype)))
 
     with reporting_damage(file.name):
-        return _reader(file)(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
+        return _reader(file.head())(np.memmap(path, mode="r").data, choose, store, workspace.threads.map)
 
 
 def matlab_shapes(file: File) -> Shapes:
-    """Those of a large file's numeric variables."""
+    """Return the shapes of a large file's numeric variables."""
     if file.head().startswith(HDF5_START):
         return _hdf5_shapes(Hdf5(file.name, file.fetch()))
+    with reporting_damage(file.name):
+        return variable_shapes(np.memmap(file.fetch(), mode="r").data)
+
+
+def variable_shapes(content: bytes | memoryview) -> Shapes:
+    """Return the shapes of the numeric variables of a level 4 or 5 file, without reading their values."""
     found: dict[str, Sequence[int]] = {}
 
     def choose_none(shapes: Shapes) -> list[str]:
         found.update(shapes)
         return []
 
-    with reporting_damage(file.name):
-        _reader(file)(np.memmap(file.fetch(), mode="r").data, choose_none)
+    _reader(content)(content, choose_none)
     return found
 
 
@@ -78,8 +84,8 @@ def _hdf5_shapes(stored: Hdf5) -> Shapes:
     return {key: item.shape[::-1] for key, item in stored.datasets.items() if "/" not in key and item.is_numeric}
 
 
-def _reader(file: File | MemoryFile) -> Callable[..., dict[str, Array]]:
-    return read_mat5 if file.head().startswith(b"MATLAB") else read_mat4
+def _reader(start: bytes | memoryview) -> Callable[..., dict[str, Array]]:
+    return read_mat5 if start[:6] == b"MATLAB" else read_mat4
 
 
 def _choose_and_claim(choose: Choose, shapes: Shapes) -> list[str]:

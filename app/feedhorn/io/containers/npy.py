@@ -24,7 +24,7 @@ warnings.filterwarnings("ignore", "Reading `.npy` or `.npz` file required additi
 
 
 def map_array(file: File) -> Array:
-    """A numeric array, mapped and not loaded."""
+    """Memory-map a numeric array."""
     if isinstance(file, BufferFile) and file.array is not None:
         return file.array
     try:
@@ -45,14 +45,14 @@ def read_npy(file: MemoryFile, request: ArrayRequest) -> Array:
 
 
 def npy_header(stream: IO[bytes]) -> NpyHeader:
-    """Leaves the stream at the first value."""
+    """Read an .npy header, and leave the stream at the first value."""
     length = stream.read(2 if np.lib.format.read_magic(stream) == (1, 0) else 4)
     return _parse_npy_header(length, stream.read(min(int.from_bytes(length, "little"), MAX_NPY_HEADER_BYTES)))
 
 
 @lru_cache(64)
 def _parse_npy_header(length: bytes, text: bytes) -> NpyHeader:
-    """Parsing takes longer than reading a small array, and the same few headers keep coming."""
+    """Parse a header. This is cached, since it takes longer than reading a small array, and headers repeat."""
     parse = np.lib.format.read_array_header_1_0 if len(length) == 2 else np.lib.format.read_array_header_2_0
     shape, by_columns, dtype = parse(io.BytesIO(length + text))
     if min(shape, default=0) < 0:

@@ -1,4 +1,4 @@
-"""Bands of one size that are stored together, before anything says what they mean."""
+"""A stored raster: bands of one size, whose meaning is not yet known."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,15 +14,15 @@ from feedhorn.scenes.stored import Band
 
 @dataclass(frozen=True)
 class Raster:
-    """`load` maps or decodes the bands with the given indexes. Nothing large is read before that."""
+    """A raster's metadata. `load` maps or decodes the bands with the given indexes; nothing large is read before."""
 
     name: str
     shape: Shape
     dtype: np.dtype
-    band_names: Sequence[str]  # empty where a band has none
+    band_names: Sequence[str]  # an empty string for a band without a name
     load: Callable[[Sequence[int], Workspace], Sequence[Band]]
     georeference: Georeference = field(default_factory=Georeference)
-    time: str = ""  # of acquisition, as the metadata spell it
+    time: str = ""  # the acquisition time, as the metadata spell it
 
     @property
     def is_complex(self) -> bool:

@@ -19,7 +19,7 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.io.containers.tiff_layout import Layout
 from feedhorn.io.sources.remote import Piece, RemoteFile
 
-LEAST_TILE = 256  # a smaller one is not worth a chunk of its own
+MIN_CHUNK_SIDE = 256  # smaller TIFF tiles are grouped into one chunk
 
 
 class RemoteTiff:
@@ -27,13 +27,13 @@ class RemoteTiff:
         self._file, self._layout = file, Layout.of(file)
 
     def has_large_strips(self, limit: int) -> bool:
-        """Whether a strip spans the image or more than `limit` values, so that it is better to download the file."""
+        """Return whether a strip spans the image or exceeds `limit` values, so that downloading the file is better."""
         image = self._layout.image
         (height, width), shape = image.block, image.shape
         return width == shape[1] and (height == shape[0] or height * width * image.bands > limit)
 
     def copy(self, pieces: Iterable[Piece] = ()) -> Path:
-        """A file with the header and those pieces in their places, and holes elsewhere."""
+        """Write a sparse local file that has only the header and `pieces`, each at its own offset."""
         contents = [(offset, memoryview(page)) for offset, page in self._layout.header.items()]
         contents += [(piece.span.start, piece.content()) for piece in pieces]
         self._file.workspace.check_room(sum(len(content) for _, content in contents))
@@ -46,16 +46,16 @@ class RemoteTiff:
 
     @contextmanager
     def holding(self, window: Window, bands: Sequence[int] | None) -> Iterator[Path]:
-        """A copy with the window's blocks."""
+        """Yield a temporary sparse copy that holds the blocks of `window`."""
         with _removing(self.copy(self._file.request(self._spans(window, bands)).values())) as path:
             yield path
 
     def array(
         self, bands: Sequence[int] | None, dtype: np.dtype, read: Callable[[Path, Window], Array], workspace: Workspace
     ) -> ChunkedArray:
-        """Those bands, or the mask for None. `read` decodes a window from a copy."""
+        """Return `bands`, or the mask if that is None, as a chunked array. `read` decodes a window from a copy."""
         image, count = self._layout.image, len(bands or [0])
-        chunk = image.block if min(image.block) >= LEAST_TILE else chunk_shape(image.block, image.shape, count)
+        chunk = image.block if min(image.block) >= MIN_CHUNK_SIDE else chunk_shape(image.block, image.shape, count)
         capacity = max(workspace.cache_bytes // (2 * math.prod(chunk) * count * dtype.itemsize), 1)
         under_way: dict[tuple[int, int], list[Piece]] = {}
         lock = threading.RLock()
@@ -78,7 +78,7 @@ class RemoteTiff:
         return ChunkedArray((count, *image.shape), dtype, chunk, compute, workspace, prefetch=prefetch)
 
     def _spans(self, window: Window, bands: Sequence[int] | None) -> list[range]:
-        """Without empty blocks, and what lies past the end of a file that is cut short."""
+        """Return the byte ranges of a window's blocks, leaving out empty blocks and anything past the file's end."""
         if bands is None:  # a mask that is not stored is computed from the image
             masks = self._layout.masks or [self._layout.image]
             spans = [span for mask in masks for span in mask.spans(window, range(mask.bands))]

@@ -1,4 +1,4 @@
-"""What a world file, a .prj or an .aux.xml says about a raster. GDAL is not shown them, as they can name files."""
+"""Applies a world file, a .prj or an .aux.xml to a raster. GDAL never sees them, since they can name files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,20 +28,21 @@ MAX_AUX_BYTES = 2**24
 
 
 def sidecar_names(name: str) -> list[str]:
-    """Those of the raster called `name`."""
+    """Return the names that the sidecars of the raster `name` may have."""
     stem = name.rpartition(".")[0] or name
     return [f"{name}.aux.xml", f"{stem}.prj", *(stem + suffix for suffix in WORLD_FILES)]
 
 
 def with_sidecars(raster: Raster, by_lower_name: Mapping[str, File]) -> Raster:
-    """As in GDAL, the .aux.xml overrides the raster's own metadata, and the others fill in what is missing."""
+    """Apply the raster's sidecars. As in GDAL, an .aux.xml overrides its metadata, and the others fill gaps."""
     aux, projection, *worlds = map(by_lower_name.get, sidecar_names(raster.name.lower()))
     place = raster.georeference
     world = next(filter(None, worlds), None)
     if world and not place.gcps and (not place.transform or place.transform.is_identity):
         with reporting_damage(world.name):
             a, d, b, e, c, f = map(float, read_text(world).replace(",", ".").split())
-        place = replace(place, transform=Affine(a, b, c, d, e, f) @ Affine.translation(-0.5, -0.5))  # of a centre
+        # a world file gives the centre of the first pixel
+        place = replace(place, transform=Affine(a, b, c, d, e, f) @ Affine.translation(-0.5, -0.5))
     if projection and place.transform and not place.crs:
         with reporting_damage(projection.name), gdal.environment():
             place = replace(place, crs=CRS.from_wkt(read_text(projection)))

@@ -10,7 +10,7 @@ BAND_NAME = re.compile(r"<BAND_NAME>([^<]*)<")
 
 
 def band_names(path: Path, count: int) -> tuple[str, ...]:
-    """The names of the file's `count` bands, or "" for each where it has no document that names that many."""
+    """Return the names of the file's `count` bands, or empty strings if its document does not name that many."""
     bands = [band.partition("</Spectral_Band_Info>")[0] for band in _dimap(path).split("<Spectral_Band_Info>")[1:]]
     if len(bands) != count:  # a virtual band is a formula, and need not be stored
         bands = [band for band in bands if "<VIRTUAL_BAND>true<" not in band]
@@ -22,5 +22,5 @@ def _dimap(path: Path) -> str:
     try:
         with TiffFile(path) as tiff:
             return str(tiff.pages.first.tags.valueof(DIMAP_TAG, ""))
-    except Exception:  # tifffile has no one error for damage; GDAL, which reads the pixels, reports it
+    except Exception:  # tifffile raises many kinds of error, and GDAL will report the damage when it reads the pixels
         return ""

@@ -25,15 +25,16 @@ from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.stored import Band
 
 MAX_BANDS = 4096
-# GDAL holds a whole strip or tile in memory. A larger one than the first is read without it where that is possible.
-LARGE_BLOCK_VALUES, MAX_BLOCK_VALUES = 2**22, 2**28
+# GDAL holds a whole strip or tile in memory.
+LARGE_BLOCK_VALUES = 2**22  # larger strips are read without GDAL where possible
+MAX_BLOCK_VALUES = 2**28
 DECODED_TYPES = {"float64": "f4", "complex128": "c8", "complex_int16": "c8"}
 # TIFFTAG_DATETIME is not among these, since it tells when the file was written.
 TIME_TAGS = ("zero_doppler_start_time", "acquisition_start_time", "acquisition_date", "start_datetime", "datetime")
 
 
 def open_tiff(file: File) -> Raster:
-    """An alpha band is no band of the raster, and masks the others."""
+    """Open a TIFF as a raster. An alpha band is not one of the raster's bands: it masks the others."""
     remote = RemoteTiff(file) if isinstance(file, RemoteFile) else None
     if remote and remote.has_large_strips(LARGE_BLOCK_VALUES):
         remote = None
@@ -53,7 +54,7 @@ def open_tiff(file: File) -> Raster:
     def chunked(
         indexes: Sequence[int] | None, dtype: np.dtype, read: Callable[[Path, Window], Array], workspace: Workspace
     ) -> ChunkedArray:
-        """Those bands, or the mask for None."""
+        """Return the bands at `indexes`, or the mask if that is None, as a chunked array."""
         if remote:
             return remote.array(indexes, dtype, read, workspace)
         bands = len(indexes or [0])
@@ -88,13 +89,12 @@ def open_tiff(file: File) -> Raster:
         return bands
 
     time = next((tags[key] for key in TIME_TAGS if key in tags), "")
-    return Raster(
-        file.name, shape, dtype, [name or "" for name in names[: count - has_alpha]], load, georeference, time
-    )
+    band_names = [name or "" for name in (names[:-1] if has_alpha else names)]
+    return Raster(file.name, shape, dtype, band_names, load, georeference, time)
 
 
 def _has_alpha(dataset: rasterio.DatasetReader, path: Path, name: str, remote: RemoteTiff | None) -> bool:
-    """Some writers call the last of any four bands alpha, so there a row of its values must look like a mask's."""
+    """Return whether the last band is alpha. Some writers mark any fourth band so, so its values are checked."""
     if dataset.count == 1 or dataset.colorinterp[-1] != ColorInterp.alpha:
         return False
     if dataset.count != 4:

@@ -16,7 +16,7 @@ from feedhorn.io.sources.remote import FIRST_BYTES, RemoteFile
 
 PAGE_BYTES = FIRST_BYTES
 MAX_HEADER_BYTES = 2**26
-MAX_IMAGES = 256  # with overviews and masks
+MAX_IMAGES = 256  # counting overviews and masks
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class BlockIndex:
         return math.ceil(self.shape[0] / self.block[0]), math.ceil(self.shape[1] / self.block[1])
 
     def spans(self, window: Window, bands: Iterable[int]) -> Iterator[range]:
-        """The bytes that hold those bands in the window."""
+        """Yield the byte ranges of the blocks that hold `bands` within `window`."""
         rows, columns = (
             range(axis.start // n, math.ceil(axis.stop / n)) for axis, n in zip(window, self.block, strict=True)
         )
@@ -60,7 +60,7 @@ class BlockIndex:
 
 @dataclass(frozen=True)
 class Layout:
-    header: dict[int, bytes]  # by offset: each directory and each tag's value, wherever they lie
+    header: dict[int, bytes]  # by offset, the pages of the file that hold its directories and tag values
     image: BlockIndex
     masks: list[BlockIndex]
 
@@ -88,7 +88,7 @@ class _HeaderReader(io.RawIOBase):
         self.pages = {0: file.first_bytes}
 
     def load(self, start: int, stop: int) -> list[bytes]:
-        """The pages that hold those bytes."""
+        """Fetch and return the pages that hold the bytes from `start` to `stop`."""
         whole = range(self._file.size)
         offsets = range(start - start % PAGE_BYTES, min(stop, whole.stop), PAGE_BYTES)
         if (len(self.pages) + len(offsets)) * PAGE_BYTES > MAX_HEADER_BYTES:

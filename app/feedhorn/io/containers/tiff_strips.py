@@ -15,7 +15,7 @@ DEFLATE = (COMPRESSION.DEFLATE, COMPRESSION.ADOBE_DEFLATE)
 
 
 def map_bands(path: Path, name: str, workspace: Workspace) -> list[Array] | None:
-    """Each band as a mapped array, or None unless the strips are whole, and plain or deflated with no predictor."""
+    """Memory-map each band. Return None unless each strip is a whole band, plain or deflated with no predictor."""
     with reporting_damage(name), TiffFile(path) as tiff:
         page = tiff.pages.first
         height, width = page.imagelength, page.imagewidth

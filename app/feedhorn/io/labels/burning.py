@@ -1,4 +1,4 @@
-"""Features drawn onto a scene's grid as class ids."""
+"""Rasterises features onto a scene's grid as class ids."""
 
 import json
 from collections.abc import Mapping
@@ -22,10 +22,10 @@ INSIDE_SHARE = 0.95  # a region with this much of its area in a larger one lies 
 
 @dataclass(frozen=True)
 class Coverage:
-    """What became of the features that have a geometry, by their indexes."""
+    """The indexes of the features that labelled no pixel, by reason, and whether all features are points."""
 
-    outside: list[int]  # they miss the scene
-    covered: list[int]  # they lie on it, and label no pixel
+    outside: list[int]  # outside the scene
+    covered: list[int]  # on the scene, but too small or hidden by other features
     is_points: bool
 
 
@@ -65,7 +65,7 @@ def _burn(
 
 
 def _simple_parts(geometries: Array) -> tuple[Array, Array]:
-    """Single points, lines and polygons, and the index of the geometry that each comes from."""
+    """Split geometries into single points, lines and polygons, and return those with each one's source index."""
     import shapely
 
     parts, owners = shapely.get_parts(geometries, return_index=True)
@@ -77,7 +77,7 @@ def _simple_parts(geometries: Array) -> tuple[Array, Array]:
 
 
 def _depths(parts: Array) -> Array:
-    """The number of larger polygons that each part lies inside."""
+    """Count the larger polygons that each part lies inside."""
     import shapely
 
     valid, is_invalid = np.array(parts), ~shapely.is_valid(parts)

@@ -13,7 +13,7 @@ NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
 
 
 def as_code(value: object) -> Code | None:
-    """The code in a cell, or None if it is empty. 12.0 and "12" are 12, while "012" and "1.10" stay text."""
+    """Return the code in a cell, or None if it is empty. 12.0 and "12" are 12, while "012" and "1.10" stay text."""
     if isinstance(value, float):
         if not math.isfinite(value):
             return None
@@ -23,22 +23,22 @@ def as_code(value: object) -> Code | None:
 
 
 def as_number(code: Code) -> Decimal | None:
-    """The value of a code that is a number, or text that spells one."""
+    """Return the value of a code that is a number or spells one, and otherwise None."""
     return Decimal(str(code)) if not isinstance(code, str) or NUMBER.fullmatch(code) else None
 
 
 def plain_text(cell: str) -> str:
-    """Composed Unicode with single, ordinary spaces, and without the control characters that a GeoTIFF cannot hold."""
+    """Normalise text to NFC with single spaces, and drop the control characters that a GeoTIFF cannot hold."""
     return unicodedata.normalize("NFC", " ".join(re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f]", "", cell).split()))
 
 
 def comparable(code: Code) -> str:
-    """Equal for codes or names that differ only in case or in how their accents are encoded."""
+    """Return a key that is equal for codes or names that differ only in case or in Unicode normalisation."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", str(code)).casefold())
 
 
 def assign_ids(codes: Iterable[Code]) -> dict[Code, int]:
-    """The ids in a map: the codes themselves if all lie from 1 to 255, else their ranks in natural order."""
+    """Give each code its id in a map: the code itself if all lie from 1 to 255, or else its rank in sorted order."""
     ordered = sorted(set(codes), key=_natural_order)
     numbers = [as_number(code) or 0 for code in ordered]
     if len(set(numbers)) == len(numbers) and all(number in range(1, MAX_CLASSES + 1) for number in numbers):
@@ -47,7 +47,7 @@ def assign_ids(codes: Iterable[Code]) -> dict[Code, int]:
 
 
 def _natural_order(code: Code) -> tuple[object, ...]:
-    """Numbers by value, then text by the alphabet, with A2 before A10."""
+    """Sort key that puts numbers first, by value, and then text alphabetically, with A2 before A10."""
     if (number := as_number(code)) is not None:
         return 0, number, str(code)
     letters = "".join(letter for letter in comparable(code) if not unicodedata.combining(letter))

@@ -46,12 +46,12 @@ class ClassDefinition:
 
 
 def hex_color(color: str) -> str:
-    """Any colour that Pillow knows, as #rrggbb. Raises a ValueError for others."""
+    """Convert any colour that Pillow knows to #rrggbb. Raise `ValueError` for others."""
     return "#" + bytes(ImageColor.getrgb(color)[:3]).hex()
 
 
 def with_code(code: Code, known: Sequence[ClassDefinition]) -> ClassDefinition | None:
-    """The class of that code. A number also finds text that spells it, such as "01"."""
+    """Return the one class in `known` with this code, or None. A number also matches text such as "01"."""
     wanted, number = comparable(code), as_number(code)
     same = [entry for entry in known if comparable(entry.code) == wanted]
     if not same and number is not None:
@@ -62,7 +62,7 @@ def with_code(code: Code, known: Sequence[ClassDefinition]) -> ClassDefinition |
 def match_classes(
     found: Sequence[ClassDefinition], known: Sequence[ClassDefinition], source: str
 ) -> list[ClassDefinition]:
-    """The one of `known` for each class found in the file `source`: by name where both have one, else by code."""
+    """Match each class `found` in the file `source` to one of `known`: by name if both have one, or else by code."""
     by_name = {comparable(entry.name): entry for entry in known} | {entry.name: entry for entry in known}
 
     def match(entry: ClassDefinition) -> ClassDefinition | None:
@@ -73,12 +73,12 @@ def match_classes(
         return same_name or (same_code if same_code and not same_code.is_named else None)
 
     matches = [match(entry) for entry in found]
-    if strangers := [entry for entry, match in zip(found, matches, strict=True) if not match]:
+    if unmatched := [entry for entry, matched in zip(found, matches, strict=True) if not matched]:
         raise BadInput(
-            f"{source} has the classes {_listed(strangers)}, which are not among {_listed(known)}. "
+            f"{source} has the classes {_listed(unmatched)}, which are not among {_listed(known)}. "
             "Give a table of classes that has each code with its name, spelt as in the model if there is one."
         )
-    return [match for match in matches if match]
+    return [matched for matched in matches if matched]
 
 
 def _listed(classes: Sequence[ClassDefinition]) -> str:

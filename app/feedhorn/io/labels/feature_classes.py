@@ -19,7 +19,7 @@ Column = list[Code | None]
 def feature_classes(
     source: str, properties: Mapping[int, Mapping[str, Any]], field: str | None, known: Sequence[ClassDefinition]
 ) -> dict[int, ClassDefinition]:
-    """The class of each feature of the file `source`, given their properties by their index in it."""
+    """Return the class of each feature of the file `source`. Features are keyed by their index in the file."""
     table = _Properties(list(properties.values()))
     field = _class_field(source, table, field)
     values = table.column(field)
@@ -36,14 +36,14 @@ def feature_classes(
             for value, code in codes.items()
         }
     except ValueError as error:
-        raise BadInput(f"A color in {source} is not one like #1f77b4 ({error}).") from None
+        raise BadInput(f"A color in {source} is not valid ({error}). Write colours like #1f77b4.") from None
     if known:
         classes = dict(zip(classes, match_classes(list(classes.values()), known, source), strict=True))
     return {index: classes[value] for index, value in zip(properties, values, strict=True)}
 
 
 class _Properties:
-    """The features' properties as columns, in which case matters neither in keys nor in values."""
+    """The features' properties as columns, ignoring case in both keys and values."""
 
     def __init__(self, rows: Sequence[Mapping[str, Any]]) -> None:
         self._rows = [{key.lower(): value for key, value in row.items() if value is not None} for row in rows]
@@ -60,23 +60,27 @@ class _Properties:
         return self._columns[field]
 
     def groups(self, field: str) -> bool:
-        """Whether features share values, and not all the same one."""
+        """Return whether the field puts features into groups: its values repeat, but are not all the same."""
         return 1 < len(set(self.column(field))) < len(self._rows)
 
     def pairing(self, field: str, other: str) -> dict[Code | None, Code]:
-        """The value of `other` for each value of `field`, if they correspond one to one."""
+        """Map each value of `field` to its value of `other`. The map is empty unless they correspond one to one."""
         pairs = set(zip(self.column(field), self.column(other), strict=True))
         mapping = {key: value for key, value in pairs if value is not None}
         return mapping if len(pairs) == len(mapping) == len(set(mapping.values())) else {}
 
 
 def _class_field(source: str, table: _Properties, wanted: str | None) -> str:
+    """Return the property that holds the class: the `wanted` one, or else the one that names and values suggest."""
     others = table.fields - OTHER_FIELDS or table.fields & {"id"}
     if wanted or "class" in table.fields:
-        candidates = [field for field in [(wanted or "class").lower()] if field in table.fields]
+        field = (wanted or "class").lower()
+        candidates = [field] if field in table.fields else []
     else:
-        candidates = [field for field in CLASS_FIELDS if field in table.fields]
-        candidates = list(filter(table.groups, candidates)) or candidates or (list(others) if len(others) == 1 else [])
+        usual = [field for field in CLASS_FIELDS if field in table.fields]
+        candidates = list(filter(table.groups, usual)) or usual
+        if not candidates and len(others) == 1:
+            candidates = list(others)
         if candidates and set(candidates) <= {"name", "code"} and not table.groups(candidates[0]):
             # These may tell parcels apart, while the class is in a property of another name.
             candidates += filter(table.groups, sorted(others)[:100])
@@ -91,7 +95,10 @@ def _class_field(source: str, table: _Properties, wanted: str | None) -> str:
 
 
 def _codes_and_names(table: _Properties, field: str) -> tuple[dict[Code | None, Code], dict[Code | None, str]]:
-    """By the value of the class field, which is either; another property may hold the other."""
+    """Return the code and the name for each value of the class field.
+
+    The class field holds either codes or names, and another property may hold the other of the two.
+    """
     own = table.pairing(field, field)
     is_numeric = all(as_number(value) is not None for value in own.values())
     if not is_numeric and field not in CODE_FIELDS:

@@ -9,9 +9,9 @@ from feedhorn.io.sources.files import LocalFile, kind_of
 
 
 def label_files(path: Path) -> list[LocalFile]:
-    """The file itself, and for a Shapefile the others of its name."""
+    """Return the labels file itself and, for a Shapefile, its companion files."""
     if path.is_dir():
-        raise BadInput(f"{path} is a folder. Name the file of labels in it.")
+        raise BadInput(f"{path} is a folder. Give the path of the labels file in it.")
     paths = [path]
     if path.suffix.lower() == ".shp":
         beside = sorted(other for other in path.parent.iterdir() if other.stem == path.stem)
@@ -20,7 +20,7 @@ def label_files(path: Path) -> list[LocalFile]:
 
 
 def class_table(labels: Path, given: Path | None) -> LocalFile | None:
-    """The table given, or else the classes.csv beside a raster."""
+    """Return the `given` table of classes, or else the classes.csv beside a label raster, if there is one."""
     beside = labels.with_name("classes.csv")
     if not given and beside.is_file() and kind_of(LocalFile(labels.name, labels)) in RASTER_KINDS:
         given = beside

@@ -13,7 +13,7 @@ from feedhorn.io.labels.definitions import ClassDefinition, match_classes, with_
 from feedhorn.io.labels.rasters import GREY, LabelRaster
 
 BLANK_COLORS = ("#000000", "#ffffff")
-MAX_VALUES = MAX_CLASSES + 2  # with 0 and a negative mark
+MAX_VALUES = MAX_CLASSES + 2  # the classes, 0, and a negative value for unlabelled pixels
 
 Number = int | float
 
@@ -38,7 +38,7 @@ class RasterClasses:
         return cls(raster, values, *_by_code(raster.name, numbers, known, nodata_surrounds))
 
     def draw(self, ids: Sequence[int]) -> Labels:
-        """The label map, given an id for each of `values`."""
+        """Return the label map, given the id for each of `values`."""
         labels, lookup = np.zeros(self.raster.shape, np.uint8), np.array([*ids, 0], np.uint8)
         for rows, values, is_data in self.raster.strips():
             labels[rows] = lookup[np.searchsorted(self.values, values)] * is_data
@@ -46,21 +46,23 @@ class RasterClasses:
 
 
 def _survey(raster: LabelRaster) -> tuple[Array, bool]:
-    """The distinct values, and whether the labelled regions border on nodata more than on zeros."""
-    found: list[Array] = []
+    """Return the raster's distinct values, and whether its labelled regions border nodata more than zeros."""
+    found = None
     balance = 0
     for _, values, is_data in raster.strips():
         data = values[is_data]
-        found = [np.unique(np.concatenate([*found, data[:1], data[1:][data[1:] != data[:-1]]]))]
-        if len(found[0]) > MAX_VALUES:
+        run_starts = np.concatenate([data[:1], data[1:][data[1:] != data[:-1]]])  # fewer values to sort
+        found = np.unique(run_starts) if found is None else np.union1d(found, run_starts)
+        if len(found) > MAX_VALUES:
             raise BadInput(f"{raster.name} has over {MAX_CLASSES} different values. Labels hold one for each class.")
         is_label = values != 0
         balance += _border(is_label, ~is_data) - _border(is_label, is_data & ~is_label)
-    return found[0], raster.has_nodata and balance > 0
+    assert found is not None
+    return found, raster.has_nodata and balance > 0
 
 
 def _border(one: Array, other: Array) -> int:
-    """The number of pixel edges between two masks."""
+    """Count the pixel edges between two masks."""
     pairs = (one[1:], other[:-1]), (one[:-1], other[1:]), (one[:, 1:], other[:, :-1]), (one[:, :-1], other[:, 1:])
     return sum(int(np.count_nonzero(first & second)) for first, second in pairs)
 
@@ -68,18 +70,18 @@ def _border(one: Array, other: Array) -> int:
 def _by_color(
     raster: LabelRaster, numbers: Sequence[Number], known: Sequence[ClassDefinition]
 ) -> list[ClassDefinition | None] | None:
-    """The classes of a picture whose colours are those of `known`. None if its values are codes."""
+    """Return each value's class if the raster is a picture in the colours of `known`, or None if it holds codes."""
     colors = [raster.color_of(number) for number in numbers]
     by_color = {entry.color: entry for entry in known if entry.color}
-    strangers = [str(color) for color in colors if color not in by_color and color not in BLANK_COLORS]
+    unknown = [str(color) for color in colors if color not in by_color and color not in BLANK_COLORS]
     is_colored = raster.is_rgb and any(number % GREY for number in numbers)
     tells_classes_apart = len(by_color) == len([entry for entry in known if entry.color or not is_colored])
-    if not strangers and tells_classes_apart and by_color.keys() & set(colors):
+    if not unknown and tells_classes_apart and by_color.keys() & set(colors):
         classes = [by_color.get(color or "") for color in colors]
         return [None if entry and _is_no_class(entry) else entry for entry in classes]
     if is_colored:
         raise BadInput(
-            f"{raster.name} is a colour picture, with {', '.join(strangers or map(str, colors))[:200]}. Give a table "
+            f"{raster.name} is a colour picture, with {', '.join(unknown or map(str, colors))[:200]}. Give a table "
             "of classes with the columns id, name and color, in which each of those colours has one row."
         )
     return None
@@ -88,7 +90,7 @@ def _by_color(
 def _by_code(
     name: str, numbers: Sequence[Number], known: Sequence[ClassDefinition], nodata_surrounds: bool
 ) -> tuple[list[ClassDefinition | None], tuple[str, ...]]:
-    """The class of each number, and remarks on those whose meaning had to be inferred."""
+    """Return the class of each number, and remarks for the user on those whose meaning had to be inferred."""
     found = {number: ClassDefinition(as_code(number) or 0) for number in numbers}
     listed = {number: with_code(entry.code, known) for number, entry in found.items()}
     marks = [number for number, entry in listed.items() if number and (_is_no_class(entry) if entry else number < 0)]
@@ -109,5 +111,5 @@ def _by_code(
 
 
 def _is_no_class(entry: ClassDefinition) -> bool:
-    """A background is a class like any other only under a positive code."""
+    """Return whether an entry marks unlabelled pixels. A background is a real class only if its code is positive."""
     return entry.means_no_label or (entry.means_background and isinstance(entry.code, int) and entry.code <= 0)

@@ -33,13 +33,13 @@ GREY = 0x010101  # a grey level times this is its colour
 class LabelRaster:
     name: str
     shape: Shape
-    read: Callable[[slice], Array]  # some rows as (bands, rows, columns), masked where there is no data
-    is_rgb: bool = False  # then a value is a colour, 0xRRGGBB
+    read: Callable[[slice], Array]  # reads rows as (bands, rows, columns), masked where there is no data
+    is_rgb: bool = False  # if so, each value is a colour, 0xRRGGBB
     palette: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
-    has_nodata: bool = True  # else a masked pixel merely lies beyond the raster's edge
+    has_nodata: bool = True  # if not, a masked pixel only lies outside the raster
 
     def strips(self) -> Iterator[tuple[slice, Array, Array]]:
-        """Each strip's rows, its values, and where those are data. Elsewhere the values are 0."""
+        """Yield each strip's rows, its values, and a mask of the valid ones. Invalid values are set to 0."""
         height, width = self.shape
         step = max(STRIP_PIXELS // width, 1)
         for top in range(0, height, step):
@@ -55,7 +55,7 @@ class LabelRaster:
             yield rows, np.where(is_data, values[0].real, 0), is_data
 
     def color_of(self, value: float) -> str | None:
-        """The colour that a picture shows for a value."""
+        """Return the colour that a picture shows for a value, or None if it has no colours."""
         if self.is_rgb:
             return f"#{int(value):06x}"
         return "#" + bytes(self.palette[int(value)][:3]).hex() if value in self.palette else None
@@ -65,7 +65,7 @@ class LabelRaster:
 def open_label_raster(
     file: File, shape: Shape, place: Georeference | None = None, variable: str | None = None
 ) -> Iterator[LabelRaster]:
-    """A PNG, a GeoTIFF, an npy or a .mat. One on another map grid than `place` is resampled."""
+    """Open a PNG, GeoTIFF, .npy or .mat of labels. One on a different map grid from `place` is resampled."""
     kind = kind_of(file)
     if kind in ("PNG", "TIFF"):
         with gdal.open_raster(file.fetch(), "PNG" if kind == "PNG" else "GTiff", file.name) as dataset:
@@ -83,7 +83,7 @@ def open_label_raster(
 
 
 def read_mask(file: File, shape: Shape) -> Labels:
-    """A raster of whole numbers from 0 to 255, as they are. Nodata becomes 0."""
+    """Read a raster of whole numbers from 0 to 255, unchanged except that nodata becomes 0."""
     mask = np.zeros(shape, np.uint8)
     with open_label_raster(file, shape) as raster:
         for rows, values, _ in raster.strips():

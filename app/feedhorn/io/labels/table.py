@@ -17,7 +17,7 @@ HEADINGS = {
 
 
 def read_table(table: File) -> list[ClassDefinition]:
-    """The rows of a CSV with the columns `id`, `name` and, if wanted, `color`."""
+    """Read the classes from a CSV with the columns `id`, `name` and, optionally, `color`."""
     by_code: dict[str, ClassDefinition] = {}
     by_name: dict[str, ClassDefinition] = {}
     for line, row in _rows(table):
@@ -42,7 +42,7 @@ def read_table(table: File) -> list[ClassDefinition]:
 
 
 def _rows(table: File) -> list[tuple[int, dict[str, str]]]:
-    """Numbered rows below the header, whose separator is the one that splits it into a code and a name."""
+    """Return the rows below the header with their line numbers. The separator is detected from the header."""
     try:
         lines = in_memory(table, MAX_TEXT_BYTES, "for a table.").content.decode("utf-8-sig").splitlines(keepends=True)
         for separator in ",;\t|":

@@ -23,11 +23,11 @@ def one_band(values: Array, name: str, noun: str) -> Array:
         if len(bands) == 2 and values.dtype.kind != "c" and all(_is_zero_centred(band) for band in bands):
             return np.asarray(bands[0] + 1j * bands[1])
     raise BadInput(
-        f"{name} has the shape {values.shape}, and is not one {noun}. That has one band, the colours of a picture, "
-        f"or a real and an imaginary band. Send each {noun}, and each polarisation, as a file of its own."
+        f"{name} has the shape {values.shape}, which is not one {noun}. It must have one band, the colours of a "
+        f"picture, or a real and an imaginary band. Send each {noun}, and each polarisation, as a file of its own."
     )
 
 
 def _is_zero_centred(band: Array) -> bool:
-    """Whether a band is as often negative as positive, like one part of complex speckle."""
+    """Return whether a band is as often negative as positive, like the real or imaginary part of speckle."""
     return bool(abs(np.nansum(np.sign(band))) < 0.2 * np.count_nonzero(band))

@@ -27,7 +27,7 @@ DAMAGE: tuple[Any, ...] = (BadZipFile, EOFError, OSError, ValueError, lzma.LZMAE
 
 @contextmanager
 def open_archive(file: File, workspace: Workspace, folder: str = "") -> Iterator[list[File]]:
-    """The members, which can be fetched until the context ends. `folder` goes before each name."""
+    """Yield a zip's members, which can be fetched until the context ends. `folder` is prefixed to each name."""
     path = file.fetch()
     with _reporting_damage(file.name):
         archive = ZipFile(path)
@@ -87,7 +87,7 @@ class _Member:
             yield from self._inflate() if deflated else iter(partial(member.read, CHUNK_BYTES), b"")
 
     def _inflate(self) -> Iterator[bytes]:
-        """Inflating is the largest cost of a zipped scene, and ISA-L is faster at it than `zipfile`'s zlib."""
+        """Inflate the member with ISA-L, which is faster than zlib. This is the main cost of a zipped scene."""
         inflater = isal_zlib.decompressobj(-zlib.MAX_WBITS)
         size = checksum = 0
         with self.archive_path.open("rb") as source:

@@ -1,4 +1,4 @@
-"""Ranged HTTP requests, which stay within the allowed prefixes and outlast passing faults."""
+"""Ranged HTTP requests that stay within the allowed URL prefixes, and are retried after transient faults."""
 
 import os
 import random
@@ -23,27 +23,27 @@ if TYPE_CHECKING:
     from feedhorn.io.sources.s3 import Signer
 
 CONNECTIONS = 32
-PAUSES = (0.2, 0.5, 1, 2, 4)  # in seconds, before each further attempt
+PAUSES = (0.2, 0.5, 1, 2, 4)  # seconds before each retry
 MAX_REDIRECTS = 5
-PASSING = (408, 429, 500, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 TIMEOUT = httpx.Timeout(30, connect=10).as_dict()
 CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-(\d{1,15})/(\d{1,15})")
 
 
 @dataclass(frozen=True)
 class Version:
-    """What tells an object from another at the same address."""
+    """Identifies one version of a remote object, so that a change during reading is noticed."""
 
     size: int
     tag: str  # its ETag, or else the time of its last change, or else empty
 
 
-class _PassingFault(Exception):
+class _TransientFault(Exception):
     pass
 
 
 class Fetcher:
-    """Requests only what lies under `prefixes`, or anything if that is None."""
+    """An HTTP client that requests only URLs under `prefixes`, or any URL if that is None."""
 
     def __init__(self, prefixes: Sequence[Url] | None, cloud_metadata: bool) -> None:
         self._prefixes, self._cloud_metadata = prefixes, cloud_metadata
@@ -57,7 +57,7 @@ class Fetcher:
     def read(
         self, url: Url, span: range, version: Version | None, check_stopped: Callable[[], None]
     ) -> tuple[bytes, Version]:
-        """The bytes in `span`, up to the object's end. The object must still be `version`, if that is given."""
+        """Return the bytes of `span`, cut at the object's end, and its version, which must match `version` if given."""
         self.check(url)
         headers = {"range": f"bytes={span.start}-{span.stop - 1}", "accept-encoding": "identity"}
         if version and version.tag.startswith('"') and version.tag.isascii():  # a weak ETag never matches
@@ -69,9 +69,9 @@ class Fetcher:
                 with closing(self._follow(url, headers)) as response:
                     found = _version_of(response, url, span, version)
                     return _body(response, min(span.stop, found.size) - span.start, check_stopped), found
-            except _PassingFault as error:
+            except _TransientFault as error:
                 fault = str(error)
-            except httpx.HTTPError as error:  # whose text may quote a signature
+            except httpx.HTTPError as error:  # its text may quote a signed URL, so only its type is reported
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     raise SourceFailed(f"The certificate of {url} is not trusted. Set SSL_CERT_FILE.") from None
                 fault = type(error).__name__
@@ -86,7 +86,7 @@ class Fetcher:
         return self._prefixes is None or any(map(url.is_under, self._prefixes))
 
     def _follow(self, url: Url, headers: dict[str, str]) -> httpx.Response:
-        """The first response that is no redirect."""
+        """Follow redirects, and return the final response."""
         target = url
         for _ in range(MAX_REDIRECTS + 1):
             address = self._signer.sign(target) if target.scheme == "s3" else target.with_query()
@@ -106,13 +106,13 @@ class Fetcher:
         try:
             target = Url.parse(urljoin(address, location))
         except (BadInput, ValueError):
-            raise Forbidden(f"{url} redirects to an address that is not plain. Give the object's own.") from None
+            raise Forbidden(f"{url} redirects to an unsupported address. Give the object's own address.") from None
         if target.scheme == "s3" or not self._allows(target):
             raise Forbidden(f"{url} redirects outside the prefixes that FEEDHORN_INPUT_URLS allows.")
         return target
 
     def _send(self, address: str, headers: dict[str, str]) -> httpx.Response:
-        """Through a bare transport: httpx's client would log signatures, and share cookies among users."""
+        """Send a GET through a bare transport, since httpx's client logs signed URLs and shares cookies."""
         try:
             request = httpx.Request("GET", address, headers=headers, extensions={"timeout": TIMEOUT})
             proxy = None if proxy_bypass(request.url.host) else getproxies().get(request.url.scheme)
@@ -131,7 +131,7 @@ class Fetcher:
 
 @cache
 def service_fetcher(settings: Settings) -> Fetcher:
-    """The one that a server process or a job worker keeps, for the operator's prefixes."""
+    """Return the fetcher that this process shares, limited to the operator's prefixes."""
     return Fetcher([Url.parse(prefix) for prefix in settings.input_urls], settings.cloud_metadata)
 
 
@@ -144,10 +144,10 @@ def _transport(proxy: str | None) -> httpx.HTTPTransport:
 
 
 def _version_of(response: httpx.Response, url: Url, span: range, expected: Version | None) -> Version:
-    """Raise unless the response holds `span` of the expected object."""
+    """Return the object's version, after checking that the response holds `span` of the expected version."""
     status, headers = response.status_code, response.headers
-    if status in PASSING:
-        raise _PassingFault(f"status {status}")
+    if status in TRANSIENT_STATUSES:
+        raise _TransientFault(f"status {status}")
     if status not in (200, 206):
         raise _refusal(status, url, was_there=expected is not None)
     length = headers.get("content-length", "")
@@ -167,7 +167,7 @@ def _version_of(response: httpx.Response, url: Url, span: range, expected: Versi
 
 def _refusal(status: int, url: Url, was_there: bool) -> FeedhornError:
     if was_there and status in (404, 410, 412, 416):
-        return Conflict(f"{url} changed or went while it was being read. Send the request again.")
+        return Conflict(f"{url} changed or was removed while it was being read. Send the request again.")
     if status in (404, 410):
         return NotFound(f"There is no object at {url}. Check the address.")
     if status in (401, 403):
@@ -188,5 +188,5 @@ def _body(response: httpx.Response, size: int, check_stopped: Callable[[], None]
         if (missing := missing - len(piece)) < 0:
             break
     if missing:
-        raise _PassingFault("a reply of the wrong length")
+        raise _TransientFault("a reply of the wrong length")
     return b"".join(pieces)

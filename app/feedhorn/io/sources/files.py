@@ -30,31 +30,31 @@ SIGNATURES = {
     "7z": (b"7z\xbc\xaf",),
     "RAR": (b"Rar!",),
 }
-# Level 4 has no signature. It starts with a type, rows, columns, a flag for complex, a name's length and the name.
+# Level 4 has no signature. It starts with a type, rows, columns, a complex flag, the name's length and the name.
 MATLAB_4 = re.compile(rb"(?s)(.\0{3}.{8}[\0\1]\0{3}[\2-\100]\0{3}|\0\0[\3\4].{9}\0{3}[\0\1]\0{3}[\2-\100])[A-Za-z]")
 
 
 class File(Protocol):
-    """`name` is the sender's, with forward slashes: it is matched and quoted, and never used as a path."""
+    """An input file. `name` is the sender's, with forward slashes; it is matched and quoted, never used as a path."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def part(self) -> str:
-        """Of the request."""
+        """The name of the multipart part that the file came in."""
 
     @property
     def size(self) -> int: ...
 
     def head(self) -> bytes:
-        """The first `HEAD_BYTES`."""
+        """Return the first `HEAD_BYTES` bytes."""
 
     def fetch(self) -> Path:
-        """The whole content on disk, unpacked if need be."""
+        """Return the path of the whole content on disk, unpacking or downloading it if need be."""
 
     def read(self) -> bytes:
-        """The whole content in memory."""
+        """Return the whole content."""
 
 
 FileT = TypeVar("FileT", bound=File)
@@ -83,7 +83,7 @@ class LocalFile:
 
 @dataclass(frozen=True, slots=True)
 class MemoryFile:
-    """A small file, which need never touch the disk."""
+    """A small file that is held in memory."""
 
     name: str
     content: bytes
@@ -94,14 +94,14 @@ class MemoryFile:
 
 @dataclass(frozen=True)
 class InputGroup:
-    """The files of one request, among those that a command was given. Its result is named after `name`."""
+    """The files for one request, out of all that a command was given. The result is named after `name`."""
 
     name: Path  # absolute, and without a suffix
     files: Sequence[LocalFile]
 
 
 def local_files(paths: Iterable[Path]) -> list[LocalFile]:
-    """The files named, and those anywhere under the folders named."""
+    """Return the files at `paths`, and all files under any folders among them."""
     files = []
     for path in paths:
         if path.is_dir():
@@ -113,7 +113,7 @@ def local_files(paths: Iterable[Path]) -> list[LocalFile]:
 
 
 def kind_of(file: File | MemoryFile) -> str | None:
-    """By content: a key of `SIGNATURES`, or "tar"."""
+    """Detect a file's format from its content, as a key of `SIGNATURES`, "tar", or None."""
     head = file.head()
     kind = next((kind for kind, signatures in SIGNATURES.items() if head.startswith(signatures)), None)
     if not kind and head[257:262] == b"ustar":
@@ -122,7 +122,7 @@ def kind_of(file: File | MemoryFile) -> str | None:
 
 
 def reader_of(file: MemoryFile, readers: Mapping[str | None, Reader], accepted: str) -> Reader:
-    """The one of `readers` for the file's kind. `accepted` tells the sender what would do."""
+    """Return the reader for the file's format. `accepted` lists the supported formats for an error message."""
     kind = kind_of(file)
     if not file.content:
         raise BadInput(f"{file.name} is empty. {accepted}")

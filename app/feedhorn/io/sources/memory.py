@@ -19,12 +19,12 @@ class BufferFile:
     name: str
     pieces: Sequence[bytes | memoryview]
     part: str = MAIN_PART
-    array: Array | None = None  # if that is what it holds
+    array: Array | None = None  # the array, if the file holds one
     spill: Callable[["BufferFile"], Path] | None = None
 
     @classmethod
     def of_array(cls, name: str, array: Array) -> Self:
-        """As a .npy file."""
+        """Present an array as a .npy file, without copying it."""
         check_numeric(array.dtype, name)
         by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
         header = {"descr": array.dtype.str, "fortran_order": by_columns, "shape": array.shape}
@@ -32,7 +32,7 @@ class BufferFile:
         return cls(name, [start.getvalue(), *_pieces(array.T if by_columns else array)], array=array)
 
     def within(self, workspace: Workspace) -> Self:
-        """With a place to go if it is fetched."""
+        """Return a copy that is written into `workspace` if a reader fetches it."""
 
         def spill(file: BufferFile) -> Path:
             workspace.check_room(file.size)
@@ -58,7 +58,7 @@ class BufferFile:
 
 
 def _pieces(array: Array) -> list[memoryview]:
-    """The array's bytes in C order. Planes that lie apart in memory, as a selection of bands does, are not copied."""
+    """Return the array's bytes in C order. Planes that lie apart in memory, as selected bands do, are not copied."""
     if array.ndim > 2 and array.size and not array.flags.c_contiguous and array[0].flags.c_contiguous:
         return [piece for plane in array for piece in _pieces(plane)]
     return [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data]

@@ -15,16 +15,16 @@ from feedhorn.urls import Url
 if TYPE_CHECKING:
     from feedhorn.io.sources.fetcher import Fetcher, Version
 
-FIRST_BYTES = 2**16  # hold the whole header of most cloud-optimised GeoTIFFs
-REQUEST_BYTES = 2**22  # up to which neighbouring spans share a request
-GAP_BYTES = 2**10  # between spans that count as neighbours
-AT_ONCE = 8  # requests of one download
+FIRST_BYTES = 2**16  # enough for the whole header of most cloud-optimised GeoTIFFs
+REQUEST_BYTES = 2**22  # neighbouring spans share a request up to this size
+GAP_BYTES = 2**10  # spans at most this far apart count as neighbours
+AT_ONCE = 8  # parallel requests for one download
 MAX_URLS, MAX_BYTES = 1000, 2**40
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A span of a file, which is on its way as part of a request that begins at `origin`."""
+    """A span of a file that is being fetched, as part of a request that starts at byte `origin`."""
 
     span: range
     origin: int
@@ -48,7 +48,7 @@ class RemoteFile:
     def open(
         cls, name: str, url: Url, fetcher: "Fetcher", workspace: Workspace, version: "Version | None" = None
     ) -> Self:
-        """With one request. The object must still be `version`, if that is given."""
+        """Open an object with one request. It must still match `version`, if that is given."""
         content, version = fetcher.read(url, range(FIRST_BYTES), version, workspace.threads.check)
         if version.size > MAX_BYTES:
             raise TooLarge(f"{url} has {version.size:,} bytes, above the limit of {MAX_BYTES:,}.")
@@ -68,7 +68,7 @@ class RemoteFile:
         return self.fetch().read_bytes()
 
     def request(self, spans: Iterable[range]) -> dict[range, Piece]:
-        """Start to fetch the spans, which lie within the file, in parallel and with neighbours merged."""
+        """Start fetching spans of the file in parallel, with neighbouring ones merged into one request."""
         pieces: dict[range, Piece] = {}
         for whole, own in _merged(spans):
             request = self.fetcher.pool.submit(self._read, whole)
@@ -90,7 +90,7 @@ class RemoteFile:
 
 
 def remote_files(urls: Sequence[Url], fetcher: "Fetcher", workspace: Workspace) -> list[RemoteFile]:
-    """The objects, named from their common folder as local files are. None is requested unless all are allowed."""
+    """Open the objects, named relative to their common folder. None is requested unless all are allowed."""
     if len(urls := list(dict.fromkeys(urls))) > MAX_URLS:
         raise TooLarge(f"The request names {len(urls):,} URLs, above the limit of {MAX_URLS:,}.")
     for url in urls:
@@ -103,7 +103,7 @@ def remote_files(urls: Sequence[Url], fetcher: "Fetcher", workspace: Workspace) 
 
 
 def _merged(spans: Iterable[range]) -> list[tuple[range, list[range]]]:
-    """The span of each request, with those that it covers."""
+    """Merge neighbouring spans, and return each merged span with the spans that it covers."""
     requests: list[tuple[range, list[range]]] = []
     for span in sorted(set(spans), key=lambda span: span.start):
         if requests and span.start - (last := requests[-1][0]).stop <= GAP_BYTES:

@@ -13,7 +13,7 @@ from feedhorn.urls import Url
 
 
 class Signer:
-    """Without credentials the addresses are unsigned, which serves for public buckets."""
+    """Signs S3 requests. Without credentials the URLs are left unsigned, which works for public buckets."""
 
     def __init__(self, cloud_metadata: bool) -> None:
         self._cloud_metadata = cloud_metadata
@@ -25,20 +25,22 @@ class Signer:
         try:
             client = self._client(self._regions.get(url.host))
             return str(client.generate_presigned_url("get_object", {"Bucket": url.host, "Key": url.path[1:]}))
-        except (BotoCoreError, ClientError, ValueError) as error:  # whose text may quote a credential
+        # its text may quote a credential, so only its type is reported
+        except (BotoCoreError, ClientError, ValueError) as error:
             raise SourceFailed(
                 f"Cannot sign a request for {url} ({type(error).__name__}). Check the address and the AWS settings."
             ) from None
 
     def note_region(self, url: Url, region: str) -> None:
-        """Sign for this region from now on, which the store has named as the bucket's."""
+        """Remember the region that the store reported for a bucket, and sign for it from now on."""
         self._regions[url.host] = region
 
     def _client(self, region: str | None) -> Any:
         with self._lock:
             if region not in self._clients:
                 session = Session()
-                session.set_config_variable("defaults_mode", "standard")  # "auto" asks the metadata address
+                # "auto" would query the cloud metadata service
+                session.set_config_variable("defaults_mode", "standard")
                 if not self._cloud_metadata:
                     session.get_component("credential_provider").remove("iam-role")
                 config = Config(signature_version="s3v4" if session.get_credentials() else UNSIGNED)

@@ -17,7 +17,7 @@ CHUNK_BYTES = 2**22
 
 
 def open_tarball(file: File, workspace: Workspace, folder: str = "") -> list[File]:
-    """The members of a .tar or a .tar.gz, with `folder` before their names, or the one file in a .gz."""
+    """Return the members of a .tar or .tar.gz, with `folder` prefixed to their names, or the one file in a .gz."""
     path = file.fetch()
     if kind_of(file) == "gzip":
         path = workspace.unpacked(path, "gzip", partial(_gunzip, file, workspace))

@@ -10,7 +10,7 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.radar.scenes.decompositions import Stretch
 
 STRETCH = (0.02, 0.99)  # quantiles
-MOST_DB, LEAST_DB = 35, 10  # between black and white
+MOST_DB, LEAST_DB = 35, 10  # the largest and smallest range from black to white
 
 
 def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspace) -> Labels:
@@ -25,12 +25,15 @@ def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspa
 
 
 def band_colours(bands: Floats, stretches: Sequence[Stretch]) -> Callable[[Window], Labels]:
-    """A function that gives a window in RGBA, transparent at NaN."""
+    """Return a function that renders a window as RGBA, transparent at NaN."""
     shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
-    ranges = [
-        shared if stretch == "shared" else _decibel_range([band]) if stretch == "own" else stretch
-        for band, stretch in zip(bands, stretches, strict=True)
-    ]
+
+    def range_of(band: Floats, stretch: Stretch) -> tuple[float, float]:
+        if stretch == "shared":
+            return shared
+        return _decibel_range([band]) if stretch == "own" else stretch
+
+    ranges = [range_of(band, stretch) for band, stretch in zip(bands, stretches, strict=True)]
 
     def colours_of(window: Window) -> Labels:
         rgba = np.empty((*bands[0][window].shape, 4), np.uint8)

@@ -12,12 +12,12 @@ from feedhorn.scenes.georeference import Georeference
 
 @dataclass(frozen=True)
 class Bands:
-    """Named float32 bands with NaN for nodata. They are kept in a .npy file, which can be the reply as it is."""
+    """Named float32 bands with NaN for nodata, kept in a .npy file that can be sent as the reply."""
 
     names: list[str]
     path: Path
     georeference: Georeference
-    stretch: Stretch | None = None  # of all bands in a picture; otherwise each goes by its name
+    stretch: Stretch | None = None  # how a picture shows all the bands; by default each band's name decides
 
     @property
     def values(self) -> Floats:

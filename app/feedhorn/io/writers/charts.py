@@ -57,7 +57,7 @@ def _label(picture: Image.Image, plot: Plot) -> None:
 
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
-    """Ticks at round values: each one's position along the axis, from 0 to 1, and its text."""
+    """Return ticks at round values, each as its position along the axis, from 0 to 1, and its text."""
     from matplotlib.ticker import MaxNLocator  # slow to import
 
     half_step = (axis.values[1] - axis.values[0]) / 2 if len(axis.values) > 1 else 0.5

@@ -20,14 +20,14 @@ NOT_IN_XML = re.compile("[\0-\x1f\ufffe\uffff]")
 
 
 def metadata_item(legend: Sequence[LegendEntry]) -> bytes:
-    """The attribute table as an item of a TIFF's GDAL_METADATA tag. GDAL reads it from 3.12, and skips it before."""
+    """Return the attribute table as an item of a TIFF's GDAL_METADATA tag. GDAL before 3.12 ignores it."""
     item = Element("Item", name="DEFAULT_RASTER_ATTRIBUTE_TABLE", sample="0", role="rat")
     item.append(_attribute_table(legend))
     return tostring(item, "unicode").encode()
 
 
 def sidecar(legend: Sequence[LegendEntry]) -> bytes:
-    """The content of a map's .aux.xml file, which every release of GDAL reads."""
+    """Return the content of a map's .aux.xml file, which every release of GDAL reads."""
     band = SubElement(root := Element("PAMDataset"), "PAMRasterBand", band="1")
     categories, names = SubElement(band, "CategoryNames"), {entry.id: entry.name for entry in legend}
     for value in range(max(names) + 1):

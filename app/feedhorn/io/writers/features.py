@@ -21,7 +21,7 @@ FIXED_DATE = "2000-01-01T00:00:00.000Z"  # a GeoPackage's last change, so that t
 
 
 def write_layer(layer: VectorLayer, format_: str, path: Path, keeps_crs: bool = True) -> None:
-    """GeoJSON is in WGS 84, unless it `keeps_crs` and has an EPSG code by which to name that."""
+    """Write a layer. GeoJSON is converted to WGS 84, unless `keeps_crs` is set and the system has an EPSG code."""
     if format_ == "gpkg":
         _write_geopackage(layer, path)
     elif format_ == "csv":
@@ -32,7 +32,7 @@ def write_layer(layer: VectorLayer, format_: str, path: Path, keeps_crs: bool = 
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:
-    """`name`, with a number after it if it is taken in any case of letters."""
+    """Return `name`, with a number appended if it is already taken, ignoring case."""
     folded, free, number = {other.casefold() for other in taken}, name, 1
     while free.casefold() in folded:
         number += 1
@@ -96,10 +96,13 @@ def _write_geopackage(layer: VectorLayer, path: Path) -> None:
 
 
 def _columns(layer: VectorLayer, with_ids: bool) -> dict[str, list[Any]]:
-    """The properties by column, under names that differ in more than case."""
+    """Return the properties as columns, under names that are unique even when case is ignored."""
     keys = list(dict.fromkeys(key for properties in layer.properties for key in properties))
     if len(keys) > MAX_COLUMNS:
-        raise TooLarge(f"The features have {len(keys):,} properties, and a table {MAX_COLUMNS:,}. Ask for geojson.")
+        raise TooLarge(
+            f"The features have {len(keys):,} properties, above the limit of {MAX_COLUMNS:,} for a table. "
+            "Ask for geojson."
+        )
     columns: dict[str, list[Any]] = {}
     if with_ids and any(id_ is not None for id_ in layer.ids):
         columns[free_name(ID_COLUMN, keys)] = layer.ids
@@ -109,7 +112,7 @@ def _columns(layer: VectorLayer, with_ids: bool) -> dict[str, list[Any]]:
 
 
 def _typed(column: Sequence[Any]) -> Array:
-    """In the type that holds every value exactly, which may be text. A null's place holds anything."""
+    """Return a column in the type that holds every value exactly, which may be text. Nulls get a placeholder."""
     kinds = {type(value) for value in column} - {type(None)}
     largest = max((abs(value) for value in column if type(value) is int), default=0)
     for dtype, allowed, limit in ((bool, {bool}, 1), (np.int64, {int}, 2**63), (float, {int, float}, 2**53)):
@@ -119,7 +122,7 @@ def _typed(column: Sequence[Any]) -> Array:
 
 
 def _cell(value: object) -> object:
-    """Lists and objects become JSON, and bytes hexadecimal."""
+    """Convert lists and objects to JSON, and bytes to hexadecimal."""
     if isinstance(value, bytes):
         return value.hex()
     return _json(value) if isinstance(value, list | dict) else value

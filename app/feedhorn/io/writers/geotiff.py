@@ -24,7 +24,7 @@ PLACEHOLDER = "PLACEHOLDER"
 
 
 def write_geotiff(label_map: LabelMap, path: Path) -> None:
-    """A cloud-optimised file, with each class's name and code in the band's tags and in an attribute table."""
+    """Write a cloud-optimised GeoTIFF, with each class's name and code in the band's tags and attribute table."""
     table = metadata_item(label_map.legend)
     with gdal.environment(), _as_dataset(label_map.labels, label_map.georeference) as dataset:
         dataset.descriptions, dataset.nodata = ["class"], NODATA
@@ -37,7 +37,10 @@ def write_geotiff(label_map: LabelMap, path: Path) -> None:
 
 
 def write_bands(bands: Floats, names: Sequence[str], georeference: Georeference, path: Path) -> None:
-    """Uncompressed, since speckle hardly packs. The values go in last, so that the directory is written once."""
+    """Write float bands uncompressed, since speckle hardly compresses.
+
+    The values are written last, so that GDAL writes the TIFF directory only once.
+    """
     count, height, width = bands.shape
     strip = min(max(2**16 // width, 1), height)
     layout = {"count": count, "height": height, "width": width, "interleave": "band", "blockysize": strip}
@@ -50,7 +53,7 @@ def write_bands(bands: Floats, names: Sequence[str], georeference: Georeference,
 
 @contextmanager
 def _as_dataset(labels: Labels, place: Georeference) -> Iterator[DatasetWriter]:
-    """A dataset over the array's own memory. GDAL makes a cloud-optimised file only as a copy of a dataset."""
+    """Wrap the array in a GDAL dataset without copying it, since the COG driver can only copy a dataset."""
     labels = np.ascontiguousarray(labels, np.uint8)
     name = f"MEM:::DATAPOINTER={labels.ctypes.data:#x},LINES={labels.shape[0]},PIXELS={labels.shape[1]},DATATYPE=Byte"
     with rasterio.Env(GDAL_MEM_ENABLE_OPEN="YES"):
@@ -68,7 +71,7 @@ def _as_dataset(labels: Labels, place: Georeference) -> Iterator[DatasetWriter]:
 
 
 def _fill_placeholder(path: Path, item: bytes) -> None:
-    """Put an item that rasterio cannot write into the GDAL_METADATA tag. Nothing moves, so the layout stays valid."""
+    """Overwrite the placeholder in GDAL_METADATA with an item that rasterio cannot write. No offset changes."""
     with tifffile.TiffFile(path) as tiff:
         tag = tiff.pages.first.tags["GDAL_METADATA"]
     with path.open("r+b") as file:

@@ -30,7 +30,7 @@ class LabelMap:
     labels: Labels
     legend: Sequence[LegendEntry]
     georeference: Georeference
-    familiar_share: float | None = None  # of the pixels with data: those that resemble the model's training data
+    familiar_share: float | None = None  # the share of pixels with data that resemble the training data
     notes: Mapping[str, str] = field(default_factory=dict)  # further tags
     layer: Bands | None = None  # the confidence, the probabilities or the familiarity, if that was asked for
 
@@ -40,6 +40,6 @@ class LabelMap:
         return {**share, **self.notes}
 
     def palette(self) -> list[tuple[int, ...]]:
-        """RGB of each of the 256 ids."""
+        """Return the RGB colour of each of the 256 ids."""
         colors = {entry.id: tuple(bytes.fromhex(entry.color[1:])) for entry in self.legend}
         return [colors.get(index, (0, 0, 0)) for index in range(256)]

@@ -13,7 +13,7 @@ OPACITY, SHADES = 0.45, 85  # the shades of all three classes fit one palette
 
 
 def mask_png(mask: Labels) -> bytes:
-    """A palette picture whose pixel values are the mask's."""
+    """Encode a mask as a palette PNG, whose pixel values are the mask's."""
     return _indexed_png(mask, PALETTE)
 
 
@@ -22,14 +22,14 @@ def image_png(image: Array) -> bytes:
 
 
 def overlay_png(image: Array, mask: Labels) -> bytes:
-    """The image with its parts tinted."""
+    """Encode the image as a PNG, with each part of the mask tinted."""
     shades = np.linspace(0, 255, SHADES)[:, None]
     tints = [np.repeat(shades, 3, 1), *(shades * (1 - OPACITY) + OPACITY * colour for colour in PALETTE[1:])]
     return _indexed_png(mask * SHADES + np.minimum(grey(image) // 3, SHADES - 1), np.vstack(tints).astype(np.uint8))
 
 
 def grey(image: Array) -> Labels:
-    """8-bit grey levels, on a decibel scale below the peak. An 8-bit picture is returned as it is."""
+    """Convert to 8-bit grey levels, on a decibel scale below the peak. An 8-bit picture is returned unchanged."""
     if image.dtype == np.uint8:
         return image
     peak = image.max() or 1

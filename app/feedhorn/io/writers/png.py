@@ -12,7 +12,7 @@ from feedhorn.io.writers.label_map import NODATA, LabelMap
 
 
 def label_picture(label_map: LabelMap) -> Image.Image:
-    """A palette picture whose pixel values are the class ids, with nodata transparent."""
+    """Return a palette picture whose pixel values are the class ids, with nodata transparent."""
     height, width = label_map.labels.shape
     picture = Image.frombuffer("P", (width, height), label_map.labels, "raw", "P", 0, 1)
     picture.putpalette(list(chain.from_iterable(label_map.palette())))

@@ -31,7 +31,7 @@ TOO_DETAILED = (
 
 
 def write_polygons(label_map: LabelMap, format_: str, min_pixels: int, workspace: Workspace) -> Path:
-    """A polygon for each patch of a class, after patches of fewer than `min_pixels` have joined a neighbour."""
+    """Write a polygon for each patch of a class. Patches under `min_pixels` are first merged into a neighbour."""
     raster, path = workspace.new_path(".tif").absolute(), workspace.new_path(f".{format_}").absolute()
     workspace.check_room(label_map.labels.size)
     _save(label_map.labels, raster)
@@ -46,7 +46,7 @@ def write_polygons(label_map: LabelMap, format_: str, min_pixels: int, workspace
 
 
 def _save(labels: Labels, path: Path) -> None:
-    """As a file, which GDAL goes through row by row. It would copy an array whole."""
+    """Save the labels as a TIFF, which GDAL reads row by row. It would copy an array whole."""
     height, width = labels.shape
     with gdal.environment(), rasterio.open(path, "w", "GTiff", width, height, 1, dtype="uint8") as dataset:
         for rows, columns in blocks(labels.shape, pixels=2**22):
@@ -78,7 +78,7 @@ def _write(raster: Path, classes: dict[int, dict[str, Any]], place: Georeference
 
 
 def _trace(dataset: rasterio.DatasetReader) -> tuple[Array, list[int]]:
-    """Shapely polygons in columns and rows, and their class ids."""
+    """Return the map's polygons in columns and rows, and their class ids."""
     from shapely.geometry import shape
 
     if _count_corners(dataset) > MAX_VERTICES:  # GDAL holds every polygon before it gives the first
@@ -93,7 +93,7 @@ def _trace(dataset: rasterio.DatasetReader) -> tuple[Array, list[int]]:
 
 
 def _count_corners(dataset: rasterio.DatasetReader) -> int:
-    """A lower bound on the polygons' vertices: the pixels' corners at which a patch has a convex corner."""
+    """Count the convex corners of the map's patches, which is a lower bound on the polygons' vertices."""
     count = 0
     for rows, columns in blocks(dataset.shape, pixels=2**22):
         labels = dataset.read(1, window=((rows.start, rows.stop), (columns.start, columns.stop)))
@@ -105,7 +105,7 @@ def _count_corners(dataset: rasterio.DatasetReader) -> int:
 
 
 def _pixel_areas(polygons: Array, shape: Shape, place: Georeference) -> Array | None:
-    """Square metres of a pixel at each polygon's centroid."""
+    """Return the area of a pixel at each polygon's centroid in square metres, or None without a map grid."""
     import shapely
     from scipy.ndimage import map_coordinates
 

@@ -14,7 +14,7 @@ from feedhorn.radar.scenes.decompositions import stretch_of
 
 
 def write_raster(raster: LabelMap | Bands, format_: str, workspace: Workspace) -> Path:
-    """A file in the workspace, as `geotiff`, `png` or `npy`."""
+    """Write a result as `geotiff`, `png` or `npy` into the workspace, and return its path."""
     path = workspace.new_path(f".{format_}")
     match raster, format_:
         case LabelMap() as label_map, "geotiff":

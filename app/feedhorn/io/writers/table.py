@@ -8,7 +8,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Write CSV rows. Text that a spreadsheet would run as a formula is prefixed with an apostrophe."""
     csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
 

@@ -13,7 +13,7 @@ SIDE, WHITE_QUANTILE, GAMMA = 128, 0.999, 0.6
 
 
 def thumbnail(amplitude: Floats) -> str:
-    """The middle of a chip as a PNG in a `data:` URL."""
+    """Return the middle of a chip as a PNG in a `data:` URL."""
     middle = np.nan_to_num(central(amplitude, SIDE), posinf=0)  # missing pixels are infinite
     levels = (middle / (np.quantile(middle, WHITE_QUANTILE) or 1)).clip(0, 1) ** GAMMA
     content = png_bytes(Image.fromarray((255 * levels).astype(np.uint8)))

@@ -1,4 +1,4 @@
-"""From the terms that a product stores to the planes of a T3, a C2 or intensities."""
+"""Converts the terms that a product stores to the planes of a T3, a C2 or intensities."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def covariance_to_coherency(planes: Floats) -> None:
 
 
 def scattering_to_coherency(channels: Floats) -> Floats:
-    """The single-look T3 of HH, HV, VH and VV, each as a real and an imaginary plane."""
+    """Return the single-look T3 of HH, HV, VH and VV, each given as a real and an imaginary plane."""
     hh, hv, vh, vv = channels.reshape(4, 2, *channels.shape[1:])
     pauli = np.stack([hh + vv, hh - vv, hv + vh]) * np.float32(np.sqrt(0.5))
     planes = np.empty((9, *channels.shape[1:]), np.float32)
@@ -38,9 +38,9 @@ def scattering_to_coherency(channels: Floats) -> Floats:
 
 
 def products_to_covariance(products: Floats) -> Floats:
-    """The C3 of the plain products HHHH, HHHV, HHVV, HVHV, HVVV and VVVV, which are changed in place.
+    """Convert the products HHHH, HHHV, HHVV, HVHV, HVVV and VVVV to a C3 in place, and return it.
 
-    Where HHVH, VHVH, VHVV and HVVH follow them, the cross-polar channel is the mean of HV and VH.
+    If HHVH, VHVH, VHVV and HVVH follow them, the cross-polar channel is the mean of HV and VH.
     """
     if len(products) > 9:
         products[1:3] = (products[1:3] + products[9:11]) / 2
@@ -52,7 +52,7 @@ def products_to_covariance(products: Floats) -> Floats:
 
 
 def scattering_to_covariance(channels: Floats) -> Floats:
-    """The single-look C2 of two channels, or the power of one, each as a real and an imaginary plane."""
+    """Return the single-look C2 of two channels, or the power of one. Each is a real and an imaginary plane."""
     a, b = channels[:2]
     if len(channels) == 2:
         return np.stack([a * a + b * b])

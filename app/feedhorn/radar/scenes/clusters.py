@@ -1,4 +1,4 @@
-"""A map without labels, for any polarimetry: k-means on edge-aware means, with brightness weighted down."""
+"""Unsupervised mapping for any polarimetry: k-means on edge-aware means, with brightness weighted down."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -22,14 +22,15 @@ from feedhorn.radar.scenes.speckle import means_at
 SAMPLE_PIXELS = 24_000
 # The weight of brightness, which changes with slope and incidence more than the ratios of powers do.
 BRIGHTNESS = {"t3": 0.15, "c2": 0.6, "intensities": 0.6}
-CALM_SHARE, CALM_REACH = 0.4, 3  # only the calmest pixels place the centres, since borders would take their own
+# Only this share of the pixels, the most homogeneous, places the centres. Field borders would attract their own.
+CALM_SHARE, CALM_REACH = 0.4, 3
 WARD_PIXELS, ROUNDS = 2500, 15
-MAJORITY = 2 / 3  # of a cluster's pixels share the mechanism that it is named after
+MAJORITY = 2 / 3  # a cluster is named after a mechanism only if this share of its pixels has it
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Pixels from all over a scene's data. They are the same however the scene is tiled."""
+    """A random sample of a scene's pixels for clustering, which is the same however the scene is tiled."""
 
     rows: Floats
     roughness: Floats
@@ -38,7 +39,7 @@ class Survey:
 
     @classmethod
     def of(cls, planes: Floats, guide: Guide, features: Floats, tile: Tile) -> Self:
-        """From the core of a tile, given the planes, guide and `cluster_features` of its window."""
+        """Sample the core of a tile, given the planes, guide and `cluster_features` of its window."""
         corner = np.array([axis.start for axis in tile.core_in_window])
         places = np.argwhere(guide.valid[tile.core_in_window]) + corner
         priorities = scattered(places + [axis.start for axis in tile.window])
@@ -49,21 +50,21 @@ class Survey:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        """The result may be merged again."""
+        """Merge samples into one of bounded size, which can be merged again."""
         kept = np.concatenate([part.priorities for part in parts]).argsort()[:SAMPLE_PIXELS]
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts])[kept] for field in fields(cls)))
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """From dark to bright."""
+    """The centres and names of a scene's clusters, ordered from dark to bright."""
 
     centres: Floats
     names: tuple[str, ...]
 
     @classmethod
     def fit(cls, survey: Survey, polarimetry: Polarimetry, count: int = 16) -> Self:
-        """At most `count` clusters, up to 255, of a survey that has pixels."""
+        """Find at most `count` clusters, up to 255, in a survey that is not empty."""
         calm = survey.rows[survey.roughness <= np.quantile(survey.roughness, CALM_SHARE)].astype(np.float64)
         centres = _k_means(calm, _ward_centres(calm[:WARD_PIXELS], count))
         members, _ = scipy.cluster.vq.vq(survey.rows, centres)
@@ -73,14 +74,14 @@ class Clusters:
         return cls(centres[order].astype(np.float32), tuple(names))
 
     def label(self, features: Floats) -> Labels:
-        """For each pixel of `cluster_features`, the number of its cluster, from 1."""
+        """Return each pixel's cluster number, counted from 1, given its `cluster_features`."""
         labels = np.empty(features.shape[1:], np.uint8)
         _nearest(features.reshape(len(features), -1), self.centres, labels.reshape(-1))
         return labels
 
 
 def cluster_features(guide: Guide, polarimetry: Polarimetry) -> Floats:
-    """Exact from the guide's `HALO` pixels inside a tile."""
+    """Return the features to cluster on. They do not depend on the tiling from `HALO` pixels inside a tile."""
     features, powers = guide.smooth(guide.means.copy()), power_features(polarimetry)
     features[powers] -= (1 - BRIGHTNESS[polarimetry.kind]) / len(powers) * sum(features[powers])
     return features
@@ -100,7 +101,7 @@ def _nearest(features: Floats, centres: Floats, labels: Labels) -> None:
 
 
 def _ward_centres(rows: Array, count: int) -> Array:
-    """By Ward's hierarchical clustering. Unlike a random start, it does not hang on luck or on rounding."""
+    """Return initial centres by Ward's clustering, which unlike a random start is robust to luck and rounding."""
     if len(rows) == 1:
         return rows
     hierarchy = scipy.cluster.hierarchy
@@ -119,7 +120,7 @@ def _means(rows: Array, members: Array) -> Array:
 
 
 def _description(matrices: Floats, polarimetry: Polarimetry) -> str:
-    """Median powers over the pixels and periods of (planes, pixels) matrices, and for quad-pol the mechanism."""
+    """Describe a cluster by the median powers of its (planes, pixels) matrices, and for quad-pol its mechanism."""
     single = polarimetry.one_period
     pooled = np.hstack(np.split(matrices, polarimetry.periods))
     pooled = pooled[:, single.span(pooled) > 0]

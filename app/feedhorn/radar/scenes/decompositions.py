@@ -12,7 +12,7 @@ from feedhorn.radar.scenes import quad_pol
 from feedhorn.radar.scenes.eigen import dual_pol_h_alpha, h_a_alpha
 from feedhorn.radar.scenes.polarimetry import CROSS_POLAR, QUAD_POL, UNKNOWN_CHANNELS, Polarimetry, has_data
 
-# How a picture shows a band: between two values, or in decibels on a scale that it has alone or shares with the others.
+# How a picture shows a band: linearly between two values, or in decibels over a range that is its own or shared.
 Stretch = tuple[float, float] | Literal["own", "shared"]
 
 EIGEN_BANDS = ("entropy", "anisotropy", "alpha")
@@ -54,7 +54,7 @@ MATRIX_PRODUCTS = {
 
 @cache
 def products_of(polarimetry: Polarimetry) -> dict[str, Product]:
-    """By name, for the planes of one date."""
+    """Return the products that can be made of one date's planes, by name."""
     channels = polarimetry.channels
 
     def powers(planes: Floats) -> Floats:
@@ -89,18 +89,18 @@ def products_of(polarimetry: Polarimetry) -> dict[str, Product]:
 
 
 def stretch_of(band: str) -> Stretch:
-    """A stack's bands end in their date."""
+    """Return how a picture shows a band. The name may end in a date, as it does in a stack."""
     return STRETCHES.get(band.rstrip("0123456789").removesuffix("_"), STRETCHES.get(band, "shared"))
 
 
 def bands_of(names: Sequence[str], polarimetry: Polarimetry = QUAD_POL) -> list[str]:
-    """A product stands for all its bands."""
+    """Expand each product's name into the names of its bands. A band's name is kept."""
     products = products_of(polarimetry)
     return [band for name in names for band in (products[name].bands if name in products else [name])]
 
 
 def decompose(planes: Floats, bands: Sequence[str], polarimetry: Polarimetry = QUAD_POL) -> Floats:
-    """The bands, with NaN at nodata."""
+    """Compute the named bands, with NaN at nodata."""
     planes, found = np.ascontiguousarray(planes), dict[str, Floats]()
     with np.errstate(divide="ignore", invalid="ignore"):  # at nodata
         for product in products_of(polarimetry).values():

@@ -11,13 +11,13 @@ import numpy as np
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.radar.scenes.polarimetry import DIAGONAL, MAX_SPAN, MIN_SPAN, OFF_DIAGONAL, Polarimetry, elements
 
-ENOUGH = 64  # pixels from which a plane with no values counts as missing
+ENOUGH = 64  # with fewer pixels than this, an empty plane is not taken as missing
 FILL_VALUES = (0, -99, -999, -9999, -32767, -32768)
 ALPHABETICAL = [0, 2, 1, 4, 3, 5, 7, 6, 8]  # a sorted file listing puts each imaginary part first
 
 
 def is_informative(pixels: Floats, polarimetry: Polarimetry) -> Array:
-    """Which of (planes, ...) stored values are no fill value. In a matrix, that is the same all along the diagonal."""
+    """Return a mask of the (planes, ...) stored pixels that are not fill. A matrix is fill if its powers are equal."""
     powers = pixels[list(polarimetry.diagonal)]
     if polarimetry.kind == "intensities":
         fills = np.array(FILL_VALUES, powers.dtype)  # widening a signalling NaN would warn
@@ -27,7 +27,7 @@ def is_informative(pixels: Floats, polarimetry: Polarimetry) -> Array:
 
 
 def diagnose(pixels: Floats, polarimetry: Polarimetry, letter: str) -> str | None:
-    """What is wrong with informative (planes, pixels) values, or None. `letter` is the matrix's, T or C."""
+    """Return a message on what is wrong with (planes, pixels) values, or None. `letter` is the matrix's: T or C."""
     with np.errstate(invalid="ignore"):  # swapped bytes make signalling NaNs
         values = pixels.astype(np.float64)
     is_matrix = polarimetry.kind != "intensities"
@@ -42,10 +42,10 @@ def diagnose(pixels: Floats, polarimetry: Polarimetry, letter: str) -> str | Non
 
 
 def is_covariance(second: Array, third: Array) -> bool:
-    """Whether 7 x 7 means of the second and third diagonal terms are plainly those of a C3, and not of a T3.
+    """Return whether 7 x 7 means of the second and third diagonal terms clearly belong to a C3, and not a T3.
 
     A C3's second term is the weak cross-polar power. In four measured scenes it lay below the third in 95 to 100% of
-    the pixels, and a T3's in 3 to 23%. A few textbook matrices tell nothing.
+    the pixels, and a T3's in 3 to 23%. A scene of a few textbook matrices is never judged a C3.
     """
     return len(np.unique(second)) >= ENOUGH // 2 and bool(np.mean(second < third) >= 0.85)
 
@@ -54,7 +54,7 @@ def _absent_planes(values: Array, names: list[str], polarimetry: Polarimetry) ->
     if values.shape[1] < ENOUGH:
         return None
     if empty := [name for name, plane in zip(names, values, strict=True) if not np.isfinite(plane).any()]:
-        return f"Nodata fills {', '.join(empty)} where the other bands have data. Export the missing values again."
+        return f"Nodata fills {', '.join(empty)} where the other bands have data. Export the scene again."
     zero = ", ".join(names[index] for index in polarimetry.diagonal if not values[index].any())
     if zero and polarimetry.kind != "t3":
         return f"Zeros fill {zero} where the other bands have data. Export it again, or leave it out."
@@ -64,7 +64,7 @@ def _absent_planes(values: Array, names: list[str], polarimetry: Polarimetry) ->
 
 
 def _is_ideal(values: Array) -> bool:
-    """Whether these are textbook matrices, which may lack a power, with no speckle in what they do have."""
+    """Return whether these are textbook matrices without speckle, in which a power may truly be zero."""
     pairs = [pair for pair in OFF_DIAGONAL if values[pair[1]].any() and values[pair[2]].any()]
     with np.errstate(divide="ignore", invalid="ignore"):
         if not pairs:
@@ -75,7 +75,7 @@ def _is_ideal(values: Array) -> bool:
 
 
 def _swapped_bytes(values: Array, names: list[str]) -> str | None:
-    """Swapping moves low mantissa bits into the exponent, which scatters values over all of float32's range."""
+    """Detect swapped bytes, which move mantissa bits into the exponent and scatter values over float32's range."""
     size = np.abs(values)
     absurd = ((size > 0) & (size < MIN_SPAN)) | (size > MAX_SPAN * 1e-10)
     if swapped := [name for name, plane in zip(names, absurd, strict=True) if plane.sum() > 0.15 * plane.size]:
@@ -126,14 +126,14 @@ def _impossible_correlations(values: Array, names: list[str]) -> str | None:
 
 
 def _likely_mixups() -> Iterator[list[int]]:
-    """Orders that are their own inverse: the alphabetical one, and each exchange of two planes."""
+    """Yield likely wrong band orders, each its own inverse: the alphabetical one, and each swap of two planes."""
     yield ALPHABETICAL
     for first, second in combinations(range(9), 2):
         yield [{first: second, second: first}.get(index, index) for index in range(9)]
 
 
 def _count_impossible(values: Array, tolerance: float) -> int:
-    """Matrices with an eigenvalue below `-tolerance` times their power, by Sylvester's criterion."""
+    """Count the matrices with an eigenvalue below `-tolerance` times their span, by Sylvester's criterion."""
     powers = values[list(DIAGONAL)]
     a, b, c = powers + tolerance * np.abs(powers).sum(axis=0)
     ab, ac, bc = values[[1, 3, 6]] + 1j * values[[2, 4, 7]]

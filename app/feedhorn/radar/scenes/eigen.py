@@ -5,11 +5,11 @@ import numpy as np
 from feedhorn.core.arrays import Floats
 from feedhorn.radar.kernels import kernel
 
-TINY = 1e-6  # of the total power: float32 cannot tell eigenvalues apart that are nearer than this
+TINY = 1e-6  # as a share of the span; float32 cannot tell closer eigenvalues apart
 
 
 def h_a_alpha(t3: Floats) -> Floats:
-    """Entropy, anisotropy, and alpha in degrees, of (9, ...) planes. A negative eigenvalue counts as zero."""
+    """Return entropy, anisotropy, and alpha in degrees, of (9, ...) planes. Negative eigenvalues count as zero."""
     shares, cosines = np.empty((2, 3, t3[0].size), np.float32)
     _eigensystem(np.ascontiguousarray(t3).reshape(9, -1), shares, cosines)
     entropy = (shares * np.log(np.maximum(shares, np.float32(1e-30)))).sum(0) / np.float32(-np.log(3))
@@ -21,9 +21,9 @@ def h_a_alpha(t3: Floats) -> Floats:
 
 @kernel
 def _eigensystem(t3: Floats, shares: Floats, cosines: Floats) -> None:
-    """Each eigenvalue's share of the power, largest first, and the size of its vector's first component.
+    """Fill in each eigenvalue's share of the span, largest first, and the size of its vector's first component.
 
-    With no branches or trigonometry, the loop runs on vectors.
+    The loop has no branches or trigonometry, so that it vectorises.
     """
     for i in range(t3.shape[1]):
         scale = 1 / max(np.float64(t3[0, i]) + t3[5, i] + t3[8, i], 1e-300)
@@ -45,7 +45,7 @@ def _eigensystem(t3: Floats, shares: Floats, cosines: Floats) -> None:
         gap = spread * np.sqrt(max(12 - 3 * root * root, 0.0))
         upper, lower = (gap - lone) / 2, (-gap - lone) / 2
 
-        # A vector's first component follows from the minor that leaves it out. Of equal eigenvalues, one takes all.
+        # An eigenvector's first component follows from the minor that omits it. If eigenvalues are equal, one gets all.
         of_lone = ((lone - b) * (lone - c) - bc) / ((lone - upper) * (lone - lower))
         of_lone = min(max(of_lone, 0.0), 1.0) if spread > TINY else 1.0
         of_upper = ((upper - b) * (upper - c) - bc) / ((upper - lone) * gap)
@@ -63,7 +63,7 @@ def _eigensystem(t3: Floats, shares: Floats, cosines: Floats) -> None:
 
 
 def dual_pol_h_alpha(c2: Floats) -> Floats:
-    """Entropy, anisotropy, and alpha in degrees, of a C2 whose first channel is the co-polar one (Cloude 2007)."""
+    """Return entropy, anisotropy, and alpha in degrees, of a C2 with the co-polar channel first (Cloude 2007)."""
     difference, cross = (c2[0] - c2[3]) / (c2[0] + c2[3]), 2 * np.hypot(c2[1], c2[2]) / (c2[0] + c2[3])
     anisotropy = np.minimum(np.hypot(difference, cross), 1)  # the gap between the eigenvalues, as a share of their sum
     shares = np.stack([1 + anisotropy, 1 - anisotropy]) / 2

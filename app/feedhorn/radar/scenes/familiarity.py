@@ -1,4 +1,8 @@
-"""Whether pixels resemble a model's training data: they lie in one of a few balls around it, in feature space."""
+"""Measures how much pixels resemble a model's training data, which is a form of novelty detection.
+
+Each class's training pixels are clustered by k-means in feature space. Each cluster is stored as a ball: a centre, and
+a radius that holds most of its pixels. A pixel is familiar if it lies inside any ball.
+"""
 
 from collections.abc import Iterable
 
@@ -11,16 +15,16 @@ from feedhorn.radar.scenes.features import COHERENCE_GAIN, POWER_RANGE
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 
 WINDOW = 7
-FAMILIAR = 0.5
-FARTHEST = 100  # squared radii, beyond which familiarity is as good as zero
+FAMILIAR = 0.5  # the familiarity on a ball's surface
+FARTHEST = 100  # squared distance in radii, beyond which familiarity is as good as zero
 MAX_BALLS, PER_CLASS, PIXELS_PER_BALL = 128, 24, 40
-KEPT = 0.95  # of a ball's training pixels
-WIDEST = 1.5  # times the median radius: a ball of stray border pixels would hold any cover
-LEAST_RADIUS = 0.404  # 1.8 dB in each power; a few labels show less than their class's spread
+KEPT = 0.95  # the share of its training pixels that a ball holds
+WIDEST = 1.5  # the largest radius, in median radii, since a ball of stray border pixels would hold any cover
+LEAST_RADIUS = 0.404  # 1.8 dB in each power, since a few labels understate their class's spread
 
 
 def signatures(means: Floats, polarimetry: Polarimetry) -> Floats:
-    """(pixels, planes) log powers and coherences of (planes, pixels) boxcar means."""
+    """Return the (pixels, planes) log powers and coherences of (planes, pixels) boxcar means."""
     least = polarimetry.span(means) / POWER_RANGE
     powers = {index: np.maximum(means[index], least) for index in polarimetry.diagonal}
     columns = [np.log(power) for power in powers.values()]
@@ -31,7 +35,7 @@ def signatures(means: Floats, polarimetry: Polarimetry) -> Floats:
 
 
 def enclose(classes: Iterable[Floats], polarimetry: Polarimetry) -> Array:
-    """For each ball its centre and then its radius, by k-means on each class's (planes, pixels) means."""
+    """Fit balls to each class's (planes, pixels) means. Each row of the result is a centre and then a radius."""
     groups, balls = [signatures(means, polarimetry) for means in classes], []
     for points in groups:
         count = max(min(len(points) // PIXELS_PER_BALL, PER_CLASS, MAX_BALLS // len(groups)), 1)
@@ -49,14 +53,14 @@ def enclose(classes: Iterable[Floats], polarimetry: Polarimetry) -> Array:
 
 
 def familiarity(means: Floats, polarimetry: Polarimetry, balls: Array) -> Floats:
-    """For (planes, pixels) means: 1 at the centre of a ball, `FAMILIAR` on its surface, and towards 0 far from all."""
+    """Score (planes, pixels) means: 1 at a ball's centre, `FAMILIAR` on its surface, and near 0 far from all."""
     points = np.ascontiguousarray(signatures(means, polarimetry).T, np.float32)
     return np.asarray(np.float32(FAMILIAR) ** _least_distances(points, balls.astype(np.float32)))
 
 
 @kernel
 def _least_distances(points: Floats, balls: Floats) -> Floats:
-    """For each of (features, pixels) points, its least squared distance from a ball's centre in units of the radius."""
+    """Return each of (features, pixels) points' smallest squared distance to a ball's centre, in radii."""
     least = np.full(points.shape[1], FARTHEST, np.float32)
     for start in range(0, len(least), 1024):  # a stretch that stays in the cache for all balls
         own = least[start : start + 1024]
@@ -71,7 +75,7 @@ def _least_distances(points: Floats, balls: Floats) -> Floats:
 
 @kernel
 def squared_distances(points: Floats, start: int, centre: Floats, out: Floats) -> None:
-    """From `centre`, of as many of (features, pixels) points as `out` holds, beginning at `start`."""
+    """Fill `out` with the squared distances from `centre` of the (features, pixels) points from `start` on."""
     out[:] = 0
     for index in range(len(points)):
         values, middle = points[index, start : start + len(out)], centre[index]

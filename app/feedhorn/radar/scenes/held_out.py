@@ -1,4 +1,4 @@
-"""The accuracy to expect on other fields, from fits that each leave some whole fields out."""
+"""Spatial cross-validation: estimates the accuracy on new fields from fits that each hold whole fields out."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,23 +13,23 @@ from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.samples import CELL, Samples
 
 FOLDS = 5
-CELLS_AT_ONCE = 128  # whose rows' probabilities are held together
-STRIP_CELLS = (128 // CELL) ** 2  # a field that has room for several such strips is cut
-BULK_SHARE, BULK_CELLS = 0.85, (48 // CELL) ** 2  # so is one that has this share of its class's labels, and this size
+CELLS_AT_ONCE = 128  # cells whose probabilities are in memory together
+STRIP_CELLS = (128 // CELL) ** 2  # a field with room for several strips of this many cells is cut into them
+BULK_SHARE, BULK_CELLS = 0.85, (48 // CELL) ** 2  # so is a field this large that has this share of its class's labels
 
 Mapper = Callable[[Callable[[Array], Array], list[Array]], Iterable[Array]]
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`counts[i, j]` labelled pixels of class `ids[i]` were taken for `ids[j]` while their field was left out.
+    """A cross-validated confusion matrix: `counts[i, j]` held-out pixels of `ids[i]` were predicted as `ids[j]`.
 
-    A class with a single field cannot be tested, and its row is zero. The rows of a large class are scaled up from
-    its sample.
+    A class with a single field cannot be tested, and its row is zero. The row of a large class is scaled up from its
+    sample.
     """
 
     ids: Array
-    fields: Array  # how many each class has
+    fields: Array  # the number of fields of each class
     counts: Array
 
     @property
@@ -38,14 +38,14 @@ class Estimate:
 
     @property
     def overall_accuracy(self) -> float | None:
-        """Over the classes that could be tested, if there are any."""
+        """The accuracy over the classes that could be tested, or None if there are none."""
         return float(np.trace(self.counts) / self.counts.sum()) if self.counts.any() else None
 
 
 def estimate(samples: Samples, polarimetry: Polarimetry, map_folds: Mapper = map) -> Estimate:
-    """Cross-validate `Perceptron.fit`. Every fit knows every class, so a class's only field is never left out.
+    """Cross-validate `Perceptron.fit`. Every fit must know every class, so a class's only field is never held out.
 
-    With two or three fields a class the figure is low, since the model itself learns from one more than these fits.
+    With two or three fields to a class the estimate is pessimistic, since the final model has one more to learn from.
     """
     ids, targets = np.unique(samples.classes, return_inverse=True)
     fields = _fields(samples)
@@ -70,7 +70,7 @@ def estimate(samples: Samples, polarimetry: Polarimetry, map_folds: Mapper = map
 
 
 def _fields(samples: Samples) -> Array:
-    """For each row, the number of its field: a polygon, or polygons or points of one class that nearly touch."""
+    """Number each row's field: one polygon, or several polygons or points of a class that nearly touch."""
     fields = np.zeros(len(samples.classes), np.intp)
     for class_id in np.unique(samples.classes):
         check_stopped()
@@ -89,10 +89,10 @@ def _fields(samples: Samples) -> Array:
 
 
 def _cut_large(fields: Array, cells: Array, pixels: Array) -> Array:
-    """The field of each (row, column) cell of a class, with the largest cut across their length into equal strips.
+    """Renumber the fields of a class's (row, column) cells, with the largest cut crosswise into equal strips.
 
-    In a raster that is labelled all over, one field holds the bulk of a class and the others are crumbs, from which a
-    fit cannot learn. A class's only polygon stays whole unless it is very large, since its parts are too much alike.
+    In a fully labelled raster, one field holds most of a class and the rest are too small to learn from. A class's only
+    polygon stays whole unless it is very large, since its parts are too much alike to test each other.
     """
     sizes, shares = np.bincount(fields), np.bincount(fields, pixels) / pixels.sum()
     is_bulk = (shares > BULK_SHARE) & (sizes >= BULK_CELLS) & (len(sizes) > 1)
@@ -105,7 +105,7 @@ def _cut_large(fields: Array, cells: Array, pixels: Array) -> Array:
 
 
 def _choices(model: Perceptron, rows: Array, fields: Array, positions: Array) -> Array:
-    """The likeliest class of each row. Sums over a field's rows in each cell stand in for the map's smoothing."""
+    """Predict each row's class. Summing a field's probabilities within each cell imitates the map's smoothing."""
     _, cells = np.unique(np.column_stack([fields, positions // CELL]), axis=0, return_inverse=True)
     order, choices = cells.argsort(kind="stable"), np.empty_like(cells)
     for part in np.split(order, np.searchsorted(cells[order], range(CELLS_AT_ONCE, cells.max() + 1, CELLS_AT_ONCE))):

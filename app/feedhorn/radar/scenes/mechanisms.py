@@ -11,34 +11,34 @@ from feedhorn.radar.scenes.wishart import discriminants, nearest, zones
 
 MECHANISMS = ("surface", "volume", "double bounce")
 OF_ZONE = np.array([0, 1, 2, 0, 1, 2, 1, 2])  # dipoles count as volume, and multiple scattering as double bounce
-WINDOW = 5  # of the boxcar that the matrices should have been through
-MOST, ROUNDS = 16, 10
-LEAST_SHARE = 0.001  # of the pixels, for a cluster that is not its mechanism's largest
+WINDOW = 5  # the side of the boxcar filter that the matrices should have been through
+MAX_CLUSTERS, ROUNDS = 16, 10
+LEAST_SHARE = 0.001  # a cluster with a smaller share of the pixels is dropped, unless it is its mechanism's largest
 
 
 def mechanisms(t3: Floats) -> Array:
-    """Indices into `MECHANISMS`, by each pixel's zone of the H/alpha plane."""
+    """Return each pixel's index into `MECHANISMS`, by its zone of the H/alpha plane."""
     return np.asarray(OF_ZONE[zones(t3)])
 
 
 def cluster_id(mechanism: Array | int, rank: Array | int) -> Array | int:
-    """`rank` counts a mechanism's clusters from 0, the darkest."""
+    """Return a cluster's id in the map. `rank` counts a mechanism's clusters from 0, the darkest."""
     return 20 * mechanism + rank + 1
 
 
 @dataclass(frozen=True)
 class WishartClusters:
-    """At most 16, by mechanism and then from dark to bright. Every mechanism has one, though it may have no pixels."""
+    """Up to 16 clusters, by mechanism and then from dark to bright. Each mechanism has one, even if it is empty."""
 
     centres: Floats  # (9, clusters)
     mechanisms: Array
 
     @classmethod
     def fit(cls, pixels: Floats) -> Self:
-        """Of (9, pixels) filtered matrices.
+        """Cluster (9, pixels) filtered matrices.
 
-        Each mechanism starts from its zones. Its largest cluster is then split, into a darker and a brighter half,
-        until the mechanism has its share of the clusters.
+        Each mechanism starts with a cluster for each of its zones. Its largest cluster is then split into a darker and
+        a brighter half, until the mechanism has its share of the clusters.
         """
         found, groups = zones(pixels), []
         for mechanism in range(len(MECHANISMS)):
@@ -47,7 +47,7 @@ class WishartClusters:
                 groups.append(pixels.mean(axis=1, keepdims=True))
                 continue
             matrices, least = pixels[:, own], LEAST_SHARE * len(found)
-            wanted = OF_ZONE.tolist().count(mechanism) + int((MOST - len(OF_ZONE)) * own.mean())
+            wanted = OF_ZONE.tolist().count(mechanism) + int((MAX_CLUSTERS - len(OF_ZONE)) * own.mean())
             centres, members = _settle(matrices, found[own], least)
             for _ in range(wanted - centres.shape[1]):
                 largest, power = members == np.bincount(members).argmax(), span(matrices)
@@ -62,7 +62,7 @@ class WishartClusters:
         return np.asarray(cluster_id(self.mechanisms, ranks), np.uint8)
 
     def label(self, t3: Floats) -> Labels:
-        """For filtered (9, H, W) planes, the id of each pixel's cluster, and 0 at nodata."""
+        """Return each pixel's cluster id, or 0 at nodata, for filtered (9, H, W) planes."""
         labels, found = np.zeros(t3.shape[1:], np.uint8), mechanisms(t3)
         for mechanism in range(len(MECHANISMS)):
             own = np.flatnonzero(self.mechanisms == mechanism)
@@ -72,6 +72,7 @@ class WishartClusters:
 
 
 def _settle(pixels: Floats, members: Array, least: float) -> tuple[Floats, Array]:
+    """Iterate Wishart clustering from `members`, dropping clusters under `least` pixels. Return centres and members."""
     for _ in range(ROUNDS):
         counts = np.bincount(members)
         kept = counts >= min(least, counts.max())

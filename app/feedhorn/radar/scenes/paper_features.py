@@ -1,4 +1,4 @@
-"""What the Wishart classifier and the patch CNNs see of a scene."""
+"""The input features of the Wishart classifier and the patch CNNs."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -13,7 +13,7 @@ from feedhorn.radar.scenes.speckle import Filter
 
 @dataclass(frozen=True)
 class ScaledBands:
-    """Bands of the filtered matrix, each as (value - centre) / scale within `limit`, and zero at nodata."""
+    """Decomposition bands of the filtered matrix, as (value - centre) / scale clipped to `limit`, and 0 at nodata."""
 
     name: ClassVar[str] = "scaled-bands"
     polarimetry: ClassVar[Polarimetry] = QUAD_POL
@@ -34,7 +34,7 @@ class ScaledBands:
         return cls(speckle, tuple(bands), (0.0,) * len(bands), (1.0,) * len(bands), 1e30)
 
     def standardised(self, rows: Floats, limit: float) -> Self:
-        """For (pixels, bands) unscaled training values. The spread is that of their middle, which glints leave be."""
+        """Fit centres and scales to (pixels, bands) unscaled values, by quantiles so that outliers do not count."""
         low, centres, high = np.quantile(rows, [0.1, 0.5, 0.9], axis=0)
         scales = np.where(high > low, (high - low) / 2.56, 1)
         return replace(self, centres=tuple(centres.tolist()), scales=tuple(scales.tolist()), limit=limit)

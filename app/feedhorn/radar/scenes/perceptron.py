@@ -12,7 +12,7 @@ from feedhorn.core.stopping import check_stopped
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.variation import vary
 
-HIDDEN, STEPS, BATCH, EPOCHS = 48, 800, 256, 2  # for each half, with up to `FEW_CLASSES`
+HIDDEN, STEPS, BATCH, EPOCHS = 48, 800, 256, 2  # for each half of the network, with up to `FEW_CLASSES` classes
 FEW_CLASSES = 16
 RATE, WARM_UP, DECAY, SMOOTHING = 0.02, 30, 0.02, 0.1
 BALANCE = 0.85  # 0 draws rows evenly, 1 draws classes evenly
@@ -30,10 +30,10 @@ class Perceptron:
 
     @classmethod
     def fit(cls, rows: Floats, targets: Array, polarimetry: Polarimetry) -> Self:
-        """Learn from rows of `Guide.features`, with a score for each distinct target in ascending order.
+        """Train on rows of `Guide.features`. The model has a score for each distinct target, in ascending order.
 
-        Half of the hidden units learn from the pixels alone and half from the means, since together they would trust
-        only the means. The same rows give the same weights, however the classes are numbered.
+        Half of the hidden units are trained on the pixels alone and half on the means, since trained together they
+        would rely only on the means. The same rows give the same weights, however the classes are numbered.
         """
         _, firsts, indexes = np.unique(targets, return_index=True, return_inverse=True)
         ranks = firsts.argsort().argsort()
@@ -88,7 +88,10 @@ class Perceptron:
         return cls(first, model.first_bias - centre @ first, model.second, model.second_bias)
 
     def _gradient(self, rows: Floats, targets: Array) -> Floats:
-        """Of the cross-entropy with smoothed labels, as one vector. Rows become columns, where sums are faster."""
+        """Return the gradient of the cross-entropy with label smoothing, as one vector.
+
+        The batch is transposed, since sums over columns are faster.
+        """
         hidden = np.maximum(self.first.T @ rows.T + self.first_bias[:, None], 0)
         scores = self.second.T @ hidden + self.second_bias[:, None]
         errors = np.exp(scores - scores.max(axis=0))
@@ -101,7 +104,7 @@ class Perceptron:
 def sharpen(probabilities: Floats) -> Floats:
     """Square and renormalise smoothed (classes, H, W) probabilities, in place. Nodata stays zero.
 
-    A perceptron that learnt from smoothed labels and varied rows is far less sure than it is right.
+    This corrects the underconfidence that label smoothing and augmentation give a perceptron.
     """
     probabilities *= probabilities
     probabilities /= np.maximum(probabilities.sum(axis=0), np.float32(1e-12))

@@ -16,7 +16,7 @@ from feedhorn.radar.kernels import kernel
 
 CHANNELS = ("HH", "VV", "HV", "VH", "RH", "RV", "LH", "LV")  # in the order that a scene holds them
 UNKNOWN_CHANNELS = ("C11", "C22")  # of a C2 whose files do not say which they are
-CROSS_POLAR = {"HV": "VH", "VH": "HV"}  # which are equal for a radar that transmits and receives in one place
+CROSS_POLAR = {"HV": "VH", "VH": "HV"}  # HV and VH are equal for a monostatic radar
 
 # Total powers outside this range are fill values, such as PolSARpro's 1e-30 and netCDF's 1e37.
 MIN_SPAN, MAX_SPAN = 1e-25, 1e30
@@ -25,7 +25,7 @@ Kind = Literal["t3", "c2", "intensities"]
 
 
 def elements(size: int) -> tuple[str, ...]:
-    """The planes of a Hermitian matrix with so many rows: `11`, `12_real`, `12_imag` and so on."""
+    """Return the plane names of a Hermitian matrix of `size` rows: `11`, `12_real`, `12_imag` and so on."""
     names = []
     for row in range(1, size + 1):
         names.append(f"{row}{row}")
@@ -36,7 +36,7 @@ def elements(size: int) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Polarimetry:
-    """A time series has the planes of its first period, then those of its second, and so on."""
+    """The meaning of a scene's planes. A time series has all planes of its first period, then of its second, etc."""
 
     kind: Kind
     channels: tuple[str, ...]
@@ -73,12 +73,12 @@ class Polarimetry:
 
     @cached_property
     def diagonal(self) -> tuple[int, ...]:
-        """The planes that are powers."""
+        """The indexes of the planes that are powers."""
         return tuple(index for index, name in enumerate(self.names * self.periods) if "_" not in name)
 
     @cached_property
     def off_diagonal(self) -> tuple[tuple[int, int, int], ...]:
-        """For each complex term: the plane of its real part, and those of the powers in its row and its column."""
+        """For each complex term, the plane indexes of its real part and of the powers in its row and its column."""
         terms = []
         for start in range(0, self.planes, len(self.names)):
             for index, name in enumerate(self.names):
@@ -88,18 +88,18 @@ class Polarimetry:
         return tuple(terms)
 
     def span(self, planes: Array) -> Array:
-        """Total power, which is positive exactly where there is data."""
+        """Return the total power, which is positive exactly where there is data."""
         first, *others = (planes[index] for index in self.diagonal)
         return np.asarray(sum(others, first))
 
     def matrices(self, planes: Array) -> Array:
-        """The complex (..., n, n) matrices of one period's planes. Those of intensities are diagonal."""
+        """Convert one period's planes to complex (..., n, n) matrices. Intensities give diagonal matrices."""
         if self.kind == "intensities":
             return np.asarray(np.moveaxis(planes, 0, -1)[..., None] * np.eye(len(planes), dtype=complex))
         return to_matrices(planes)
 
     def planes_of(self, matrices: Array) -> list[Array]:
-        """The inverse of `matrices`."""
+        """Convert complex (..., n, n) matrices to one period's planes."""
         if self.kind == "intensities":
             return [matrices[..., index, index].real for index in range(len(self.channels))]
         return plane_views(matrices)
@@ -111,13 +111,13 @@ span = QUAD_POL.span
 
 
 def plane_views(matrices: Array) -> list[Array]:
-    """The planes of complex (..., n, n) matrices, without a copy."""
+    """Return the planes of complex (..., n, n) matrices as views."""
     terms = ((matrices[..., int(name[0]) - 1, int(name[1]) - 1], name) for name in elements(matrices.shape[-1]))
     return [term.imag if name.endswith("imag") else term.real for term, name in terms]
 
 
 def to_matrices(planes: Array) -> Array:
-    """Complex (..., n, n) matrices from their n x n planes."""
+    """Convert n x n planes to complex (..., n, n) Hermitian matrices."""
     size = isqrt(len(planes))
     upper = np.zeros((*planes.shape[1:], size, size), np.complex128)
     for view, plane in zip(plane_views(upper), planes, strict=True):
@@ -132,7 +132,7 @@ def has_data(planes: Array) -> Array:
 
 
 def zero_nodata(planes: Floats, polarimetry: Polarimetry = QUAD_POL) -> None:
-    """Zero, in place, each of (planes, pixels) that is not finite, has no power, or is a matrix of one fill value."""
+    """Zero each pixel of (planes, pixels) that is not finite, has no power, or is a matrix of one fill value."""
     _zero_nodata(planes, np.array(polarimetry.diagonal), polarimetry.kind == "intensities")
 
 

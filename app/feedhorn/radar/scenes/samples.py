@@ -12,24 +12,25 @@ from feedhorn.core.tiles import Tile
 from feedhorn.radar.scenes.guide import FEATURE_HALO, Guide
 
 PER_CLASS = 3000
-RADIUS, TOLERANCE = 5, 0.1  # a point also labels the pixels so near it, and so like it as a share of the noise
+RADIUS = 5  # a point label spreads to similar pixels within this distance
+TOLERANCE = 0.1  # the largest squared difference of such a pixel's features, relative to the noise
 CELL = 8  # pixels: labels of a class in touching cells belong to one field
 SAMPLING_HALO = FEATURE_HALO + RADIUS
 
 
 @dataclass(frozen=True)
 class Samples:
-    """The same labels give the same samples, however the scene is tiled and the classes are numbered."""
+    """Training samples. The same labels give the same ones, however the scene is tiled and the classes numbered."""
 
-    rows: Floats  # of `Guide.features`
+    rows: Floats  # rows of `Guide.features`
     classes: Labels
-    positions: Array  # in the scene, the (row, column) of the label that each row stands for
+    positions: Array  # the (row, column) in the scene of the label that each row comes from
     priorities: Array  # the lowest are kept: below 1 for a labelled pixel, and above 1 for a pixel near a point
     cells: Array  # class, row, column and labelled pixels of each cell that has labels
 
     @classmethod
     def of(cls, guide: Guide, labels: Labels, tile: Tile) -> Self:
-        """From the core of a tile, given the guide and labels of its window, with a halo of `SAMPLING_HALO`."""
+        """Sample the core of a tile, given the guide and labels of its window, which has a `SAMPLING_HALO`."""
         labels = labels * (guide.valid > 0)
         corner = np.array([axis.start for axis in tile.window])
         places = np.argwhere(labels[tile.core_in_window]) + [axis.start for axis in tile.core_in_window]
@@ -49,7 +50,7 @@ class Samples:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        """The result may be merged again, so that memory does not grow with the number of tiles."""
+        """Merge samples into one of bounded size, which can be merged again."""
         whole = cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
         kept = _lowest(whole.classes, whole.priorities)
         return replace(
@@ -66,7 +67,7 @@ class Samples:
 
 
 def scattered(coordinates: Array) -> Array:
-    """For each row of integers, a number in [0, 1) that looks random and depends on nothing else (SplitMix64)."""
+    """Hash each row of integers to a pseudo-random number in [0, 1), with SplitMix64."""
     state = np.zeros(len(coordinates), np.uint64)
     for column in coordinates.T.astype(np.uint64):
         state += column + np.uint64(0x9E3779B97F4A7C15)
@@ -76,7 +77,7 @@ def scattered(coordinates: Array) -> Array:
 
 
 def _lowest(classes: Labels, priorities: Array) -> Array:
-    """The indices of each class's `PER_CLASS` lowest priorities, by ascending priority."""
+    """Return the indexes of each class's `PER_CLASS` lowest priorities, in ascending order of priority."""
     order = priorities.argsort()
     is_kept = np.zeros(len(order), bool)
     for class_id in np.unique(classes):
@@ -85,16 +86,17 @@ def _lowest(classes: Labels, priorities: Array) -> Array:
 
 
 def _totals(keys: Array, counts: Array) -> Array:
-    """The distinct rows of `keys`, each followed by the sum of its counts."""
+    """Return the distinct rows of `keys`, each followed by the sum of its counts."""
     flat = np.ravel_multi_index(tuple(keys.T), keys.max(axis=0, initial=0) + 1)
     _, firsts, indexes = np.unique(flat, return_index=True, return_inverse=True)
     return np.column_stack([keys[firsts], np.bincount(indexes, counts)]).astype(np.int32)
 
 
 def _near_points(guide: Guide, labels: Labels, places: Array) -> tuple[Array, Array]:
-    """The unlabelled pixels that are near a point and like it: the index of the point in `places`, and their own place.
+    """Find the unlabelled pixels near a point label that resemble it. Return the points' indexes and the pixels.
 
-    A label with three or more labelled neighbours is part of a drawn region, whose edge is meant, and does not spread.
+    A label with three or more labelled neighbours is part of a drawn region, whose edge is deliberate, so it does not
+    spread.
     """
     crowding = scipy.ndimage.convolve((labels > 0).view(np.uint8), np.ones((3, 3)), mode="constant")
     points = np.flatnonzero(crowding[*places.T] < 4)

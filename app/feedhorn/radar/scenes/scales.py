@@ -10,11 +10,11 @@ from feedhorn.radar.scenes.polarimetry import CROSS_POLAR
 
 Scale = Literal["power", "amplitude", "db"]
 
-LEAST_DB = -99  # this and less is what exporters write for no power
+LEAST_DB = -99  # exporters write this or less for zero power
 
 
 def to_power(values: Floats, scale: Scale) -> None:
-    """Convert in place. Noise removal leaves some negative powers, which become zero. NaN stays."""
+    """Convert values to power in place. Negative powers, which noise removal leaves, become zero. NaN stays."""
     if scale == "db":
         values[values <= LEAST_DB] = -np.inf
         values *= np.float32(np.log(10) / 10)
@@ -26,17 +26,17 @@ def to_power(values: Floats, scale: Scale) -> None:
 
 
 def is_decibels(values: Array) -> bool:
-    """Backscatter is mostly below -1 dB, and no power or amplitude can be."""
+    """Return whether values look like decibels: many are below -1, which no power or amplitude can be."""
     return bool(len(values) and np.mean(values < -1) > 0.3)
 
 
 def is_linear(values: Array) -> bool:
-    """Whether values are small and positive, as decibels of a whole scene never are."""
+    """Return whether values are mostly between 0 and 1, as the decibels of a whole scene never are."""
     return bool(len(values) and np.mean((values > -0.01) & (values < 1)) > 0.7)
 
 
 def may_be_amplitude(samples: Mapping[str, Array]) -> bool:
-    """Whether the channels' values are unusual for calibrated power, and usual for its square root.
+    """Return whether the channels' values are unusual for calibrated power, and usual for its square root.
 
     In 18 measured scenes of four sensors, the median co-polar power lay below -6 dB and at least 5 dB above the
     cross-polar, nine tenths of which lay below -11 dB. A square root halves all three figures.

@@ -9,7 +9,7 @@ from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry
 
 
 def field_layout(class_ids: list[int], width: int) -> Labels:
-    """A grid of square fields, at most `width` pixels across, with each class at least once."""
+    """Return a grid of square fields, at most `width` pixels across, with each class at least once."""
     columns = int(np.ceil(np.sqrt(len(class_ids))))
     grid = np.resize(np.array(class_ids, np.uint8), (-(-len(class_ids) // columns), columns))
     return grid.repeat(width // columns, axis=0).repeat(width // columns, axis=1)
@@ -22,7 +22,7 @@ def speckled_scene(
     rng: np.random.Generator,
     polarimetry: Polarimetry = QUAD_POL,
 ) -> Floats:
-    """The planes of one date. A pixel averages `looks` Gaussian scattering vectors with its class's mean matrix."""
+    """Simulate one date's planes. A pixel averages `looks` Gaussian scattering vectors with its class's matrix."""
     planes = np.zeros((len(polarimetry.names), *layout.shape), np.float32)
     for class_id, mean in means.items():
         inside = layout == class_id

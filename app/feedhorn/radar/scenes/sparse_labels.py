@@ -11,13 +11,14 @@ LABEL_RADIUS = 3
 
 
 def positions_by_class(labels: Labels) -> dict[int, Array]:
-    """Flat indices of each class's pixels, by ascending id."""
+    """Return the flat indexes of each class's pixels, by ascending id."""
     positions = np.flatnonzero(labels)
     ids = labels.flat[positions]
     return {int(class_id): positions[ids == class_id] for class_id in np.unique(ids)}
 
 
 def thinned(labels: Labels, per_class: int) -> Labels:
+    """Keep at most `per_class` randomly chosen labels of each class."""
     kept, rng = np.zeros(labels.shape, np.uint8), np.random.default_rng(0)
     for class_id, positions in positions_by_class(labels).items():
         kept.flat[rng.choice(positions, min(per_class, len(positions)), replace=False, shuffle=False)] = class_id
@@ -27,7 +28,8 @@ def thinned(labels: Labels, per_class: int) -> Labels:
 def spread_labels(labels: Labels, radius: int = LABEL_RADIUS) -> Labels:
     """Give unlabelled pixels the nearest point label within `radius`, since land cover comes in patches.
 
-    A label with three or more labelled neighbours is part of a drawn region, whose edge is meant, and stays put.
+    A label with three or more labelled neighbours is part of a drawn region, whose edge is deliberate, so it does not
+    spread.
     """
     padded = np.pad(labels, radius)
     width, positions = padded.shape[1], np.flatnonzero(padded)
@@ -42,6 +44,6 @@ def spread_labels(labels: Labels, radius: int = LABEL_RADIUS) -> Labels:
 
 
 def _steps(distance: float, width: int) -> list[int]:
-    """To each pixel within `distance` in a flattened array, the nearest first."""
+    """Return the offsets in a flattened array to each pixel within `distance`, the nearest first."""
     offsets = sorted(product(range(-int(distance), int(distance) + 1), repeat=2), key=lambda pair: math.hypot(*pair))
     return [down * width + right for down, right in offsets if 0 < math.hypot(down, right) <= distance]

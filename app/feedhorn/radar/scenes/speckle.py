@@ -13,7 +13,7 @@ from feedhorn.radar.scenes.polarimetry import QUAD_POL, Polarimetry, has_data
 
 # The steps (down, across) that cross a vertical, a horizontal and the two diagonal edges.
 NORMALS = ((0, 1), (1, 0), (1, 1), (1, -1))
-LANES = 16  # a pixel's planes, at most nine, and then these three, padded to one vector
+LANES = 16  # one vector for each pixel: up to nine planes, the three values below, and padding
 WEIGHT, POWER, SQUARED_POWER = 9, 10, 11
 MAX_WINDOW = 31
 
@@ -24,7 +24,7 @@ Method = Literal["boxcar", "refined-lee"]
 class Filter:
     window: int
     method: Method = "boxcar"
-    looks: float = 1.0  # the scene's equivalent number, for refined Lee
+    looks: float = 1.0  # the scene's equivalent number of looks, for refined Lee
 
     def __post_init__(self) -> None:
         if self.window not in range(1, MAX_WINDOW + 1, 2) or self.looks <= 0:
@@ -35,7 +35,7 @@ class Filter:
         return self.window // 2
 
     def __call__(self, planes: Floats, polarimetry: Polarimetry = QUAD_POL) -> Floats:
-        """Refined Lee takes one period at a time."""
+        """Filter the planes. For refined Lee, they must be those of a single period."""
         if self.window == 1:
             return planes
         if self.method == "boxcar":
@@ -48,7 +48,7 @@ def boxcar(planes: Floats, window: int) -> Floats:
 
 
 def multilook(planes: Floats, looks: Shape) -> Floats:
-    """The mean of each group of so many rows and columns."""
+    """Average each block of `looks` rows and columns, over the pixels that have data."""
 
     def total(values: Array) -> Array:
         rows = sum(values[..., row :: looks[0], :] for row in range(looks[0]))
@@ -58,7 +58,10 @@ def multilook(planes: Floats, looks: Shape) -> Floats:
 
 
 def refined_lee(planes: Floats, window: int, looks: float, polarimetry: Polarimetry = QUAD_POL) -> Floats:
-    """Lee, Grunes and de Grandi (1999): a least-squares estimate in the half window on the pixel's side of an edge."""
+    """Apply the refined Lee filter (Lee, Grunes and de Grandi 1999).
+
+    Each pixel gets a least-squares estimate from the half of its window that lies on its own side of an edge.
+    """
     radius, power = window // 2, polarimetry.span(planes)
     padded = np.zeros((planes.shape[1] + 2 * radius, planes.shape[2] + 2 * radius, LANES), np.float32)
     inside = padded[radius:-radius, radius:-radius]
@@ -74,7 +77,7 @@ def refined_lee(planes: Floats, window: int, looks: float, polarimetry: Polarime
 
 
 def estimate_looks(planes: Floats) -> int:
-    """The equivalent number of looks, from how much nearby powers differ: var(ln I) is near 1 / looks."""
+    """Estimate the equivalent number of looks from how much nearby powers differ: var(ln I) is about 1 / looks."""
     power = planes[0]
     pairs = (power[:, 2:] > 0) & (power[:, :-2] > 0)
     if not pairs.any():
@@ -85,7 +88,7 @@ def estimate_looks(planes: Floats) -> int:
 
 @kernel
 def box_sum(plane: Floats, y: int, window: int, padded_row: Floats, out: Floats) -> None:
-    """Window sums along row `y`. They are not running sums, whose rounding would depend on far pixels."""
+    """Fill `out` with the window sums along row `y`. Running sums would make rounding depend on far pixels."""
     height, width = plane.shape
     radius = window // 2
     columns = padded_row[radius : radius + width]
@@ -103,7 +106,7 @@ def box_sum(plane: Floats, y: int, window: int, padded_row: Floats, out: Floats)
 
 @kernel
 def means_at(planes: Floats, rows: Array, columns: Array, window: int) -> Floats:
-    """The (planes, pixels) boxcar means at a few pixels that have data."""
+    """Return the (planes, pixels) boxcar means at a few pixels, which must have data."""
     means, radius = np.zeros((len(planes), len(rows)), np.float32), window // 2
     for pixel in range(len(rows)):
         top, bottom = max(rows[pixel] - radius, 0), min(rows[pixel] + radius + 1, planes.shape[1])
@@ -143,14 +146,14 @@ def _means(planes: Floats, valid: Floats, window: int) -> Floats:
 
 @cache
 def _halves(radius: int) -> Array:
-    """(8, pixels, 2) places in the window: for each normal, the half behind it and the half ahead, edge included."""
+    """Return the (8, pixels, 2) positions of the half windows: the two sides of each edge, with the edge itself."""
     offsets = np.argwhere(np.ones((2 * radius + 1,) * 2)) - radius
     return np.array([offsets[side * offsets @ normal >= 0] + radius for normal in NORMALS for side in (-1, 1)])
 
 
 @kernel
 def _half_at(levels: Floats, y: int, x: int, step: int) -> int:
-    """The strongest of four edges, and its side whose level is nearer to the centre's."""
+    """Choose a pixel's half window: the side of the strongest of four edges whose level is nearer the centre's."""
     centre, strongest, half = levels[y, x], np.float32(-1), 0
     for index, (down, across) in enumerate(NORMALS):
         gradient = np.float32(0)

@@ -9,25 +9,28 @@ from feedhorn.radar.scenes.polarimetry import plane_views, to_matrices
 
 # Cloude and Pottier's zones: for each band of entropy, where it starts, and the alphas that divide it.
 ZONES = ((0.0, (42.5, 47.5)), (0.5, (40.0, 50.0)), (0.9, (55.0,)))
-LOADING = 1e-4  # of the power, so that a pure target's matrix has an inverse
+LOADING = 1e-4  # the smallest eigenvalue relative to the largest, so that every matrix has an inverse
 
 
 def discriminants(centres: Array) -> tuple[Floats, Floats]:
-    """Weights (classes, 9) and biases of minus the distance ln|C| + tr(C^-1 T) from each of (9, classes) centres."""
+    """Express the Wishart distance to each of (9, classes) centres C as a linear function of a pixel's T.
+
+    Return the (classes, 9) weights and the biases of -(ln|C| + tr(C^-1 T)).
+    """
     inverses = np.linalg.inv(_regular(centres))
     weights = np.stack(plane_views(2 * inverses - inverses * np.eye(3)), axis=1)  # a term stands for its conjugate too
     return -weights.astype(np.float32), np.linalg.slogdet(inverses)[1].astype(np.float32)
 
 
 def nearest(t3: Floats, weights: Floats, biases: Floats) -> Array:
-    """For each pixel of (9, ...) planes, the index of its class."""
+    """Return the index of the nearest class for each pixel of (9, ...) planes."""
     indexes = np.zeros(t3.shape[1:], np.uint8)
     _choose(np.ascontiguousarray(t3).reshape(9, -1), weights, biases, indexes.reshape(-1))
     return indexes
 
 
 def zones(t3: Floats) -> Array:
-    """The number of each pixel's zone, from 0 to 7, in the order of `ZONES`."""
+    """Return each pixel's zone of the H/alpha plane, numbered from 0 to 7 in the order of `ZONES`."""
     entropy, _, alpha = h_a_alpha(t3)
     found, first = np.zeros(entropy.shape, np.intp), 0
     for start, alphas in ZONES:
@@ -37,7 +40,7 @@ def zones(t3: Floats) -> Array:
 
 
 def _regular(planes: Array) -> Array:
-    """Positive definite matrices, which measured ones need not be."""
+    """Convert planes to matrices, and make those positive definite, which measured ones need not be."""
     values, vectors = np.linalg.eigh(to_matrices(planes))
     values = np.maximum(values, LOADING * values[..., -1:])
     return np.asarray((vectors * values[..., None, :]) @ vectors.conj().swapaxes(-1, -2))

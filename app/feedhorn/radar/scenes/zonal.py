@@ -13,24 +13,24 @@ import numpy as np
 from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.core.tiles import Shape
 
-STRIP_VALUES = 2**21  # pixels and crossings that are held at once
+STRIP_VALUES = 2**21  # the most pixels and edge crossings in memory at once
 
 
 @dataclass(frozen=True)
 class Outlines:
     """Zones as the edges of their rings. A zone has the pixels whose centres lie inside, by the even-odd rule."""
 
-    edges: Array  # a row of x, y, x and y for each, in columns and rows, with its top end first
+    edges: Array  # a row (x0, y0, x1, y1) for each edge, in columns and rows, with y0 <= y1
     owners: Array  # the zone of each edge
     anchors: Array  # for each zone, the column and row of the pixel to use if it covers no centre, or -1
 
     def row_spans(self, height: int) -> Array:
-        """For each edge, the first row whose centre line it crosses, and the row after the last."""
+        """Return, for each edge, the first row whose centre line it crosses and the row after the last."""
         return np.asarray(np.ceil(self.edges[:, 1::2] - 0.5).clip(0, height).astype(np.intp).T)
 
 
 def tally(outlines: Outlines, labels: Labels, ids: Labels, values: Floats | None) -> tuple[Array, Array]:
-    """Each zone's pixels of each of `ids`, and its sum of `values`, in which NaN counts as 0."""
+    """Count each zone's pixels of each of `ids`, and sum its `values`, in which NaN counts as 0."""
     size = len(outlines.anchors)
     counts, sums, is_covered = np.zeros((size, len(ids)), np.int64), np.zeros(size), np.zeros(size, bool)
     for strip, zones, runs in _runs_by_strip(outlines, labels.shape):
@@ -48,7 +48,7 @@ def tally(outlines: Outlines, labels: Labels, ids: Labels, values: Floats | None
 
 
 def _runs_by_strip(outlines: Outlines, shape: Shape) -> Iterator[tuple[slice, Array, Array]]:
-    """Strips of rows, each with its runs' zones, and their rows in the strip, first columns and ends."""
+    """Yield strips of rows, each with the zone of each run and the runs as (row in the strip, start, end)."""
     height, width = shape
     firsts, ends = outlines.row_spans(height)
     crossings = np.cumsum(np.bincount(firsts, minlength=height + 1) - np.bincount(ends, minlength=height + 1))

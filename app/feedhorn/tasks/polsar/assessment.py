@@ -1,4 +1,4 @@
-"""Puts the result of leaving whole fields out into words."""
+"""Summarises the result of spatial cross-validation for a model's manifest."""
 
 from feedhorn.bundles.manifest import Accuracy, Mixup
 from feedhorn.radar.accuracy import Confusion
@@ -8,7 +8,7 @@ CONFUSED_SHARE, MAX_NAMED = 0.1, 5
 
 
 def assess(confusion: Confusion) -> Accuracy:
-    """A class with a single field has an empty row in `confusion`."""
+    """Describe a cross-validated confusion matrix, in which a class with a single field has an empty row."""
     names, totals = confusion.names, confusion.counts.sum(axis=1)
     untested = [name for name, total in zip(names, totals, strict=True) if not total]
     if not totals.any():

@@ -31,15 +31,15 @@ FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 class ClassifyOptions(VectorOptions):
     model: str = Field("clusters", description="The name of a scene model; GET /v1/models lists them.")
     clusters: int | None = Field(
-        None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
+        None, ge=2, le=255, description=f"The number of clusters for the model `clusters`. The default is {CLUSTERS}."
     )
     format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | SkipJsonSchema[None] = Field(
-        default_factory=lambda: None, description="The kind of reply: geotiff unless given, or with zones geojson."
+        default_factory=lambda: None, description="The reply's format. The default is geotiff, or geojson with zones."
     )
     layer: Layer = Field(
         "classes",
-        description="The map, or as float32 from 0 to 1: the probability of the mapped class, that of each class, or "
-        "how much the ground resembles the training data.",
+        description="What to return: the classes, or a float32 layer from 0 to 1. confidence is the probability of the "
+        "mapped class, probabilities has a band for each class, and familiarity is the likeness to the training data.",
     )
 
 
@@ -67,7 +67,7 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
 def map_plan(
     scene: Scene, options: ClassifyOptions, layer: Layer, engine: Engine, workspace: Workspace
 ) -> Plan[LabelMap]:
-    """A trained model gives `layer` beside the map."""
+    """Plan a scene's map with the model in `options`. A trained model also computes `layer`."""
     bundle = engine.catalog.get(options.model, NAME)
     if bundle.manifest.preprocessing.name == K_MEANS:
         return k_means_plan(scene, options.clusters or CLUSTERS, workspace)
@@ -79,7 +79,7 @@ def map_plan(
 def _check(options: ClassifyOptions, engine: Engine) -> None:
     manifest = engine.catalog.get(options.model, NAME).manifest
     if options.layer != "classes" and not manifest.sha256:
-        raise BadInput(f"{options.model} is not trained, so it has no {options.layer}. Fit a model to some labels.")
+        raise BadInput(f"{options.model} is unsupervised, so it has no {options.layer}. Fit a model to some labels.")
     if options.clusters and manifest.preprocessing.name != K_MEANS:
         raise BadInput(f"The option clusters is for the model `clusters`, and not for {options.model}.")
     if options.layer != "classes" and options.format not in (None, "geotiff", "npy", "png"):
@@ -97,7 +97,7 @@ def _reply(label_map: LabelMap, zones: Zones | None, options: ClassifyOptions, w
     if format_ == "json":
         return summarise(label_map, options.model)
     notes = {"MODEL": options.model}
-    if format_ == "png":  # it has no other place for the classes' names
+    if format_ == "png":  # a PNG has no other place for the classes' names
         notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
     path = write_raster(label_map.layer or replace(label_map, notes=notes), format_, workspace)
     return FileReply(path, format_, headers)

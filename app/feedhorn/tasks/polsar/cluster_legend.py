@@ -21,7 +21,7 @@ DARK_TO_BRIGHT = (
 
 
 def cluster_classes(names: Sequence[str]) -> list[Class]:
-    """For clusters from dark to bright, of which those of a quad-pol scene have a mechanism in their names."""
+    """Make the classes of clusters ordered from dark to bright. A mechanism in a name decides the colour family."""
     unused = {mechanism: iter(colors.split()) for mechanism, colors in MECHANISM_COLORS.items()}
     colors = [next((next(own, None) for key, own in unused.items() if key in name), None) for name in names]
     ramp = DARK_TO_BRIGHT.split()

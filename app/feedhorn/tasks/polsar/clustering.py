@@ -1,4 +1,4 @@
-"""Maps without labels. The clusters are found once for the whole scene, even where a part of it is mapped."""
+"""Unsupervised maps. The clusters are found for the whole scene, even if only a part of it is mapped."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +36,7 @@ class WishartClustering(Filter):
 def k_means_plan(scene: Scene, count: int, workspace: Workspace) -> Plan[LabelMap]:
     whole, polarimetry = unclipped(scene), scene.polarimetry
     max_pixels = tile_pixels(polarimetry, 0) or MAX_TILE_PIXELS
-    kept: dict[tuple[int, int], Floats] = {}  # the features of surveyed tiles that are mapped too
+    kept: dict[tuple[int, int], Floats] = {}  # features from the survey, which the labelling of the same tiles reuses
 
     def survey(_: Outputs, tile: Tile) -> TileOutputs:
         planes = whole.read(tile.window)

@@ -23,9 +23,9 @@ from feedhorn.scenes.stack import temporal_mean
 from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.polsar.reading import SceneOptions
 
-PIECE_PIXELS = 2**16  # a piece of one date stays in the cache
-PIECE_VALUES = 2**23  # bounds the memory of a piece of many dates
-MAX_HEADER_LENGTH = 2000  # proxies refuse much longer ones
+PIECE_PIXELS = 2**16  # small enough that one date's tile stays in the CPU cache
+PIECE_VALUES = 2**23  # bounds the memory of a tile of many dates
+MAX_HEADER_LENGTH = 2000  # proxies refuse much longer headers
 DUAL_POL = Polarimetry("c2", ("VV", "VH"))
 
 
@@ -37,7 +37,7 @@ def _choices(polarimetry: Polarimetry) -> str:
 
 
 def _known(polarimetry: Polarimetry) -> dict[str, str]:
-    """The names of products and bands, by their lower case."""
+    """Map the lower-case names of the products and bands to their proper spelling."""
     products = list(products_of(polarimetry))
     return {name.lower(): name for name in (*products, *bands_of(products, polarimetry))}
 
@@ -45,17 +45,18 @@ def _known(polarimetry: Polarimetry) -> dict[str, str]:
 class DecomposeOptions(SceneOptions):
     products: str | None = Field(
         None,
-        description="Products or single bands, with commas between. Unless given, h_a_alpha of a matrix, and of "
-        f"intensities their channels, or in a png false_colour. A quad-pol scene has: {_choices(QUAD_POL)}. "
-        "A dual-pol C2 has span, channels, ratio, false_colour, rvi, h_a_alpha and c2, and intensities the first five.",
+        description="A comma-separated list of products or single bands. The default is h_a_alpha for a matrix. For "
+        "intensities it is channels, or false_colour in a png. "
+        f"A quad-pol scene has: {_choices(QUAD_POL)}. A dual-pol C2 has span, channels, ratio, false_colour, rvi, "
+        "h_a_alpha and c2. Intensities have the first five of those.",
     )
-    window: int = Field(5, ge=1, le=MAX_WINDOW, description="The filter's side, an odd number. 1 filters nothing.")
+    window: int = Field(5, ge=1, le=MAX_WINDOW, description="The speckle filter's odd size in pixels. 1 turns it off.")
     filter: Method = Field("boxcar", description="The speckle filter.")
     enl: float = Field(1, gt=0, le=1000, description="The scene's equivalent number of looks, for refined Lee.")
-    format: Literal["geotiff", "npy", "png"] = Field("geotiff", description="The kind of reply.")
+    format: Literal["geotiff", "npy", "png"] = Field("geotiff", description="The reply's format.")
 
     def check(self) -> None:
-        """Refuse what no scene could give."""
+        """Refuse options that are wrong for any scene, so that a request fails before its upload."""
         known = {*_known(QUAD_POL), *_known(DUAL_POL), *map(str.lower, CHANNELS)}
         if unknown := [name for name in self._names() if name not in known]:
             raise BadInput(f"There is no product {unknown[0]!r}. A quad-pol scene has: {_choices(QUAD_POL)}.")
@@ -66,7 +67,7 @@ class DecomposeOptions(SceneOptions):
         known, names = _known(polarimetry), self._names() or [self._default(polarimetry)]
         if unfit := [name for name in names if name not in known]:
             raise BadInput(
-                f"There is no {unfit[0]!r} of this scene, which holds {polarimetry}. "
+                f"{unfit[0]!r} cannot be computed from this scene, which holds {polarimetry}. "
                 f"Choose from: {_choices(polarimetry)}."
             )
         bands = bands_of([known[name] for name in names], polarimetry)

@@ -16,7 +16,7 @@ from feedhorn.tasks.polsar.labelling import LabelOptions
 
 
 class EvaluateOptions(LabelOptions):
-    """The options of the command alone: a request must not name a path."""
+    """The options of `feedhorn evaluate`. They include a path, so they must never come from a request."""
 
     classes: FilePath | None = Field(None, description="A CSV of id, name and color.")
 

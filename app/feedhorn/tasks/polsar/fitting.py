@@ -20,19 +20,19 @@ from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn.tasks.polsar.perceptron_fit import train
 
 RECIPE = "perceptron"
-SAMPLE_BYTES, LABEL_BYTES = 64, 18  # of memory, for each plane of a sample and for each labelled pixel
+SAMPLE_BYTES, LABEL_BYTES = 64, 18  # memory for each plane of a sample, and for each labelled pixel
 PARTS = {
     "labels": "A PNG, GeoTIFF, npy or .mat of class codes, or features with a `class`: GeoPackage, GeoJSON, or a "
     "Shapefile, zipped or with a part for each file.",
-    "classes": "If wanted, a CSV of `id` (the code in the labels), `name` and `color`.",
+    "classes": "Optional: a CSV with the columns `id` (the code in the labels), `name` and `color`.",
 }
 
 
 class FitOptions(LabelOptions):
-    name: str = Field(pattern=FILE_NAME, description="The new model's: letters, digits, '.', '_' and '-'.")
+    name: str = Field(pattern=FILE_NAME, description="The new model's name, in letters, digits, '.', '_' and '-'.")
     overwrite: bool = Field(False, description="Replace a fitted model of that name.")
     description: str = Field("", max_length=500, description="One line for the catalog.")
-    simulated: bool = Field(False, description="For the model's card: the scene is simulated.")
+    simulated: bool = Field(False, description="Record in the model's card that the scene is simulated.")
 
 
 def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: Workspace) -> ModelDescription:

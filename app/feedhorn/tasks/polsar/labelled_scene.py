@@ -1,4 +1,4 @@
-"""One scene with labels to train on, and maybe others to test on."""
+"""A scene with its training labels, and optionally labels that are held out for validation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +48,7 @@ class LabelledScene:
         options: LabelOptions,
         workspace: Workspace,
     ) -> Self:
-        """With all labels for training, less those on nodata. Several scenes are laid out as one."""
+        """Load a scene with all its labels for training, except those on nodata. Several scenes are joined."""
         rasters = count_rasters(labels)
         scenes = open_scenes(files, workspace, options.request(), rasters if rasters > 1 else None)
         known = read_table(table) if table else []
@@ -80,7 +80,7 @@ class LabelledScene:
         return _labelled_tiles(self.scene, labels, halo, alignment)
 
     def holding_out(self, share: float, seed: int) -> Self:
-        """With whole fields for validation, drawn at random until they make up that share of their class.
+        """Move randomly chosen whole fields to validation, until they make up `share` of their class.
 
         A class's largest field stays in training, so a class with a single field has no validation.
         """
@@ -96,7 +96,7 @@ class LabelledScene:
     def gather(
         self, labels: Labels, halo: int, at: Callable[[Floats, Array, Array], Floats], alignment: int = 1
     ) -> tuple[Floats, Array]:
-        """What `at` makes of a tile's planes at some rows and columns, for each label, and the index of its class."""
+        """Return each label's features and class index. `at` computes features from (planes, rows, columns)."""
 
         def from_tile(tile: Tile) -> tuple[Floats, Labels]:
             (rows, columns), (down, across) = np.nonzero(labels[tile.core]), tile.core_in_window
@@ -110,12 +110,12 @@ class LabelledScene:
         return values, np.searchsorted([entry.id for entry in self.classes], ids)
 
     def means(self, window: int) -> list[Floats]:
-        """For each class, (planes, pixels) boxcar means at up to `PIXELS_PER_CLASS` of its training labels."""
+        """Return each class's (planes, pixels) boxcar means, at up to `PIXELS_PER_CLASS` of its training labels."""
         values, indexes = self.gather(self._sample, window // 2, lambda planes, y, x: means_at(planes, y, x, window).T)
         return [values[indexes == index].T for index in range(len(self.classes))]
 
     def patches(self, side: int) -> list[Floats]:
-        """The planes around one training pixel of each class."""
+        """Return the planes around one training pixel of each class."""
         centres = (
             divmod(int(found[len(found) // 2]), self.scene.shape[1])
             for found in positions_by_class(self._sample).values()
@@ -129,7 +129,7 @@ class LabelledScene:
 
 
 def _fields(positions: Array, width: int) -> Array:
-    """For each flat position of a class, the number of its field: labels in touching cells are one field."""
+    """Number the field of each of a class's flat positions. Labels in touching cells belong to one field."""
     rows, columns = (axis // CELL for axis in np.divmod(positions, width))
     is_labelled = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     is_labelled[rows, columns] = True

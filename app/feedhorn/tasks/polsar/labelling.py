@@ -27,11 +27,11 @@ ACCEPTED = f"a PNG, GeoTIFF, npy or .mat of class codes, nor {VECTOR_FORMATS}"
 
 class LabelOptions(SceneOptions):
     class_field: str | None = Field(
-        None, description="The features' property, or the .mat variable, that holds the classes, if that is not plain."
+        None, description="The feature property or .mat variable that holds the classes, if it is not detected."
     )
     layer_name: str | None = Field(None, description="The layer to read from a GeoPackage or a zip that has several.")
     coordinates: Coordinates | None = Field(
-        None, description="What the features' positions are. Unless given, the first of these that fits the scene."
+        None, description="Whether the features are in map coordinates or in pixels. By default this is detected."
     )
 
     def labels(
@@ -47,7 +47,7 @@ class LabelOptions(SceneOptions):
     def labels_for_model(
         self, classes: Sequence[Class], files: Sequence[File], table: File | None, scene: Scene, workspace: Workspace
     ) -> ReferenceLabels:
-        """Labels to measure a model against, under the ids of its `classes`."""
+        """Read labels to measure a model against, numbered with the ids of its `classes`."""
         known = read_table(table) if table else []
         if not known and kind_of(files[0]) in RASTER_KINDS:  # the model tells what 0 and the colours mean
             known = [definition_of(entry) for entry in classes]
@@ -86,7 +86,7 @@ class LabelOptions(SceneOptions):
 
 
 def _remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
-    """A sentence for each reason that features label no pixel."""
+    """Return a sentence for each reason why some features label no pixel."""
     reasons = {
         OUTSIDE: coverage.outside,
         "wholly under another, or too small to cover a pixel's centre": coverage.covered,

@@ -1,4 +1,4 @@
-"""A label map in figures."""
+"""A label map's legend, with each class's area."""
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -14,7 +14,7 @@ class ClassArea(BaseModel):
     color: str
     code: int | float | str = Field(description="The class's value in the labels that the model was trained on.")
     pixels: int
-    share: float = Field(description="Of the pixels that have data, from 0 to 1.")
+    share: float = Field(description="The class's share of the pixels that have data, from 0 to 1.")
     area_m2: float | None = Field(description="Null unless the scene lies on a map grid.")
 
 
@@ -25,7 +25,7 @@ class Legend(BaseModel):
     crs: str | None
     nodata_pixels: int
     familiar_share: float | None = Field(
-        description="Of the pixels that have data, those that resemble the model's training data. Null if it has none."
+        description="The share of pixels with data that resemble the training data. Null if the model does not know it."
     )
     classes: list[ClassArea]
 

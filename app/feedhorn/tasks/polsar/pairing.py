@@ -1,4 +1,4 @@
-"""The labels of each of several scenes: one vector layer or map for all, or a raster for each."""
+"""Assigns labels to each of several scenes: one vector layer or map for all, or a raster for each."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ def count_rasters(labels: Sequence[File]) -> int:
 
 
 def labels_by_scene(scenes: Mapping[str, Scene], labels: Sequence[File]) -> list[Sequence[File]]:
-    """Rasters go with the scenes that they lie on, or where that does not settle it, in the order sent."""
+    """Return each scene's label files. Rasters are paired by location, or failing that in the order sent."""
     if not count_rasters(labels) or len(scenes) == 1:
         return [labels] * len(scenes)
     if len(labels) == 1 and all(_centre_on(labels[0], scene) is not None for scene in scenes.values()):
@@ -40,7 +40,7 @@ def _lies_on(file: File, scene: Scene) -> bool:
 
 
 def _centre_on(file: File, scene: Scene) -> tuple[float, float] | None:
-    """The scene's column and row at the middle of a label raster, if both are on a map grid."""
+    """Return the scene's column and row at the centre of a label raster, or None unless both have a map grid."""
     if kind_of(file) != "TIFF" or not (scene.georeference.crs and scene.georeference.transform):
         return None
     raster = open_tiff(file)

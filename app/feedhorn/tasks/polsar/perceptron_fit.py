@@ -16,7 +16,7 @@ from feedhorn.tasks.polsar.graphs import dense_graph
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.publishing import Trained
 
-TILES_AT_ONCE = 16  # whose samples are held before they are thinned out
+TILES_AT_ONCE = 16  # tiles whose samples are in memory before they are merged and thinned
 METHOD = (
     "A perceptron classifies each pixel by its log powers and coherences, and by their means within its field. Its "
     "probabilities are then averaged within fields, up to the edges that the scene shows."
@@ -24,7 +24,7 @@ METHOD = (
 
 
 def train(data: LabelledScene) -> tuple[Trained, Confusion]:
-    """The model that learns from all labels, and the result of cross-validation over whole fields."""
+    """Return the model trained on all labels, and the result of spatial cross-validation."""
     polarimetry, samples = data.scene.polarimetry, gather_samples(data)
     with threadpool_limits(1):  # BLAS threads spin while they wait, which on busy cores takes ten times the CPU
         fitted = Perceptron.fit(samples.rows, samples.classes, polarimetry)

@@ -58,7 +58,7 @@ class Trained:
         provenance: Provenance,
         held_out: Confusion | None = None,
     ) -> Bundle:
-        """`held_out` is the result on whole fields that were left out of training."""
+        """Write the bundle into `directory`. `held_out` is the result on fields that were left out of training."""
         means, polarimetry, dates = data.means(familiarity.WINDOW), data.scene.polarimetry, data.scene.dates
         sample = SAMPLE if polarimetry == QUAD_POL else NAMED_SAMPLE
         manifest = provenance.manifest(
@@ -96,7 +96,7 @@ def _describe_input(scene: Scene) -> str:
 
 
 def _simulate_dates(data: LabelledScene, means: Sequence[Floats]) -> list[Floats]:
-    """A field of each class, on each date. Only its mean planes and the looks come from the training scene."""
+    """Simulate a field of each class on each date, using only the training scene's class means and looks."""
     polarimetry, count, rng = data.scene.polarimetry, len(data.scene.by_date), np.random.default_rng(0)
     looks = estimate_looks(np.hstack(data.patches(32)))
     layout = field_layout([entry.id for entry in data.classes], SAMPLE_SIDE if count == 1 else STACK_SAMPLE_SIDE)
@@ -111,7 +111,7 @@ def _simulate_dates(data: LabelledScene, means: Sequence[Floats]) -> list[Floats
 
 
 def _save_sample(dates: Sequence[Floats], scene: Scene, path: Path) -> None:
-    """One T3 as a bare array. Other scenes need their layers' names, and a stack dates, which are made up."""
+    """Save the sample: one T3 as a bare array, and anything else with layer names and, for a stack, made-up dates."""
     if scene.polarimetry == QUAD_POL:
         np.save(path, dates[0])
         return
@@ -124,7 +124,7 @@ def _save_sample(dates: Sequence[Floats], scene: Scene, path: Path) -> None:
 
 
 def _layer_names(polarimetry: Polarimetry) -> Sequence[str]:
-    """Names that tell a reader the channels and the scale."""
+    """Return layer names from which the readers can tell the channels and the scale."""
     if polarimetry.kind == "intensities":
         return [f"{channel}_power" for channel in polarimetry.channels]
     if polarimetry.kind == "c2" and polarimetry.channels != UNKNOWN_CHANNELS:

@@ -1,4 +1,4 @@
-"""The options by which a request's files become a scene."""
+"""The options that say how a request's files are read as a scene."""
 
 import re
 from collections.abc import Sequence
@@ -24,30 +24,33 @@ MAX_CHANNELS = 4
 
 class SceneOptions(Options):
     matrix: Matrix | None = Field(
-        None, description="What unnamed bands hold; nine are a t3 unless given. It also chooses among a zip's matrices."
+        None,
+        description="The matrix that unnamed bands hold. Nine bands are a t3 by default. If the input has several "
+        "matrices, this chooses one.",
     )
     channels: str | None = Field(
         None,
-        description=f"What unnamed bands hold, in order, such as VV,VH, with {SKIPPED} for a band to skip. "
-        "Among named channels, those to use.",
+        description=f"The channels of unnamed bands in order, such as VV,VH, with {SKIPPED} for a band to skip. "
+        "If the bands have names, this chooses which to use.",
     )
-    scale: Scale | None = Field(None, description="How intensities are stored, where names and values do not tell.")
+    scale: Scale | None = Field(None, description="The scale of intensities, if their names and values do not show it.")
     width: int | None = Field(
         None, ge=1, description="The number of columns, for raw bands with neither a header nor config.txt."
     )
     variable: str | None = Field(
         None,
-        description="Where there are several: a .mat variable, UAVSAR's mlc, grd or slc, NISAR's frequencyB, "
-        "or a word in the bands' names, such as Gamma0.",
+        description="Which dataset to read, if there are several: a .mat variable, UAVSAR's mlc, grd or slc, NISAR's "
+        "frequencyB, or a word in the bands' names, such as Gamma0.",
     )
     looks: str = Field(
         "1",
         pattern=r"^[1-9][0-9]?([x,][1-9][0-9]?)?$",
         description="Rows x columns to average into one pixel, such as 4x2, or one number for both.",
     )
-
     bbox: str | None = Field(
-        None, description="The part to read, as left,bottom,right,top in the scene's coordinates, or else its pixels."
+        None,
+        description="The area to read, as left,bottom,right,top in the scene's coordinate system, or in pixels if it "
+        "has none.",
     )
 
     @field_validator("scale", "matrix", mode="before")

@@ -20,13 +20,13 @@ OUTSIDE = "outside the scene"
 
 @dataclass(frozen=True)
 class ReferenceLabels:
-    """A vector layer has the same classes and ids on every scene, even those that miss it."""
+    """Labels on a scene's grid. A vector layer has the same classes and ids on any scene, even one that it misses."""
 
     source: str  # the file's name
     ids: Labels  # 0 is unlabelled
     definitions: Mapping[int, ClassDefinition]  # by id
     remarks: tuple[str, ...] = ()  # sentences about what was left out or inferred
-    features: int = 0  # with a geometry; a raster has none
+    features: int = 0  # the number of features with a geometry; 0 for a raster
     outside: int = 0  # features that miss the scene
     covered: int = 0  # features on the scene that label no pixel
     is_points: bool = False
@@ -36,7 +36,7 @@ class ReferenceLabels:
         return describe_classes(self.definitions)
 
     def present_ids(self) -> list[int]:
-        """The ids that label at least one pixel."""
+        """Return the ids that label at least one pixel."""
         counts = sum(np.bincount(self.ids[window].ravel(), minlength=256) for window in blocks(self.ids.shape))
         return [int(id_) for id_ in np.flatnonzero(counts) if id_]
 
@@ -48,7 +48,7 @@ class ReferenceLabels:
             )
 
     def matched_to(self, classes: Sequence[Class]) -> "ReferenceLabels":
-        """With a model's classes and ids. Refuses a class on the scene that the model has by neither name nor code."""
+        """Renumber to a model's ids. A class on the scene that the model lacks, by name and by code, is refused."""
         ids, present = {definition_of(entry): entry.id for entry in classes}, self.present_ids()
         matches = match_classes([self.definitions[id_] for id_ in present], list(ids), self.source)
         new_ids = {id_: ids[match] for id_, match in zip(present, matches, strict=True)}
@@ -60,7 +60,7 @@ class ReferenceLabels:
 
 
 def number_classes(definitions: Iterable[ClassDefinition]) -> dict[ClassDefinition, int]:
-    """The id of each class in a label map."""
+    """Assign each class its id in a label map."""
     distinct = set(definitions)
     if len(distinct) > MAX_CLASSES:
         raise BadInput(f"The labels have {len(distinct)} classes, and the limit is {MAX_CLASSES}. Merge some.")
@@ -71,7 +71,7 @@ def number_classes(definitions: Iterable[ClassDefinition]) -> dict[ClassDefiniti
 
 
 def with_common_classes(references: Sequence[ReferenceLabels]) -> list[ReferenceLabels]:
-    """The labels of several scenes, each with the classes of all under the same ids."""
+    """Renumber the labels of several scenes, so that all share the same classes and ids."""
     ids = number_classes(entry for reference in references for entry in reference.definitions.values())
     definitions = {id_: entry for entry, id_ in ids.items()}
     return [
@@ -83,7 +83,7 @@ def with_common_classes(references: Sequence[ReferenceLabels]) -> list[Reference
 def joined(
     references: Sequence[ReferenceLabels], places: Sequence[Window], shape: Shape, workspace: Workspace
 ) -> ReferenceLabels:
-    """The labels of several scenes, each at its place in one map."""
+    """Join the labels of several scenes into one map, each in its window of `places`."""
     references, ids = with_common_classes(references), workspace.new_array(shape, np.uint8)
     for reference, place in zip(references, places, strict=True):
         ids[place] = reference.ids
@@ -92,6 +92,7 @@ def joined(
     outside = max(first.features - sum(reference.features - reference.outside for reference in references), 0)
     if first.features:  # most of a layer's features miss any one scene
         remarks = [remark for remark in remarks if OUTSIDE not in remark]
-        remarks += [f"{outside:,} of the features of {first.source} lie on no scene."] if outside else []
+        if outside:
+            remarks.append(f"{outside:,} of the features of {first.source} lie on no scene.")
     source = ", ".join(list(dict.fromkeys(reference.source for reference in references))[:3])
     return replace(first, source=source, ids=ids, remarks=tuple(dict.fromkeys(remarks)), outside=outside)

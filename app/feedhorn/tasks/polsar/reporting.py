@@ -31,7 +31,7 @@ THUMBNAIL_SIDE = 1200
 
 class ReportOptions(LabelOptions):
     model: str = Field(description="The name of a trained scene model; GET /v1/models lists them.")
-    format: Literal["json", "csv", "html"] = Field("json", description="The kind of reply.")
+    format: Literal["json", "csv", "html"] = Field("json", description="The reply's format.")
     thumbnail: bool = Field(False, description="Add a picture of the map to the JSON. The HTML page always has it.")
 
 
@@ -68,7 +68,7 @@ def report(files: Sequence[File], options: ReportOptions, engine: Engine, worksp
 
 def _check_model(options: ReportOptions, engine: Engine) -> None:
     if engine.catalog.get(options.model, NAME).manifest.sha256 is None:
-        raise BadInput(f"{options.model} learns from no labels, and cannot be scored on any. Fit a model first.")
+        raise BadInput(f"{options.model} is unsupervised, so it cannot be scored against labels. Fit a model first.")
 
 
 def _thumbnail(label_map: LabelMap) -> str:

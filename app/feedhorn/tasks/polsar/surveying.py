@@ -1,4 +1,4 @@
-"""The tiles in which a scene's clusters are sought."""
+"""Chooses the tiles that are sampled to find a scene's clusters."""
 
 import math
 from itertools import islice, product
@@ -19,7 +19,7 @@ def is_surveyed_whole(scene: Scene) -> bool:
 
 
 def survey_tiles(scene: Scene, halo: int, max_pixels: int, workspace: Workspace) -> list[Tile]:
-    """All of a small scene, and of a large one some patches that have data, drawn from all over it."""
+    """Return tiles that cover a small scene, or patches with data that are drawn from all over a large one."""
     if is_surveyed_whole(scene):
         return plan_tiles(scene.shape, halo, 1, max_pixels=max_pixels)
 

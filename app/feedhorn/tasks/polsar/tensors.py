@@ -13,7 +13,7 @@ _POLARIMETRY = TypeAdapter(Polarimetry)
 
 
 def signature(manifest: Manifest) -> Signature:
-    """The input is the model's planes in linear power, with the dates before them if it takes several."""
+    """Describe a model's tensors. The input is its planes in linear power, after an axis of dates for a stack."""
     if manifest.preprocessing.name == K_MEANS:  # it takes any planes, which the request's parameters describe
         return _signature("scene", (-1, -1, -1), {})
     stated = manifest.preprocessing.parameters.get("polarimetry")

@@ -18,28 +18,28 @@ from feedhorn.tasks.polsar.reading import SceneOptions
 from feedhorn.tasks.polsar.zones import Zones
 
 ZONES = "zones"
-PARTS = {ZONES: "If wanted, features that each get a class: GeoPackage, GeoJSON, or a Shapefile, zipped or in parts."}
+PARTS = {ZONES: "Optional: features that each get a class, as GeoPackage, GeoJSON, or a Shapefile, zipped or in parts."}
 
 
 class VectorOptions(SceneOptions):
     min_pixels: int = Field(
-        1, ge=1, le=10**9, description="For the map as polygons: a smaller patch joins its largest neighbour."
+        1, ge=1, le=10**9, description="In a map of polygons, a patch with fewer pixels joins its largest neighbour."
     )
     layer_name: str | None = Field(None, description="The layer of zones, in a GeoPackage or a zip that has several.")
     coordinates: Coordinates | None = Field(
-        None, description="What the zones' positions are. Unless given, the first of these that fits the scene."
+        None, description="Whether the zones are in map coordinates or in pixels. By default this is detected."
     )
 
     def zones(
         self, files: Sequence[File], format_: str | None, layer: str, scene: Scene, workspace: Workspace
     ) -> Zones | None:
-        """Those among a request's files, if it has any. Refuses options that do not go with what it has."""
+        """Read the request's zones, if it has any, and refuse options that contradict their presence or absence."""
         files = [file for file in files if file.part == ZONES]
         if self.min_pixels > 1 and (files or format_ not in FEATURE_FORMATS):
             raise BadInput("min_pixels is for the map as polygons. Ask for geojson, gpkg or csv, and send no zones.")
         if not files:
             if self.layer_name or self.coordinates:
-                raise BadInput("layer_name and coordinates are about zones. Send those in a part named 'zones'.")
+                raise BadInput("layer_name and coordinates apply to zones. Send the zones in a part named 'zones'.")
             return None
         if format_ not in (None, *FEATURE_FORMATS) or layer != "classes":
             raise BadInput("Zones come back as features with a class. Ask for geojson, gpkg or csv, and for no layer.")

@@ -43,7 +43,7 @@ class Zones:
         return cls(replace(layer, crs=crs), outlines)
 
     def classified(self, label_map: LabelMap) -> VectorLayer:
-        """The features with the `ADDED` properties. The map's `layer`, if it has one, is its confidence."""
+        """Return the features with the `ADDED` properties. The map's `layer`, if it has one, must be its confidence."""
         legend, confidence = label_map.legend, label_map.layer.values[0] if label_map.layer else None
         ids = np.array([entry.id for entry in legend], np.uint8)
         counts, sums = tally(self.outlines, label_map.labels, ids, confidence)
@@ -64,7 +64,7 @@ class Zones:
         return replace(self.layer, name=LAYER_NAME, properties=properties)
 
     def _renamed(self) -> dict[str, str]:
-        """New names for the features' own properties that clash with the added ones."""
+        """Return new names for the features' own properties that clash with the added ones."""
         keys = {key for properties in self.layer.properties for key in properties}
         renamed: dict[str, str] = {}
         for key in sorted(key for key in keys if key.casefold() in ADDED):

@@ -11,9 +11,9 @@ from feedhorn_training.polsar.networks.msr_unet import upsample
 
 
 class Blend(nn.Module):
-    """`GuidedLogCoherence` features to a weighted mean of scores, at full resolution.
+    """Maps `GuidedLogCoherence` features to a weighted mean of the scores of networks and a perceptron.
 
-    The networks give scores at half resolution, and together they weigh `share`.
+    The networks' scores are upsampled from half resolution, and together have the weight `share`.
     """
 
     def __init__(self, networks: Sequence[nn.Module], perceptron: Perceptron, share: float) -> None:

@@ -12,7 +12,7 @@ from feedhorn_training.common.layers import convolution
 
 KERNELS = (3, 5)
 
-Layer = Callable[[int, int, int, int], nn.Module]  # of inputs, outputs, kernel and stride
+Layer = Callable[[int, int, int, int], nn.Module]  # takes the input and output channels, the kernel size and the stride
 
 
 def separable(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
@@ -68,10 +68,10 @@ BLOCKS: dict[str, tuple[Callable[[int], nn.Module], Layer]] = {
 
 
 class MsrUnet(nn.Module):
-    """Features to class scores at half resolution.
+    """Maps features to class scores at half resolution.
 
-    Depthwise layers at full resolution are bound by memory, so two strided dense layers come first and the blocks
-    run on `levels` scales from quarter resolution down. Channels start at `width` and double with each scale.
+    Depthwise layers at full resolution are bound by memory, so two strided dense layers come first and the blocks run
+    on `levels` scales from quarter resolution down. Channels start at `width` and double with each scale.
     """
 
     stride = 2
@@ -92,7 +92,7 @@ class MsrUnet(nn.Module):
 
     @property
     def halo(self) -> int:
-        """How far from a pixel, at most, lie the features that its upsampled scores depend on."""
+        """The radius of the receptive field of an upsampled score, in pixels."""
         block = sum(kernel // 2 for kernel in KERNELS)
         # Between strides s and 2s, going down reaches s pixels and coming up 2s.
         resampling = 3 * (self.alignment - 1)

@@ -10,7 +10,7 @@ class PatchCnn(nn.Module):
     """Unpadded convolutions, with 2 x 2 max pooling after the first two, that take a patch down to one pixel."""
 
     def __init__(self, channels: int, layers: Sequence[tuple[int, int]], classes: int, last_size: int) -> None:
-        """`layers` are each one's filters and their size."""
+        """`layers` gives each layer's number of filters and kernel size."""
         super().__init__()
         inputs = [channels, *(filters for filters, _ in layers)]
         self.layers = nn.ModuleList(
@@ -23,7 +23,7 @@ class PatchCnn(nn.Module):
             self.side = self.side * (2 if index < 2 else 1) + size - 1
 
     def of_patches(self, patches: Tensor) -> Tensor:
-        """(patches, classes) scores. A patch of even side has its pixel just past the middle."""
+        """Return (patches, classes) scores. In a patch of even side, the labelled pixel is just past the middle."""
         for index, layer in enumerate(self.layers):
             patches = layer(patches).relu()
             patches = functional.max_pool2d(patches, 2) if index < 2 else patches
@@ -31,7 +31,7 @@ class PatchCnn(nn.Module):
         return scores.flatten(1)
 
     def forward(self, features: Tensor) -> Tensor:
-        """The same for every pixel at once: pooling keeps all its shifts, and the later filters spread to match."""
+        """Score every pixel at once, as `of_patches` would, with unstrided pooling and dilated filters."""
         maps, spacing = functional.pad(features, (self.side // 2, (self.side - 1) // 2) * 2), 1
         for index, layer in enumerate(self.layers):
             assert isinstance(layer, nn.Sequential)

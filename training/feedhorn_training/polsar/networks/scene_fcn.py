@@ -9,7 +9,7 @@ from feedhorn_training.polsar.networks.msr_unet import upsample
 
 
 class SceneFcn(nn.Module):
-    """After Long et al. (2015): scores at 1/16, 1/8 and 1/4 of the size, enlarged and added, up to half size."""
+    """An FCN after Long et al. (2015): scores at 1/16, 1/8 and 1/4 of the size are upsampled and added."""
 
     stride, alignment, halo = 2, 16, 80
 
@@ -23,6 +23,9 @@ class SceneFcn(nn.Module):
         self.heads = nn.ModuleList(nn.Conv2d(channels, classes, 1) for channels in widths[2:])
 
     def forward(self, maps: Tensor) -> Tensor:
-        _, *scales = [maps := stage(maps) for stage in self.stages]
-        quarter, eighth, sixteenth = (head(scale) for head, scale in zip(self.heads, scales, strict=True))
+        scales = []
+        for stage in self.stages:
+            maps = stage(maps)
+            scales.append(maps)
+        quarter, eighth, sixteenth = (head(scale) for head, scale in zip(self.heads, scales[1:], strict=True))
         return upsample(quarter + upsample(eighth + upsample(sixteenth)))

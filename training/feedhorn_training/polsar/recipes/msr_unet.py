@@ -30,7 +30,7 @@ from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_t
 
 SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
 LABEL_SMOOTHING, REGION_MUON_FACTOR = 0.02, 3
-POINT_SHARE, REGION_SHARE = 0.75, 0.25  # of the network in a blend, by the kind of labels
+POINT_SHARE, REGION_SHARE = 0.75, 0.25  # the network's weight in a blend, for point labels and for regions
 METHOD = (
     "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
     "convolutions have several kernel sizes and dense links. The sizes (3 and 5), the two strided dense layers before "
@@ -43,15 +43,27 @@ BLEND = (
 
 
 @recipe_command("msr-unet", SCHEDULE)
-@click.option("--width", type=click.IntRange(2), default=16, help="First layer's channels; multiples of 16 run best.")
-@click.option("--levels", type=click.IntRange(1, 4), default=2, help="Scales that have blocks.")
-@click.option("--design", type=click.Choice([*BLOCKS, "fcn"]), default="msr", help="The others are for comparison.")
-@click.option("--members", type=click.IntRange(1, 8), default=1, help="Networks to average; each adds its own time.")
+@click.option(
+    "--width", type=click.IntRange(2), default=16, help="Channels of the first layer. Multiples of 16 run fastest."
+)
+@click.option("--levels", type=click.IntRange(1, 4), default=2, help="The number of scales in the U-Net.")
+@click.option(
+    "--design",
+    type=click.Choice([*BLOCKS, "fcn"]),
+    default="msr",
+    help="The network's blocks. msr is MSR-Unet, and the others are baselines to compare it with.",
+)
+@click.option(
+    "--members",
+    type=click.IntRange(1, 8),
+    default=1,
+    help="The number of networks to average. Each adds to the time of training and of mapping.",
+)
 @click.option(
     "--smoothing",
     type=click.Choice(["edge-aware", "none"]),
     default="edge-aware",
-    help="With none the network stands alone: it maps faster, and follows field edges less well.",
+    help="edge-aware smooths the map within fields. none maps faster, but follows field edges less well.",
 )
 @scene_recipe
 def command(
@@ -74,17 +86,16 @@ def command(
         stride=first.stride,
         pixels=tile_pixels(features.polarimetry, classes),
     )
-    sampler, class_ids = (
-        CropSampler(cached(data.scene, data.workspace), data.training),
-        [entry.id for entry in data.classes],
-    )
+    sampler = CropSampler(cached(data.scene, data.workspace), data.training)
+    class_ids = [entry.id for entry in data.classes]
     if sampler.has_regions:  # their crops are harder, and AdamW alone leaves much of them unlearnt
         run = replace(run, schedule=replace(run.schedule, muon_factor=REGION_MUON_FACTOR))
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         inputs, labels = sampler.batch(features, run.schedule.batch_size, rng)
         crops = torch.from_numpy(inputs).to(run.device, memory_format=torch.channels_last)
-        scores, labels = upsample(torch.cat([each(crops) for each in networks]).float()), np.vstack([labels] * members)
+        scores = upsample(torch.cat([each(crops) for each in networks]).float())
+        labels = np.vstack([labels] * members)
         labelled = scores.permute(0, 2, 3, 1)[torch.from_numpy(labels > 0)]
         targets = torch.from_numpy(np.searchsorted(class_ids, labels[labels > 0])).to(run.device)
         total = functional.cross_entropy(labelled, targets, reduction="sum", label_smoothing=LABEL_SMOOTHING)

@@ -23,7 +23,11 @@ METHOD = (
 
 @recipe_command("wishart")
 @click.option(
-    "--window", type=click.Choice(range(1, MAX_WINDOW + 1, 2)), metavar="ODD", default=7, help="The boxcar's."
+    "--window",
+    type=click.Choice(range(1, MAX_WINDOW + 1, 2)),
+    metavar="ODD",
+    default=7,
+    help="The size of the boxcar filter in pixels.",
 )
 @scene_recipe
 def command(_: Run, data: LabelledScene, window: int) -> Trained:

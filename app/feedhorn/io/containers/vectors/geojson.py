@@ -29,10 +29,10 @@ def read_geojson(name: str, path: Path) -> VectorLayer:
     content = path.read_bytes()
     check_size(name, vertices=content.count(b"["))
     if content.count(b"{") > MAX_OBJECTS or content.count(b",") > 3 * MAX_VERTICES:
-        raise TooLarge(f"{name} holds more than a layer of {MAX_FEATURES:,} features may. Cut it to the scene.")
+        raise TooLarge(f"{name} is too large for a layer of at most {MAX_FEATURES:,} features. Cut it to the scene.")
     document = json.loads(content)
     if document.get("type") not in ("FeatureCollection", "Feature"):
-        raise BadInput(f"{name} is no GeoJSON FeatureCollection. Send one, with each feature's properties.")
+        raise BadInput(f"{name} is not a GeoJSON FeatureCollection. Send one, with each feature's properties.")
     features = document.get("features", [document])
     check_size(name, features=len(features))
     geometries = [_geometry(feature["geometry"]) if feature.get("geometry") else None for feature in features]
@@ -46,7 +46,7 @@ def read_geojson(name: str, path: Path) -> VectorLayer:
 
 
 def _geometry(member: dict[str, Any]) -> Any:
-    """A shapely geometry, with its rings closed and without the parts that have too few vertices to draw."""
+    """Build a shapely geometry, closing its rings and dropping parts that have too few vertices to draw."""
     import shapely
 
     def polygon(rings: list[Any]) -> Any:
@@ -78,13 +78,13 @@ def _geometry(member: dict[str, Any]) -> Any:
 
 
 def _path(positions: list[Any]) -> Any:
-    """An array of vertices, with heights only if all have one."""
+    """Return positions as an array of vertices, with heights only if every position has one."""
     size = 3 if all(len(position) > 2 and position[2] is not None for position in positions) else 2
     return np.asarray_chkfinite([position[:size] for position in positions], float)
 
 
 def _crs(member: dict[str, Any] | None) -> CRS | None:
-    """The system that a `crs` member names by its EPSG code; of a compound one, the horizontal part."""
+    """Return the coordinate system that a `crs` member names by EPSG code, or a compound one's horizontal part."""
     if not member:
         return None
     name = str(member["properties"].get("name") or member["properties"])[:200]

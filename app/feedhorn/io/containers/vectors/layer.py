@@ -14,16 +14,16 @@ MAX_FEATURES, MAX_VERTICES = 200_000, 4_000_000
 
 @dataclass(frozen=True)
 class VectorLayer:
-    """Every feature of a file, in the file's order and as the file has it."""
+    """Every feature of a file, unchanged and in the file's order."""
 
-    name: str  # the file's
+    name: str  # the file's name
     ids: list[Any]  # a GeoPackage's feature ids, or GeoJSON's `id` members; else None
     properties: list[dict[str, Any]]
     wkb: list[bytes | None]  # None for a feature without a geometry
     crs: CRS | None
 
     def geometries(self) -> Array:
-        """As shapely's objects. Work on those of a user in `run_apart`, since it can take long."""
+        """Parse the geometries with shapely. Work on a user's geometries in `run_apart`, since it can take long."""
         import shapely
 
         return np.asarray(shapely.from_wkb(np.array(self.wkb, object), on_invalid="fix"))
@@ -37,7 +37,7 @@ def check_size(name: str, features: int = 0, vertices: int = 0) -> None:
 
 
 def choose_layer(source: str, names: list[str], wanted: str | None) -> str:
-    """The only one of `names`, or the one that is wanted."""
+    """Return the `wanted` layer's name, or the only name if none is wanted."""
     if not names:
         raise BadInput(f"{source} has no table of features. Export the layer as a GeoPackage of its own.")
     if len(chosen := [name for name in names if wanted in (None, name)]) != 1:

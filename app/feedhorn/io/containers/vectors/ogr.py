@@ -24,7 +24,7 @@ FILE_IN_CRS = re.compile(r"PARAMETERFILE|_GRIDS|PROJ-based|\b(\w*grids|init|file
 
 
 def read_geopackage(name: str, path: Path, wanted: str | None) -> VectorLayer:
-    """Alters the file at `path`, to drop its views, triggers and virtual tables: they can run code and read files."""
+    """Read a layer, after dropping the views, triggers and virtual tables of `path`, which can run code."""
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.executescript(
             "PRAGMA synchronous = OFF; PRAGMA writable_schema = ON;"
@@ -45,7 +45,7 @@ def read_geopackage(name: str, path: Path, wanted: str | None) -> VectorLayer:
 
 
 def read_shapefile(name: str, path: Path) -> VectorLayer:
-    """Without a .cpg file, text is UTF-8 if it can be, and otherwise in the encoding that the .dbf declares."""
+    """Read a Shapefile. Without a .cpg, text is read as UTF-8 if it is valid, and otherwise as the .dbf declares."""
     words = np.fromfile(path.with_suffix(".shx"), ">u4", offset=100)[1::2]  # each record's length
     check_size(name, len(words), 2 * int(words.sum(dtype=np.int64)) // BYTES_PER_VERTEX)
     if not path.with_suffix(".cpg").exists():
@@ -75,7 +75,7 @@ def _read(name: str, path: Path, **options: Any) -> VectorLayer:
 
 
 def _values(column: Array, dtype: str) -> list[Any]:
-    """A field's values in its own type. pyogrio gives a field of numbers with gaps as reals with NaN."""
+    """Return a field's values in its declared type. pyogrio turns a numeric field with gaps into floats with NaN."""
     if column.dtype.kind != "f":
         return list(column.tolist())
     convert = {"b": bool, "i": int}.get(np.dtype(dtype).kind, lambda value: float(str(value)))

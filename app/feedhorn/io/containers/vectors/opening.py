@@ -21,7 +21,7 @@ VECTOR_FORMATS = "a GeoPackage, a Shapefile (zipped, or all its files) or GeoJSO
 def read_layer(
     files: Sequence[File], layer_name: str | None, workspace: Workspace, accepted: str = VECTOR_FORMATS
 ) -> VectorLayer:
-    """The layer in some files, or in one zip of them. `accepted` tells the sender of other files what would do."""
+    """Read the layer in some files, or in one zip of them. `accepted` lists the formats for an error message."""
     source = ", ".join(file.name for file in files[:10])
     if len(files) == 1 and kind_of(files[0]) == "zip":
         with open_archive(files[0], workspace) as members:
@@ -31,7 +31,7 @@ def read_layer(
 
 
 def _read(source: str, files: Sequence[File], wanted: str | None, workspace: Workspace, accepted: str) -> VectorLayer:
-    found = [file for file in files if _is_geopackage(file) or _is_shapes(file)]
+    found = [file for file in files if _is_geopackage(file) or _is_shp(file)]
     if not (found := found or list(filter(geojson.is_geojson, files))):
         raise UnsupportedFormat(f"{source} is not {accepted}.")
     file = found[0]
@@ -43,7 +43,8 @@ def _read(source: str, files: Sequence[File], wanted: str | None, workspace: Wor
         _check_bytes(file, geojson.MAX_BYTES)
         return run_apart(file.name, geojson.read_geojson, file.name, file.fetch().absolute())
     parts = {".gpkg": file} if _is_geopackage(file) else _shapefile_parts(file, files)
-    (path := workspace.new_path().absolute() / "layer").parent.mkdir()
+    path = workspace.new_path().absolute() / "layer"
+    path.parent.mkdir()
     for suffix, part in parts.items():
         _check_bytes(part, MAX_BYTES)
         workspace.check_room(part.size)
@@ -57,14 +58,14 @@ def _is_geopackage(file: File) -> bool:
     return file.head().startswith(ogr.GEOPACKAGE_SIGNATURE)
 
 
-def _is_shapes(file: File) -> bool:
-    """Whether it is a .shp file. Its indexes have the same signature."""
+def _is_shp(file: File) -> bool:
+    """Return whether this is a .shp file, and not one of its indexes, which have the same signature."""
     is_index = file.name.lower().endswith((".shx", ".sbn", ".sbx"))
     return not is_index and file.head().startswith(ogr.SHAPEFILE_SIGNATURE)
 
 
 def _shapefile_parts(shapes: File, files: Sequence[File]) -> dict[str, File]:
-    """By suffix, which is all that tells a Shapefile's other files apart."""
+    """Return a Shapefile's files by suffix, which is the only way to tell them apart."""
     stem, by_name = PurePosixPath(shapes.name.lower()).with_suffix(""), {file.name.lower(): file for file in files}
     parts = {suffix: by_name[f"{stem}{suffix}"] for suffix in ogr.SHAPEFILE_SUFFIXES if f"{stem}{suffix}" in by_name}
     if missing := [suffix for suffix in (".shx", ".dbf") if suffix not in parts]:

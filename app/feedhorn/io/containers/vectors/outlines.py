@@ -14,7 +14,7 @@ from feedhorn.io.containers.vectors.placement import Coordinates, in_pixels
 from feedhorn.radar.scenes.zonal import Outlines
 from feedhorn.scenes.georeference import WGS84, Georeference
 
-MAX_CROSSINGS = 2**28  # of an edge and a row
+MAX_CROSSINGS = 2**28  # crossings of a polygon edge with a row of pixels
 MAX_LINE_PIXELS = 4_000_000
 LINE_STEP = 0.5  # pixels between the places at which a line is sampled
 
@@ -22,7 +22,7 @@ LINE_STEP = 0.5  # pixels between the places at which a line is sampled
 def outline(
     layer: VectorLayer, shape: Shape, place: Georeference, coordinates: Coordinates | None
 ) -> tuple[Outlines, CRS | None]:
-    """The zones, and the layer's coordinate system: its own, or the one in which it is found to lie on the scene."""
+    """Return the zones' outlines, and the layer's coordinate system: the declared one, or else the inferred one."""
     import shapely
 
     zones = in_pixels(layer, shape, place, coordinates)
@@ -52,6 +52,7 @@ def outline(
 
 
 def _ring_edges(regions: Array) -> tuple[Array, Array]:
+    """Return the edges of the regions' rings as (x0, y0, x1, y1) with y0 <= y1, and the zone of each edge."""
     import shapely
 
     parts, zones = shapely.get_parts(regions, return_index=True)
@@ -65,7 +66,7 @@ def _ring_edges(regions: Array) -> tuple[Array, Array]:
 
 
 def _pixel_edges(geometries: Array, shape: Shape) -> tuple[Array, Array]:
-    """The left and right sides of the pixels that points and lines lie on."""
+    """Return the left and right edges of the pixels that points and lines lie on, and the zone of each edge."""
     import shapely
 
     points, owners = shapely.get_coordinates(shapely.segmentize(geometries, LINE_STEP), return_index=True)
@@ -76,6 +77,7 @@ def _pixel_edges(geometries: Array, shape: Shape) -> tuple[Array, Array]:
 
 
 def _anchors(zones: Array) -> Array:
+    """Return the column and row of a pixel inside each zone, or -1 for a zone without area."""
     import shapely
 
     anchors, has_area = np.full((len(zones), 2), -1), shapely.area(zones) > 0
@@ -85,7 +87,7 @@ def _anchors(zones: Array) -> Array:
 
 
 def _implied_crs(layer: VectorLayer, zones: Array, place: Georeference) -> CRS | None:
-    """The system that takes a vertex to where it was placed. Pixel coordinates have none."""
+    """Infer the coordinate system that put a vertex where it lies in `zones`. Return None for pixel coordinates."""
     import shapely
 
     if place == Georeference():

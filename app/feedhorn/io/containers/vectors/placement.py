@@ -13,7 +13,7 @@ from feedhorn.errors import BadInput
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.scenes.georeference import WGS84, Georeference
 
-MIN_PIXEL_SPAN = 4  # what spans less is taken for degrees, not pixels
+MIN_PIXEL_SPAN = 4  # coordinates that span less are taken for degrees, not pixels
 MAX_PIXEL_COORDINATE = 1e8
 MAX_HALVINGS = 12
 
@@ -21,10 +21,10 @@ Coordinates = Literal["map", "pixel"]
 
 
 def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates: Coordinates | None) -> Array:
-    """Each feature's shapely geometry in columns and rows from the scene's corner, or None if it misses the scene.
+    """Return each feature's geometry in columns and rows of the scene, or None if it lies outside the scene.
 
-    The positions are read in the first of their possible coordinate systems that puts a feature on the scene.
-    Call this through `run_apart`.
+    The possible coordinate systems are tried in turn, and the first that puts a feature on the scene is used. Call this
+    through `run_apart`.
     """
     import shapely
 
@@ -36,7 +36,7 @@ def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates
     are_pixels = coordinates == "pixel" if coordinates else _could_be_pixels(geometries, points, layer.crs, is_placed)
     if not (is_placed or are_pixels):
         raise BadInput(
-            f"The scene has no georeference, so the map coordinates of {layer.name} have no place on it. Send a "
+            f"The scene has no georeference, so the map coordinates of {layer.name} cannot be placed on it. Send a "
             "georeferenced scene, or if the positions are columns and rows, say so with coordinates=pixel."
         )
 
@@ -59,7 +59,7 @@ def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates
 
 
 def _could_be_pixels(geometries: Array, points: Array, crs: CRS | None, is_placed: bool) -> bool:
-    """Positions that could be degrees are pixels only if they are round, or if the shapes are several pixels wide."""
+    """Guess whether positions are pixels. Those in the range of degrees must be round, or several pixels apart."""
     import shapely
 
     if crs and (is_placed or np.median(points[:, 1]) >= 0):  # QGIS declares a system for its negative rows too
@@ -72,7 +72,7 @@ def _could_be_pixels(geometries: Array, points: Array, crs: CRS | None, is_place
 
 
 def _transformed(points: Array, owners: Array, crs: CRS, place: Georeference, halvings: int = MAX_HALVINGS) -> Array:
-    """As columns and rows. One point that has no place fails a whole call, so halving finds it and gives it NaN."""
+    """Transform points to columns and rows. One bad point fails a whole call, so bisection sets it to NaN."""
     try:
         return place.to_pixels(points[:, 0], points[:, 1], crs, owners).T
     except TransformError:

@@ -15,7 +15,7 @@ DEGREE_DECIMALS = 9
 
 
 def on_map(geometries: Array, place: Georeference) -> tuple[Array, CRS | None]:
-    """Shapely geometries in the scene's coordinate system. Without a georeference they stay columns and rows."""
+    """Transform geometries from pixels to the scene's coordinate system. Without one, they stay in pixels."""
     import shapely
 
     def locate(points: Array) -> Array:
@@ -31,7 +31,7 @@ def on_map(geometries: Array, place: Georeference) -> tuple[Array, CRS | None]:
 
 
 def in_degrees(layer: VectorLayer) -> VectorLayer:
-    """As RFC 7946 asks: in WGS 84, cut at 180 degrees, and with outer rings anticlockwise."""
+    """Convert a layer as RFC 7946 asks: to WGS 84, cut at the antimeridian, with outer rings anticlockwise."""
     import shapely
 
     geometries = layer.geometries()
@@ -39,7 +39,8 @@ def in_degrees(layer: VectorLayer) -> VectorLayer:
     if layer.crs and len(points):
         x, y = np.array(warp.transform(layer.crs, WGS84, *points.T))
         x -= 360 * np.round(x / 360)
-        x -= 360 * np.round((x - x[np.searchsorted(owners, owners)]) / 360)  # each in one piece, from its first vertex
+        # unwrap each geometry around its first vertex
+        x -= 360 * np.round((x - x[np.searchsorted(owners, owners)]) / 360)
         geometries = shapely.set_coordinates(geometries, np.column_stack([x, y]).round(DEGREE_DECIMALS))
         for index in np.unique(owners[np.abs(x) > 180]):
             geometries[index] = _cut(geometries[index])
@@ -47,7 +48,7 @@ def in_degrees(layer: VectorLayer) -> VectorLayer:
 
 
 def _cut(geometry: object) -> object:
-    """The parts on either side of 180 degrees."""
+    """Split a geometry at the antimeridian."""
     import shapely
     from shapely.affinity import translate
 

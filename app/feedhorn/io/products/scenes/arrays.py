@@ -21,9 +21,11 @@ Layout = tuple[int, ...]  # the sizes of the axes that are not rows and columns
 
 
 def layouts_for(request: SceneRequest, is_complex: bool) -> list[Layout]:
-    """MATLAB saves matrices without an imaginary part as real ones, so 3 x 3 may be either."""
+    """Return the band layouts that an array may have, given the request's options."""
     count = len(request.channels)
-    layouts: list[Layout] = [(3, 3), (6,), (2, 2), (4,)] if is_complex else [(9,)] if count else [(9,), (3, 3)]
+    layouts: list[Layout] = [(3, 3), (6,), (2, 2), (4,)] if is_complex else [(9,)]
+    if not (is_complex or count):  # MATLAB saves matrices without an imaginary part as real ones
+        layouts.append((3, 3))
     if count:
         layouts += [(count,), ()] if count == 1 else [(count,)]
     if count == 2 or request.matrix == "c2":
@@ -32,13 +34,13 @@ def layouts_for(request: SceneRequest, is_complex: bool) -> list[Layout]:
 
 
 def scene_shapes(shape: Sequence[int], layouts: Sequence[Layout]) -> list[tuple[int, int]]:
-    """The rows and columns that an array can have, with its bands last or first."""
+    """Return the (rows, columns) that an array of `shape` can have, with its bands either last or first."""
     splits = ((shape[2:], shape[:2]), (shape[:-2], shape[-2:]))
     return [(scene[0], scene[1]) for layout, scene in splits if len(scene) == 2 and tuple(layout) in layouts]
 
 
 def open_array(name: str, array: Array, request: SceneRequest, workspace: Workspace) -> list[StoredScene]:
-    """With one axis more than a scene has, the first is the dates, which go by their numbers."""
+    """Open an array as a scene. If it has one more axis than a scene, its first axis is dates, numbered from 1."""
     layouts = layouts_for(request, array.dtype.kind == "c")
     if scene_shapes(array.shape, layouts):
         return [_one_date(name, array, layouts, request, workspace)]
@@ -57,10 +59,10 @@ def _one_date(
     stacks = [stack for stack in stacks if stack.shape[:-2] in layouts]
     matrices = [stack for stack in stacks if stack.shape[:-2] == (3, 3)]
     scenes = [assemble([array_raster(name, _planes(stack))], request, workspace)[0] for stack in matrices[:1] or stacks]
+    if len(scenes) == 1:
+        return scenes[0]
     # A scene nine pixels high or wide fits two ways; its values show which is meant.
-    possible = (
-        [scene for scene in scenes if not Sample.of(scene, workspace.threads).problem()] if len(scenes) > 1 else scenes
-    )
+    possible = [scene for scene in scenes if not Sample.of(scene, workspace.threads).problem()]
     if len(possible) > 1 and array.any():
         raise BadInput(
             f"An array of shape {array.shape} can have its bands first or last, and the values fit both. "

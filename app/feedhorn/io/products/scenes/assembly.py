@@ -28,14 +28,14 @@ class Layer:
 
     @property
     def preference(self) -> tuple[int, bool]:
-        """Lowest for the plainest name, as `Sigma0_VV` is beside `Sigma0_VV_db`."""
+        """Sort key that puts the plainest name first, such as `Sigma0_VV` before `Sigma0_VV_db`."""
         return len(re.findall(r"[^\W_]+", self.text)), scale_in(self.text) in ("amplitude", "db")
 
 
 def assemble(
     rasters: Sequence[Raster], request: SceneRequest, workspace: Workspace, channels: Sequence[str] = ()
 ) -> list[StoredScene]:
-    """`channels` are those of a C2, where the product's metadata give them."""
+    """Make a scene for each date from the rasters' bands. `channels` names a C2's channels, if metadata give them."""
     for raster in rasters:
         workspace.check_shape(raster.shape)
     layers = named_layers(rasters)
@@ -80,7 +80,7 @@ def named_layers(rasters: Sequence[Raster]) -> list[Layer]:
 
 
 def file_label(name: str) -> str:
-    """What names a file's layer: its stem, or in `VV/2020-01-31.tif` its folder."""
+    """Return the text that names a file's layer: its stem, plus its folder in a case like `VV/2020-01-31.tif`."""
     stem, folder = stem_of(name), base_name(folder_of(name))
     is_channel = len(layer_name(folder, whole=True) or "") == 2
     return f"{stem} {folder}" if is_channel and not layer_name(stem) else stem
@@ -98,13 +98,13 @@ def _text_of(raster: Raster, band: int, is_alone: bool) -> str:
 
 
 def _choose(basis: Basis, layers: Sequence[Layer]) -> dict[str, Layer]:
-    """The layers that hold the basis, by name."""
+    """Return the layer to use for each name that the basis needs."""
     names, chosen = {layer.name for layer in layers}, {}
     for name, _ in filter(None, (source_of(plane, names) for plane in basis.planes)):
         best, *others = sorted((layer for layer in layers if layer.name == name), key=lambda layer: layer.preference)
         if others and others[0].preference == best.preference:
             raise BadInput(
-                f"One band is there twice, as {best.text} and {others[0].text}. Send it once, give each a date in its "
+                f"{best.text} and {others[0].text} hold the same channel or element. Send only one, put a date in each "
                 "name, or choose by a word of the name with variable=, such as variable=Gamma0."
             )
         chosen[name] = best

@@ -27,7 +27,7 @@ from feedhorn.scenes.stored import Band, StoredScene
 
 MAX_BYTES = 2**26
 NO_BANDS = "The .dim came without radar bands. Send it with its .data folder, holding intensities, a matrix or an SLC."
-# SNAP's C2 of VV and VH has the cross-polar channel first.
+# the channel order of SNAP's C2 matrices; for VV and VH, the cross-polar channel comes first
 C2_CHANNELS = (("VH", "VV"), ("HH", "HV"), ("HH", "VV"))
 
 
@@ -48,7 +48,7 @@ def companions(path: Path) -> list[Path]:
 
 
 def _sent_without_folder(document: File, files: Sequence[File]) -> list[File]:
-    """The parts of a form often have lost their folders. Only files that the document names are its own."""
+    """Return the files beside a .dim that it names, since a multipart upload often loses the .data folder."""
     beside = [file for file in files if folder_of(file.name) == folder_of(document.name)]
     if not any(file.name.lower().endswith(".img") for file in beside):
         return []
@@ -73,7 +73,7 @@ def _open(document: File, files: Sequence[File], request: SceneRequest, workspac
 
 @dataclass(frozen=True)
 class Dimap:
-    """The paths in it are never opened: files are sought by name among those sent."""
+    """A parsed .dim document. Its paths are never opened: files are looked up by name among those that were sent."""
 
     name: str
     root: ElementTree.Element
@@ -85,7 +85,7 @@ class Dimap:
             return cls(document.name, ElementTree.fromstring(document.content))
 
     def describe(self, raster: Raster) -> Raster:
-        """One band, with what the document declares of it."""
+        """Return a one-band raster with the name, nodata value, unit and date that the document declares for it."""
         name = stem_of(raster.name)
         infos = self.root.iterfind("Image_Interpretation/Spectral_Band_Info")
         info = next((info for info in infos if info.findtext("BAND_NAME") == name), ElementTree.Element("none"))
@@ -101,7 +101,7 @@ class Dimap:
         return replace(raster, band_names=[name], load=load, time=time)
 
     def channels(self) -> tuple[str, ...]:
-        """Those of a C2, or none if the metadata do not state two."""
+        """Return the two channels of a C2, or an empty tuple if the metadata do not state two."""
         stated = {self.root.findtext(f".//MDATTR[@name='mds{number}_tx_rx_polar']") for number in (1, 2, 3)}
         return next((pair for pair in C2_CHANNELS if set(pair) == stated & {"HH", "HV", "VH", "VV"}), ())
 

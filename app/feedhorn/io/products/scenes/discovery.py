@@ -17,6 +17,7 @@ from feedhorn.io.products.scenes.product import (
     folder_of,
     without_suffix,
 )
+from feedhorn.io.products.scenes.selection import BOTH_MATRICES
 from feedhorn.io.sources.archive import open_archive
 from feedhorn.io.sources.files import File, kind_of
 from feedhorn.io.sources.tarball import open_tarball
@@ -26,7 +27,7 @@ BY_NAME = (safe.find, dimap.find, jaxa.find, polsarpro.find, uavsar.find)
 BY_CONTENT = (rasters.find, matlab.find, nisar.find)
 ARCHIVES = ("zip", "gzip", "tar")
 MAX_NESTING = 2
-RAW = (".bin", ".img", ".grd", ".mlc", ".slc")  # whose first bytes may look like anything
+RAW = (".bin", ".img", ".grd", ".mlc", ".slc")  # raw files, whose first bytes can look like any signature
 FORM_FOLDER = re.compile(r"(^|/)([TC][2346]|S2)$", re.IGNORECASE)
 FORMS = ("t3", "c3", "s2", "c2")  # in the order of preference
 ACCEPTED = (
@@ -48,7 +49,7 @@ def find_products(files: Sequence[File]) -> list[Product]:
 
 
 def likeliest(products: Sequence[Product]) -> list[Product]:
-    """Without what merely lies beside the scenes."""
+    """Return the products most likely to be scenes, dropping what only lies beside them, such as labels or masks."""
     if len(products) < 2:
         return list(products)
     likelihoods = [likelihood_of(product) for product in products]
@@ -64,7 +65,7 @@ def likelihood_of(product: Product) -> Likelihood:
 
 
 def unpack(files: Sequence[File], workspace: Workspace, closing: ExitStack, nesting: int = 0) -> list[File]:
-    """The files, with each archive's members in its place. Beside other files, an archive's name is their folder."""
+    """Replace each archive by its members. If there are other files, the archive's name becomes their folder."""
     unpacked: list[File] = []
     for file in files:
         kind = None if len(files) > 1 and file.name.lower().endswith(RAW) else kind_of(file)
@@ -93,7 +94,7 @@ def nothing_found(files: Sequence[File]) -> BadInput:
 
 
 def _with_forms_joined(products: Sequence[Product]) -> list[Product]:
-    """PolSARpro keeps the T3, C3 or C2 that it makes of a scene in folders of those names beside each other."""
+    """Join the forms of one scene, such as PolSARpro's sibling T3, C3 and C2 folders, into one product."""
     by_home: defaultdict[object, list[Product]] = defaultdict(list)
     for number, product in enumerate(products):
         folder = folder_of(product.files[0].name)
@@ -115,5 +116,5 @@ def _with_forms_joined(products: Sequence[Product]) -> list[Product]:
 def _choose_form(products: Sequence[Product], request: SceneRequest) -> Product:
     by_form = {product.form: product for product in products}
     if request.matrix not in by_form and {"t3", "c3"} <= by_form.keys():
-        raise BadInput("The input holds both a T3 and a C3. Send one, or choose with matrix=t3 or matrix=c3.")
+        raise BadInput(BOTH_MATRICES)
     return next((by_form[form] for form in (request.matrix, *FORMS) if form in by_form), products[0])

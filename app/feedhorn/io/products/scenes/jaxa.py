@@ -42,7 +42,7 @@ def _open(by_name: Mapping[str, File], year: str, request: SceneRequest, workspa
     if not channels:
         raise BadInput("The mosaic's channels are raw files. Send the .hdr file of each with it.")
     [scene] = assemble(channels, request, workspace)
-    if channels[0].dtype.kind == "f":  # it has been calibrated since
+    if channels[0].dtype.kind == "f":  # floats have already been calibrated
         return [replace(scene, date=year)]
     mask = None
     if "mask" in layers and (raster := open_raster(layers["mask"], by_name)).shape == scene.shape:

@@ -67,6 +67,6 @@ def _layers(shapes: Shapes) -> list[str]:
 
 
 def _arrays(shapes: Shapes, request: SceneRequest) -> dict[str, tuple[int, int]]:
-    """The rows and columns of each variable that can be a whole scene."""
+    """Return the (rows, columns) of each variable whose shape fits a whole scene."""
     layouts = [*layouts_for(request, is_complex=True), *layouts_for(request, is_complex=False)]
     return {name: found[0] for name, shape in shapes.items() if (found := scene_shapes(shape, layouts))}

@@ -6,7 +6,7 @@ from datetime import date
 
 from feedhorn.radar.scenes.scales import Scale
 
-# Each as a word of a longer name, such as `scene_C12_real`, `L090HHHV_CX` or `Sigma0_VV_db`.
+# Each pattern matches a word of a longer name, such as `scene_C12_real`, `L090HHHV_CX` or `Sigma0_VV_db`.
 PART = r"(?:[ _.-]?(?:(?P<real>real|re)|(?P<imag>imag|im))|db)?(?![a-z\d])"
 ELEMENT = re.compile(rf"(?<![a-z\d])(?P<term>[TCSI][1-6][1-6]){PART}", re.I)
 POLARISATION = re.compile(
@@ -37,28 +37,32 @@ SCALE_WORDS: dict[Scale, re.Pattern[str]] = {
 
 
 def layer_name(text: str, whole: bool = False) -> str | None:
-    """The usual spelling of the layer that `text` names, such as `T12_real` for `t12_re` and `HV_imag` for `q_HV`."""
+    """Return the standard name of the layer in `text`, such as `T12_real` for `t12_re`, or `HV_imag` for `q_HV`."""
     if not (match := _layer_in(text, whole)):
         return None
     term, iq = match["term"].upper(), (match.groupdict().get("iq") or "").lower()
-    part = "_real" if match["real"] or iq == "i" else "_imag" if match["imag"] or iq == "q" else ""
-    return ALIASES.get(term, term) + part
+    name = ALIASES.get(term, term)
+    if match["real"] or iq == "i":
+        return f"{name}_real"
+    if match["imag"] or iq == "q":
+        return f"{name}_imag"
+    return name
 
 
 def without_layer(text: str) -> str:
-    """What the names of one product's files have in common."""
-    match = _layer_in(text, whole=False)
-    return (
-        re.sub(r"([ _.-])[ _.-]+", r"\1", text[: match.start()] + text[match.end() :]).strip(" _.-") if match else text
-    )
+    """Remove the layer's name from `text`, which leaves what the names of one product's files have in common."""
+    if not (match := _layer_in(text, whole=False)):
+        return text
+    rest = text[: match.start()] + text[match.end() :]
+    return re.sub(r"([ _.-])[ _.-]+", r"\1", rest).strip(" _.-")
 
 
 def date_in(text: str) -> str | None:
-    """The first date, as `2020-01-31`, or as `2020-01` if only a month is named."""
+    """Return the first date in `text` as `2020-01-31`, or as `2020-01` if it names only a month."""
     for pattern in DATES:
         for match in pattern.finditer(text):
             month, day = match["month"].lower(), match.groupdict().get("day")
-            with suppress(ValueError):  # a number that is no date
+            with suppress(ValueError):  # a number that is not a date
                 number = MONTHS.index(month) + 1 if month in MONTHS else int(month)
                 found = date(int(match["year"]), number, int(day or 1)).isoformat()
                 return found if day else found[:7]
@@ -66,12 +70,12 @@ def date_in(text: str) -> str | None:
 
 
 def scale_in(text: str) -> Scale | None:
-    """By a word, or by the naming of HyP3 and OPERA products."""
+    """Return the scale that a word in `text` states, or that the naming of HyP3 and OPERA products implies."""
     return next((scale for scale, pattern in SCALE_WORDS.items() if pattern.search(text)), None)
 
 
 def _layer_in(text: str, whole: bool) -> re.Match[str] | None:
-    """The last one, since a scene's name may come first."""
+    """Match the last layer name in `text`, since the scene's own name may come first."""
     if whole:
         return ELEMENT.fullmatch(text) or POLARISATION.fullmatch(text)
     matches = [*ELEMENT.finditer(text), *POLARISATION.finditer(text)]

@@ -40,7 +40,7 @@ def _likelihood(file: File) -> Likelihood:
 
 
 def _layers(product: Hdf5) -> dict[str, list[str]]:
-    """The channels or their products in each group."""
+    """Return the channels, or covariance terms, that each group of the file holds."""
     layers: defaultdict[str, list[str]] = defaultdict(list)
     for key, dataset in product.datasets.items():
         if (match := LAYER.fullmatch(key)) and len(dataset.shape) == 2 and dataset.is_numeric:
@@ -77,7 +77,7 @@ def _open(file: File, request: SceneRequest, workspace: Workspace) -> list[Store
 
 
 def _grid(product: Hdf5, group: str) -> Georeference:
-    """The coordinates are those of the pixels' centres."""
+    """Read a map grid from the coordinates of the pixels' centres."""
     keys = [f"{group}/{name}" for name in ("xCoordinates", "yCoordinates", "projection")]
     if not set(keys) <= product.datasets.keys():
         return Georeference()
@@ -90,7 +90,7 @@ def _grid(product: Hdf5, group: str) -> Georeference:
 
 
 def _swath(product: Hdf5, group: str, shape: Shape) -> Georeference:
-    """Control points from the geolocation cube, at its level nearest to the terrain's mean height."""
+    """Read control points from the geolocation cube, at the level nearest to the terrain's mean height."""
     root = group.rsplit("/", 2)[0]
     cube = f"{root}/metadata/geolocationGrid"
     if f"{cube}/coordinateX" not in product.datasets or min(product.datasets[f"{cube}/coordinateX"].shape[1:]) < 2:
@@ -109,7 +109,10 @@ def _positions(knots: Array, centres: Array) -> Array:
 
 
 def _outline(product: Hdf5, group: str, shape: Shape) -> Georeference:
-    """The corners of a polygon that starts at the first pixel, and has as many points on each side."""
+    """Take control points from the corners of the bounding polygon.
+
+    The polygon starts at the first pixel, and has the same number of points on each side.
+    """
     if not {f"{group}/boundingPolygon", f"{group}/lookDirection"} <= product.datasets.keys():
         return Georeference()
     points = re.findall(rb"[(,]\s*([-\d.eE+]+) +([-\d.eE+]+)", product.read(f"{group}/boundingPolygon").item())

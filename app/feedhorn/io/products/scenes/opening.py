@@ -1,4 +1,4 @@
-"""From a request's files to a scene, which may be a stack of dates."""
+"""Opens a request's files as a scene, which may be a stack of dates."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -24,7 +24,7 @@ from feedhorn.scenes.scene import Scene, clipped, multilooked
 from feedhorn.scenes.stack import MAX_DATES, merged_by_date, on_one_grid, stacked
 from feedhorn.scenes.stored import StoredScene
 
-BBOX_MARGIN = 32  # pixels around a bbox whose values are judged with it
+BBOX_MARGIN = 32  # pixels around a bbox that are included when its values are checked
 
 
 def open_scene(files: Sequence[File], workspace: Workspace, request: SceneRequest | None = None) -> Scene:
@@ -35,9 +35,9 @@ def open_scene(files: Sequence[File], workspace: Workspace, request: SceneReques
 def open_scenes(
     files: Sequence[File], workspace: Workspace, request: SceneRequest, count: int | None = None
 ) -> dict[str, Scene]:
-    """Each separate scene by its name, in the order sent. Dates that overlap on one grid are a stack.
+    """Open each separate scene, by name and in the order sent. Dates that overlap on one grid form a stack.
 
-    `count` is how many there are known to be. If that is the number of dates, each is a scene of its own.
+    `count` is the number of scenes, if it is known. If it equals the number of dates, no dates are stacked.
     """
     stored = _open_checked(files, request, workspace)
     groups = [[one] for one in stored] if count == len(stored) else group_stacks(stored)
@@ -93,7 +93,7 @@ def _open_products(files: Sequence[File], request: SceneRequest, workspace: Work
         if len(products) > 2 * MAX_DATES:
             raise TooLarge(f"The input holds {len(products):,} scenes. A stack may have {MAX_DATES:,} dates.")
         workspace = _divided(workspace, _count_rasters(products))
-        # The name of a folder that holds all the products dates none of them.
+        # A date in the name of a folder that holds all the products belongs to none of them.
         common = _common_folder(products) if len(products) > 1 else ""
 
         def open_(product: Product) -> list[StoredScene]:
@@ -111,12 +111,12 @@ def _open_products(files: Sequence[File], request: SceneRequest, workspace: Work
 
 
 def _divided(workspace: Workspace, arrays: int) -> Workspace:
-    """So that this many chunked arrays together keep no more in memory than one may."""
+    """Divide the workspace's cache among this many chunked arrays."""
     return replace(workspace, cache_bytes=workspace.cache_bytes // arrays)
 
 
 def _count_rasters(products: Sequence[Product]) -> int:
-    """Headers and sidecars are small beside them."""
+    """Count the products' rasters by size, since headers and sidecars are tiny beside them."""
     sizes = [file.size for product in products for file in product.files]
     least = max(sizes) / 1000
     return sum(size >= least for size in sizes)
@@ -153,7 +153,7 @@ def _common_folder(products: Sequence[Product]) -> str:
 
 
 def _check_is_one(scenes: Sequence[StoredScene]) -> None:
-    """Several scenes are one if they are the dates of a stack, or slices of one date."""
+    """Refuse several scenes, unless they are the dates of a stack or slices of one date."""
     dates = {scene.date for scene in scenes}
     if len(dates) > MAX_DATES:
         raise TooLarge(f"The input has {len(dates):,} dates, above the limit of {MAX_DATES:,}. Send fewer.")
@@ -166,7 +166,7 @@ def _check_is_one(scenes: Sequence[StoredScene]) -> None:
 
 
 def _requested(own: Polarimetry, request: SceneRequest) -> Polarimetry:
-    """The scene's channels in the usual order, or the intensities that the request chooses among them."""
+    """Return the polarimetry to read: the scene's channels in standard order, or the intensities that were chosen."""
     channels = request.kept_channels or own.channels
     if channels == UNKNOWN_CHANNELS or (own.kind == "t3" and len(channels) > 2):
         return own

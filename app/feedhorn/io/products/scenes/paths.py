@@ -1,4 +1,4 @@
-"""The scenes at paths that a user names."""
+"""Finds the scenes at the paths that a user names."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ ARCHIVE_SUFFIXES = (".zip", ".npz", ".tar", ".gz", ".tgz")
 
 
 def scene_files(*paths: Path) -> list[LocalFile]:
-    """The files of one request, with those that a .dim, an .ann or a raster needs, named from a common folder."""
+    """Return the files at `paths` and their companions, such as headers, named relative to a common folder."""
     absolute = [_absolute(path) for path in paths]
     root = _root(absolute)
     found = local_files(own for path in absolute for own in (path, *_companions(path)))
@@ -24,7 +24,7 @@ def scene_files(*paths: Path) -> list[LocalFile]:
 
 
 def group_paths(paths: Sequence[Path]) -> list[InputGroup]:
-    """A request for each product. A folder that holds only one gives it its name."""
+    """Group paths into one request for each product. A folder that holds a single product names it."""
     absolute = [_absolute(path) for path in paths]
     groups = []
     for folder in (path for path in absolute if path.is_dir() and path.with_suffix(".dim") not in absolute):
@@ -35,7 +35,7 @@ def group_paths(paths: Sequence[Path]) -> list[InputGroup]:
 
 
 def one_stack(paths: Sequence[Path]) -> InputGroup:
-    """One request for all the dates, named after the path, or after the folder that holds several."""
+    """Group all the paths into one request, named after the single path or their common folder."""
     absolute = [_absolute(path) for path in paths]
     name = Path(os.path.commonpath(absolute))
     return InputGroup(name if name.is_dir() else name.with_suffix(""), scene_files(*absolute))
@@ -59,17 +59,20 @@ def _likeliest(found: Sequence[tuple[Likelihood, InputGroup]]) -> list[InputGrou
 
 
 def _loose_groups(paths: Sequence[Path]) -> list[InputGroup]:
-    """Each file that was named gets a result or an error, unless the files are a whole folder's, as `T3/*` gives."""
-    files = scene_files(*paths)
-    found = _groups(files, _root(paths))
-    if any(sum(file.path in paths for file in group.files) > 1 for _, group in found):
+    """Group files that were named one by one.
+
+    Each gets a result or an error. But if several belong to one product, as with `T3/*`, they are taken for a whole
+    folder's files, and those that are not scenes are ignored.
+    """
+    found, named = _groups(scene_files(*paths), _root(paths)), set(paths)
+    if any(sum(file.path in named for file in group.files) > 1 for _, group in found):
         return _likeliest(found)
     owners = {file.path: group for _, group in found for file in group.files}
     return [owners.get(path) or InputGroup(path.with_suffix(""), scene_files(path)) for path in dict.fromkeys(paths)]
 
 
 def _groups(files: Sequence[LocalFile], root: Path) -> list[tuple[Likelihood, InputGroup]]:
-    """An archive is taken for one scene, and stays shut."""
+    """Group files by product. An archive counts as one scene, and is not opened."""
     by_id = {id(file): file for file in files}
     archives = [file for file in files if file.name.lower().endswith(ARCHIVE_SUFFIXES)]
     groups = [
@@ -96,7 +99,7 @@ def _root(paths: Sequence[Path]) -> Path:
 
 
 def _absolute(path: Path) -> Path:
-    """Without following links, whose own names tell the layers."""
+    """Make a path absolute without following links, since a link's own name may tell its layer."""
     return Path(os.path.normpath(path.absolute()))
 
 

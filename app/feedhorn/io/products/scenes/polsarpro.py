@@ -42,7 +42,7 @@ def _layer_of(file: File) -> str | None:
 
 
 def _is_own(file: File) -> bool:
-    """PolSARpro writes its other results into the same folder, and copies of the layers in other formats."""
+    """Return whether a file belongs to the folder's product, as do other PolSARpro results and copies of layers."""
     is_copy = layer_name(base_name(file.name).partition(".")[0], whole=True)
     return bool(is_copy) or file.name.lower().endswith((*RAW, ".hdr", ".txt"))
 
@@ -77,13 +77,13 @@ def _header_of(file: File, folder: Folder) -> Header | None:
 
 
 def _is_complex(file: File) -> bool:
-    """By its name. A file such as HH.bin may be an intensity all the same."""
+    """Return whether a file's name suggests complex values. A file such as HH.bin may still be an intensity."""
     layer = str(_layer_of(file))
     return "_" not in layer and not is_power(layer)
 
 
 def _fitted_to(file: File, shared: Header) -> Header:
-    """The shared header, with single precision that is real or complex as the file needs."""
+    """Adapt the shared header to a file without its own, as real or complex single precision."""
     height, width = shared.shape
     is_intensity = stem_of(file.name).isalpha() and file.size == 4 * height * width
     is_complex = _is_complex(file) and not is_intensity
@@ -93,7 +93,7 @@ def _fitted_to(file: File, shared: Header) -> Header:
 
 
 def _implied_header(layers: Sequence[File], config: str | None, width: int | None) -> Header:
-    """Without ENVI headers, bands are little-endian and of the size that config.txt or the caller gives."""
+    """Make a header for bands that have none: little-endian, with the size from config.txt or from `width`."""
     if config is not None:
         rows, columns = (re.search(rf"{key}\s+(\d{{1,12}})\b", config, re.IGNORECASE) for key in ("Nrow", "Ncol"))
         if not (rows and columns):
@@ -101,7 +101,7 @@ def _implied_header(layers: Sequence[File], config: str | None, width: int | Non
         return Header.plain("config.txt", (int(rows[1]), int(columns[1])))
     if width is None:
         raise BadInput(
-            "Nothing gives the scene's size: there is no config.txt and no .hdr header. "
+            "The scene's size is unknown: there is no config.txt and no .hdr header. "
             "Send one of them, or give the number of columns as width=N."
         )
     pixels = max(file.size // (8 if _is_complex(file) else 4) for file in layers)
@@ -109,7 +109,7 @@ def _implied_header(layers: Sequence[File], config: str | None, width: int | Non
 
 
 def _georeference(folder: Folder, headers: list[Header]) -> Georeference:
-    """Often only T11's header has the real one, and the others a placeholder."""
+    """Return the folder's georeference. Often only T11's header has it, and the others have a placeholder."""
     if not any(header.location for header in headers) and (config := folder.get("config_mapinfo.txt")):
         headers = [Header.read(config)]
     distinct: dict[str, Header] = {}

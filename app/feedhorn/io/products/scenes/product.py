@@ -1,4 +1,4 @@
-"""A product, which is files that belong together, and what a request says about reading them."""
+"""A product, which is a set of files that belong together, and a request's options for reading it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from feedhorn.radar.scenes.scales import Scale
 from feedhorn.scenes.georeference import Box
 from feedhorn.scenes.stored import Matrix, StoredScene
 
-SKIPPED = "-"  # in `channels`, for a band that is no channel
+SKIPPED = "-"  # in `channels`, marks a band to skip
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class SceneRequest:
     matrix: Matrix | None = None  # what unnamed bands hold, or which matrix of several
     channels: tuple[str, ...] = ()  # what unnamed bands hold, or which channels of several
     scale: Scale | None = None
-    width: int | None = None  # of raw bands that came with no header
+    width: int | None = None  # the number of columns of raw bands that have no header
     variable: str | None = None  # which scene, in a product of several
     looks: Shape = (1, 1)
     bbox: Box | None = None
@@ -37,7 +37,7 @@ class SceneRequest:
 
 
 class Likelihood(IntEnum):
-    """That a product is a scene. Labels, masks, elevation models and earlier results often lie beside one."""
+    """How likely a product is to be a scene. Labels, masks, elevation models and results often lie beside one."""
 
     UNLIKELY = 0
     POSSIBLE = 1
@@ -46,7 +46,10 @@ class Likelihood(IntEnum):
 
 @dataclass(frozen=True)
 class Product:
-    """`open` gives a scene for each date. `likelihood` may read headers, so it is asked only among several."""
+    """Files that belong together. `open` returns a scene for each date.
+
+    `likelihood` may read headers, so it is called only when there are several products to choose from.
+    """
 
     name: str  # a path among the files' names, without a suffix; results are named after it
     files: Sequence[File]

@@ -47,7 +47,7 @@ def by_lower_name(files: Sequence[File]) -> dict[str, File]:
 
 
 def companion_names(name: str) -> list[str]:
-    """Of the files that can describe the raster called `name`."""
+    """Return the names that headers and sidecars of the raster `name` may have."""
     return [*header_names(name), *sidecar_names(name)]
 
 
@@ -69,7 +69,8 @@ def open_raster(file: File, by_name: Mapping[str, File]) -> Raster:
     if kind != "npy" and (header := header_of(file, by_name)):
         return Header.read(header).raster(file)
     values = map_array(file)
-    if values.ndim == 3 and 0 < len(values) <= MAX_BANDS and _has_aux(file, by_name):  # which describes bands first
+    # an .aux.xml implies that bands come first
+    if values.ndim == 3 and 0 < len(values) <= MAX_BANDS and _has_aux(file, by_name):
         return with_sidecars(array_raster(file.name, list(values)), by_name)
     if values.ndim != 2:
         raise BadInput(f"{file.name} has the shape {values.shape}. Send one layer in each file.")
@@ -81,13 +82,13 @@ def _has_aux(file: File, by_name: Mapping[str, File]) -> bool:
 
 
 def _home(file: File) -> str:
-    """The file's folder, or the one above if that is named after a channel."""
+    """Return the file's folder, or its parent if the folder is named after a channel."""
     folder = folder_of(file.name)
     return folder_of(folder) if len(layer_name(base_name(folder), whole=True) or "") == 2 else folder
 
 
 def _without_repeats(files: list[File]) -> list[list[File]]:
-    """Where a layer comes twice, the files are several products, which the rest of their names tell apart."""
+    """Return the files as one product, or if a layer repeats, as several, split by the rest of their names."""
     if len({layer_name(file_label(file.name)) for file in files}) == len(files):
         return [files]
     by_rest: defaultdict[str, list[File]] = defaultdict(list)
@@ -119,7 +120,10 @@ def _product(files: list[File], by_name: Mapping[str, File]) -> Product:
 
 
 def _likelihood(opened: Callable[[], list[Raster]]) -> Likelihood:
-    """Pictures and maps have bytes. Angles, heights and masks have one band, and decompositions other names."""
+    """Judge rasters by their type and band names.
+
+    Pictures and maps are 8-bit. Angles, heights and masks have a single band, and decompositions have other band names.
+    """
     rasters = opened()
     if rasters[0].dtype == np.uint8:
         return Likelihood.UNLIKELY

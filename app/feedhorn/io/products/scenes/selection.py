@@ -12,10 +12,12 @@ from feedhorn.scenes.stored import Matrix
 
 Part = Literal["real", "imag", "-imag"]
 
+BOTH_MATRICES = "The input holds both a T3 and a C3. Send one, or choose with matrix=t3 or matrix=c3."
+
 
 @dataclass(frozen=True)
 class Basis:
-    """Terms that hold a whole scene. `combine` takes their real planes to those of `polarimetry`.
+    """A set of terms that holds a whole scene. `combine` converts their real planes to those of `polarimetry`.
 
     A term is a matrix element such as `T12`, a complex channel such as `HH`, or the product of one channel with
     another's conjugate such as `HHVV`. An intensity is a product too: `VVVV`.
@@ -51,7 +53,7 @@ QUAD_POL_BASES = (  # in the order of preference
 
 
 def basis_of(names: Collection[str], wanted: Matrix | None) -> Basis:
-    """The richest one among layers with these names. `wanted` chooses where there are both a T3 and a C3."""
+    """Return the richest basis that layers with these names hold. `wanted` chooses between a T3 and a C3."""
     terms = {name.partition("_")[0] for name in names}
     elements = {term for term in terms if term[1].isdigit()}
     if larger := sorted(term for term in elements if term[0] in "TC" and term[2] > "3"):
@@ -59,7 +61,7 @@ def basis_of(names: Collection[str], wanted: Matrix | None) -> Basis:
     complete = [basis for basis in QUAD_POL_BASES if not basis.missing(names)]
     if complete[:2] == [T3, C3]:
         if wanted not in ("t3", "c3"):
-            raise BadInput("The input holds both a T3 and a C3. Send one, or choose with matrix=t3 or matrix=c3.")
+            raise BadInput(BOTH_MATRICES)
         return C3 if wanted == "c3" else T3
     if complete:
         return complete[0]
@@ -73,7 +75,7 @@ def basis_of(names: Collection[str], wanted: Matrix | None) -> Basis:
 
 
 def source_of(plane: str, names: Collection[str]) -> tuple[str, Part] | None:
-    """The layer that holds a plane, and the part of it. ISCE3 may store `HHVV` as its conjugate `VVHH`."""
+    """Return the layer that holds a plane, and which part of it. ISCE3 may store `HHVV` as its conjugate `VVHH`."""
     term, _, part = plane.partition("_")
     if plane in names:
         return plane, "real"
@@ -85,7 +87,7 @@ def source_of(plane: str, names: Collection[str]) -> tuple[str, Part] | None:
 
 
 def form_of(names: Iterable[str]) -> str | None:
-    """What PolSARpro would call a folder of these layers."""
+    """Return the form of these layers as PolSARpro would name their folder, such as "t3" or "s2"."""
     terms = {name.partition("_")[0] for name in names}
     for letter in "TC":
         if sizes := [term[2] for term in terms if term[0] == letter]:
@@ -98,7 +100,7 @@ def is_power(term: str) -> bool:
 
 
 def _smaller_bases(terms: set[str]) -> Sequence[Basis]:
-    """What channels or their products can be, short of a whole quad-pol matrix."""
+    """Return the bases that these channels or products of channels could form, if not a whole quad-pol matrix."""
     if not terms:
         return []
     correlated = _channels(term for term in terms if not is_power(term))

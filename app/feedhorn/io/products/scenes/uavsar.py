@@ -26,10 +26,11 @@ from feedhorn.io.sources.files import File, read_text
 from feedhorn.scenes.georeference import KNOTS, WGS84, Georeference
 from feedhorn.scenes.stored import StoredScene
 
-SECTIONS = {"grd": "grd_pwr", "mlc": "mlc_pwr", "slc": "slc_mag"}  # of the annotation, by product
+SECTIONS = {"grd": "grd_pwr", "mlc": "mlc_pwr", "slc": "slc_mag"}  # each product's section of the annotation
 SEGMENT = re.compile(r"_s(\d+_\d+x\d+)\.slc$")  # a stack's files name their segment and looks
 FLIGHT_DATE = re.compile(r"_(\d{6})_[LP]\d{3}")
-PEG = {"Peg Latitude": "set_plat", "Peg Longitude": "set_plon", "Peg Heading": "set_phdg"}  # as a stack calls them
+# a stack's names for these fields
+PEG = {"Peg Latitude": "set_plat", "Peg Longitude": "set_plon", "Peg Heading": "set_phdg"}
 FIELD = re.compile(r"^([^;=(\n]+)(?:\([^)\n]*\)[ \t]*)?=([^;\n]*)", re.MULTILINE)  # key (unit) = value ; comment
 
 
@@ -46,7 +47,7 @@ class _Annotation:
 
 
 def find(files: Sequence[File]) -> list[Product]:
-    """A flight's files have one name but for the channels. Its .grd, .mlc and .slc are one product."""
+    """Group files by flight: their names differ only in the channels. Its .grd, .mlc and .slc are one product."""
     flights: defaultdict[str, list[File]] = defaultdict(list)
     for file in filter(_kind_of, files):
         start, end = _layer_in(file).span()
@@ -86,7 +87,8 @@ def _open(
     kind = request.choose(sorted({str(_kind_of(file)) for file in files}), "the products")
     files = [file for file in files if _kind_of(file) == kind]
     segment = SEGMENT.search(files[0].name)
-    annotation, section = _annotation_of(files[0], annotations), f"slc_{segment[1]}_mag" if segment else SECTIONS[kind]
+    section = f"slc_{segment[1]}_mag" if segment else SECTIONS[kind]
+    annotation = _annotation_of(files[0], annotations)
     shape = int(annotation.number(f"{section}.set_rows")), int(annotation.number(f"{section}.set_cols"))
     workspace.check_shape(shape)
     georeference = _grid(annotation, section) if kind == "grd" else _flight_track(annotation, section, shape)
@@ -108,13 +110,13 @@ def _annotation_of(layer: File, files: Sequence[File]) -> _Annotation:
             if base_name(layer.name) in text or _is_named_after(layer.name, name)
         }
     if not texts:
-        raise BadInput(f"Nothing gives the size of {layer.name}. Send the product's .ann file with it.")
+        raise BadInput(f"The size of {layer.name} is unknown. Send the product's .ann file with it.")
     name, text = texts.popitem()
     return _Annotation(name, {PEG.get(key.strip(), key.strip()): value.strip() for key, value in FIELD.findall(text)})
 
 
 def _is_named_after(layer: str, annotation: str) -> bool:
-    """A stack has an annotation for each channel, whose name starts those of its segments."""
+    """Return whether `layer` is a segment of the stack's channel that `annotation` describes."""
     return base_name(layer).startswith(f"{stem_of(annotation)}_s")
 
 
@@ -124,7 +126,7 @@ def _grid(annotation: _Annotation, section: str) -> Georeference:
 
 
 def _flight_track(annotation: _Annotation, section: str, shape: Shape) -> Georeference:
-    """Control points on level ground. The annotation's "corners" are the map's, and not those of the raster."""
+    """Compute control points on level ground. The annotation's "corners" are those of the map, not of the raster."""
     if not {"set_phdg", f"{section}.row_addr"} <= annotation.fields.keys():
         return Georeference()
     start, near, along_step, range_step = _spacing(annotation, section)
@@ -143,5 +145,5 @@ def _flight_track(annotation: _Annotation, section: str, shape: Shape) -> Georef
 
 
 def _spacing(annotation: _Annotation, section: str) -> list[float]:
-    """Where the centre of the first pixel lies, and the steps to the next row and column."""
+    """Return the position of the first pixel's centre, and the steps to the next row and column."""
     return [annotation.number(f"{section}.{key}") for key in ("row_addr", "col_addr", "row_mult", "col_mult")]

@@ -1,4 +1,4 @@
-"""What bands without names hold, by their number, their values and the request's options."""
+"""Identifies bands that have no names, from their number, their values and the request's options."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,14 @@ from feedhorn.io.products.scenes.product import SKIPPED, SceneRequest
 from feedhorn.io.products.scenes.selection import C2, C3, T3, is_power
 from feedhorn.scenes.stored import Band
 
-QUAD_POL_COUNTS = {False: (9,), True: (4, 6)}  # of real and of complex bands
+QUAD_POL_COUNTS = {False: (9,), True: (4, 6)}  # the numbers of bands of a quad-pol scene, by whether they are complex
 
 
 def goes_by_position(raster: Raster, names: Sequence[str], request: SceneRequest) -> bool:
-    """`names` are the layers that the bands' names tell. Those like HHHV may or may not have been scaled to a C3."""
+    """Return whether bands must be identified by position, given the layer `names` found in their own names.
+
+    Names like HHHV are ambiguous, since the values may or may not have been scaled to a C3.
+    """
     if not names:
         return True
     terms = {name.partition("_")[0] for name in names}
@@ -25,14 +28,14 @@ def goes_by_position(raster: Raster, names: Sequence[str], request: SceneRequest
         return False
     if request.matrix is None:
         raise BadInput(
-            "The bands are named after polarisations, which a T3's are not. If they are a C3, with C22 = 2 HVHV "
+            "The bands are named after polarisations, so they are not a T3. If they are a C3, with C22 = 2 HVHV "
             f"and in the order {', '.join(C3.planes)}, give matrix=c3."
         )
     return True
 
 
 def names_by_position(raster: Raster, request: SceneRequest, workspace: Workspace) -> tuple[list[str], Sequence[Band]]:
-    """Each band's layer, or "" for one that is skipped, and the bands."""
+    """Return each band's layer name, or "" for a band to skip, and the bands themselves."""
     count, channels = len(raster.band_names), request.channels
     basis = C3 if request.matrix == "c3" else T3
     is_c2 = count == (3 if raster.is_complex else 4) and (request.matrix == "c2" or len(channels) == 2)

@@ -13,7 +13,7 @@ class Estimate(BaseModel):
 
 
 class AdjustedClass(BaseModel):
-    share: Estimate = Field(description="Of the pixels that have data, or on a map grid of their area.")
+    share: Estimate = Field(description="The class's share of the pixels with data, or of their area on a map grid.")
     area_m2: Estimate | None = Field(description="Null unless the scene lies on a map grid.")
     producers_accuracy: Estimate | None
     users_accuracy: Estimate | None
@@ -21,17 +21,17 @@ class AdjustedClass(BaseModel):
 
 class Adjusted(BaseModel):
     overall_accuracy: Estimate
-    sampling: str = Field(description="What the estimates suppose of the points.")
-    unsampled_share: float = Field(description="Of the map: the classes without a point, which no estimate covers.")
+    sampling: str = Field(description="What the estimates assume about how the points were sampled.")
+    unsampled_share: float = Field(description="The share of the map in classes that have no point, and no estimate.")
 
 
 class ClassAccuracy(ClassArea):
-    """`pixels`, `share` and `area_m2` are those of the whole map."""
+    """A class's accuracy. Its `pixels`, `share` and `area_m2` describe the whole map, and not the samples."""
 
     reference_samples: int
     mapped_samples: int
-    producers_accuracy: float | None = Field(description="Of the class's samples, those mapped as it; null if none.")
-    users_accuracy: float | None = Field(description="Of the samples mapped as the class, those of it; null if none.")
+    producers_accuracy: float | None = Field(description="Recall. Null if the class has no reference sample.")
+    users_accuracy: float | None = Field(description="Precision. Null if no sample is mapped as the class.")
     f1: float | None
     adjusted: AdjustedClass | None = Field(description="Error-adjusted estimates. Null unless the labels are points.")
 
@@ -40,22 +40,23 @@ class AccuracyReport(BaseModel):
     model: str
     overall_accuracy: float
     kappa: float
-    samples: int = Field(description="The pixels that have both a label and data.")
+    samples: int = Field(description="The number of pixels that have both a label and data.")
     sample_unit: Literal["points", "pixels"]
     confusion: list[list[int]] = Field(
-        description="Samples, with a row for each reference class and a column for each mapped one, as in `classes`."
+        description="Sample counts, with a row for each reference class and a column for each mapped class, in the "
+        "order of `classes`."
     )
     classes: list[ClassAccuracy]
     adjusted: Adjusted | None = Field(description="Error-adjusted estimates. Null unless the labels are points.")
     notes: list[str] = Field(description="The labels that were left out, and what else limits the figures.")
-    labels: str = Field(description="The name of their file.")
+    labels: str = Field(description="The name of the labels file.")
     training_data: str
     simulated: bool = Field(description="Whether the model's training data was simulated.")
     height: int
     width: int
     crs: str | None
     nodata_pixels: int
-    familiar_share: float | None = Field(description="Of the scene: what resembles the model's training data.")
+    familiar_share: float | None = Field(description="The share of the scene that resembles the training data.")
     thumbnail: str | None = Field(
-        None, description="The map, if asked for: a `data:` URL.", exclude_if=lambda url: not url
+        None, description="A picture of the map as a `data:` URL, if it was asked for.", exclude_if=lambda url: not url
     )

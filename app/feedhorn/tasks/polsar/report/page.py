@@ -20,7 +20,7 @@ def as_page(report: AccuracyReport) -> str:
 
 
 def as_fragment(report: AccuracyReport) -> str:
-    """The page's content, with styles that touch nothing around it."""
+    """Return the page's content, with styles that affect nothing outside it."""
     sections = {
         "Map": f'<img alt="The map" src="{escape(report.thumbnail)}">' if report.thumbnail else "",
         "Mapped areas": _areas(report),
@@ -127,14 +127,14 @@ def _sources(report: AccuracyReport) -> str:
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], style: str = "") -> str:
-    """Heads and cells are HTML."""
+    """Build a table. The heads and cells must already be HTML."""
     head = "".join(f"<th>{text}</th>" for text in heads)
     body = "\n".join(f"<tr><th>{name}</th><td>{'</td><td>'.join(cells)}</td></tr>" for name, *cells in rows)
     return f'<div class="table {style}"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
 def _bar(length: float, color: str, margin: float = 0) -> str:
-    """A bar from 0 to 1, with a whisker for its margin."""
+    """Draw a bar of a length from 0 to 1, with a whisker for its margin."""
     whisker = f'<line x1="{length - margin:.1%}" x2="{length + margin:.1%}" y1="50%" y2="50%" stroke="#1d2733"'
     bar = f'<rect width="{length:.1%}" height="100%" fill="{escape(color)}"/>'
     return f'<svg aria-hidden="true">{bar}{whisker} stroke-width="2"/></svg>'

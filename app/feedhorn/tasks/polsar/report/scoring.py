@@ -29,12 +29,12 @@ REGIONS = (
 
 
 def score(label_map: LabelMap, reference: ReferenceLabels, bundle: Bundle) -> AccuracyReport:
-    """`reference` has the ids of the map's classes."""
+    """Score a map against `reference`, which must use the ids of the map's classes."""
     legend, pairs = summarise(label_map, bundle.name), _count_pairs(reference.ids, label_map.labels)
     ids = [entry.id for entry in legend.classes]
     confusion = Confusion(tuple(entry.name for entry in legend.classes), pairs[np.ix_(ids, ids)])
     if not confusion.samples:
-        raise BadInput("No labelled pixel lies on data.")
+        raise BadInput("No labelled pixel lies on data. Check that the labels cover this scene.")
     adjusted, by_class = _adjust(confusion.counts, legend.classes) if reference.is_points else (None, [None] * len(ids))
     totals = confusion.counts.diagonal(), confusion.counts.sum(axis=1), confusion.counts.sum(axis=0)
     classes = [
@@ -67,7 +67,7 @@ def score(label_map: LabelMap, reference: ReferenceLabels, bundle: Bundle) -> Ac
 
 
 def _count_pairs(truth: Labels, mapped: Labels) -> Array:
-    """The labelled pixels, by their reference id and their mapped id."""
+    """Count the labelled pixels in a 256 x 256 matrix, by reference id and mapped id."""
     pairs = np.zeros(256**2, np.int64)
     for window in blocks(truth.shape, pixels=2**20):
         is_labelled = truth[window] > 0
