@@ -1,4 +1,4 @@
-"""The manual's worked example, command by command."""
+"""The manual's worked example, command by command, and its links."""
 
 import re
 import shlex
@@ -15,7 +15,9 @@ from tests.support.dual_pol import decibels, powers, tiff
 from tests.support.fields import LAYOUT
 from tests.support.products import GRID, UTM
 
-MANUAL = Path(__file__).parents[2] / "docs/polsar.md"
+ROOT = Path(__file__).parents[2]
+MANUAL = ROOT / "docs/polsar.md"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 NAMES = {3: "water", 40: "town", 255: "forest"}
 
 
@@ -47,3 +49,24 @@ def test_from_a_scene_to_a_report(monkeypatch, tmp_path):
     parcels = geopandas.read_file("classified.gpkg")
     assert list(parcels["predicted_class"]) == list(parcels["class"]) == ["water", "town", "forest"]
     assert "forest" in Path("report.html").read_text()
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert not broken

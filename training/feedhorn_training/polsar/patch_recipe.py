@@ -24,10 +24,11 @@ from feedhorn_training.polsar.scene_recipe import count_parameters, export_for_t
 
 SCHEDULE = Schedule(steps=2000, batch_size=96, learning_rate=0.005, seed=0)
 MAX_PATCHES, LIMIT, TILE_PIXELS = 60_000, 6.0, 2**14
-CHOICES = "Standardising the inputs, batch normalisation, turned and mirrored patches and AdamW are this project's."
+CHOICES = "This project chose the standardised inputs, batch normalisation, rotated and mirrored patches, and AdamW."
 CHEN_TAO = (
-    "Chen and Tao's patch CNN (2018) on 15 x 15 pixels of {}. A 7 x 7 refined Lee filter stands in for their SimiTest, "
-    "and the layers (32, 64 and 64 filters of 2 x 2, with pooling between) are this project's choice."
+    "The CNN of Chen and Tao (2018) classifies each pixel from a 15 x 15 patch of {}. A 7 x 7 refined Lee filter "
+    "replaces their SimiTest filter. The layers, with 32, 64 and 64 filters of 2 x 2 and pooling between them, are "
+    "this project's choice."
 )
 
 
@@ -71,8 +72,9 @@ CNN6 = PatchMethod(
     Filter(1),
     ["zhou"],
     zhou,
-    "Zhou et al.'s patch CNN (2016) on 8 x 8 pixels of the span, two power shares and three coherences. The two pixels "
-    "of padding around a patch are the scene's own and not zeros, so that neighbouring patches share their work.",
+    "The CNN of Zhou et al. (2016) classifies each pixel from an 8 x 8 patch of six features: the span, two powers as "
+    "shares of it, and three coherences. A patch is padded with two of the scene's own pixels and not with zeros, so "
+    "that neighbouring patches can share their computation.",
 )
 SF_CNN = PatchMethod(
     Filter(7, "refined-lee"),
@@ -80,4 +82,4 @@ SF_CNN = PatchMethod(
     chen_tao,
     CHEN_TAO.format("entropy, anisotropy, alpha, the span in dB and two null angles"),
 )
-T3_CNN = PatchMethod(Filter(7, "refined-lee"), ["t3"], chen_tao, CHEN_TAO.format("the nine planes of T3"))
+T3_CNN = PatchMethod(Filter(7, "refined-lee"), ["t3"], chen_tao, CHEN_TAO.format("the nine real elements of T3"))

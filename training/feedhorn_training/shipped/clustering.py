@@ -26,21 +26,23 @@ from feedhorn.tasks.polsar.clustering import K_MEANS, WISHART_PIXELS, WishartClu
 from feedhorn.tasks.polsar.publishing import SAMPLE
 from feedhorn.tasks.preprocessing import describe_features
 
-LIMIT = "A cluster is no land cover, and the clusters depend on the scene: another scene's have other ids."
+LIMIT = "A cluster is not a land-cover class. Clusters are found anew in each scene, so their ids cannot be compared."
 K_MEANS_NOTES = [
-    f"k-means on each pixel's log powers and coherences, averaged within its field. {clusters.SAMPLE_PIXELS:,} pixels "
-    "from all over the scene place the centres, with brightness weighted down, since it changes with slope and "
-    f"incidence. There are {CLUSTERS} clusters unless the option `clusters` says otherwise.",
-    "Clusters are numbered from dark to bright. A map's legend names each by its median powers, and for a quad-pol "
-    "scene by the scattering mechanism that two thirds of its pixels share.",
+    "The model runs k-means on each pixel's log powers and coherences, after an edge-aware filter has averaged them "
+    f"within fields. The centres come from a sample of {clusters.SAMPLE_PIXELS:,} pixels. Overall brightness weighs "
+    "less than the ratios between channels, because it changes with slope and incidence angle. There are "
+    f"{CLUSTERS} clusters, unless the option clusters=N asks for another number.",
+    "Clusters are numbered from dark to bright. A map's legend names each after its median backscatter, and on a "
+    "quad-pol scene after the scattering mechanism of at least two thirds of its pixels.",
     LIMIT,
 ]
 WISHART_NOTES = [
-    f"H/alpha-Wishart clustering (Lee et al. 1999). After a 5 x 5 boxcar, about {WISHART_PIXELS:,} pixels from all "
-    "over the scene start in the zones of the entropy/alpha plane, and move to their nearest Wishart centre. The "
-    f"largest clusters are split by power until there are at most {mechanisms.MOST}.",
-    "Each pixel stays within the mechanism of its own zone (Lee et al. 2004), so a cluster's name is true of all its "
-    "pixels. A mechanism's clusters are numbered from dark to bright. A map's legend lists only those found.",
+    "This is the H/alpha-Wishart classifier (Lee et al. 1999). After a 5 x 5 boxcar filter, the zones of the "
+    f"entropy/alpha plane divide a sample of about {WISHART_PIXELS:,} pixels into clusters, which are then refined by "
+    f"Wishart distance. The largest are split by power until there are at most {mechanisms.MOST}.",
+    "A pixel joins only a cluster of its own zone's scattering mechanism (Lee et al. 2004), so a cluster's name is "
+    "true of all its pixels. The clusters of a mechanism are numbered from dark to bright. A map's legend lists only "
+    "those that were found.",
     LIMIT,
 ]
 SAMPLE_DIAGONALS = {1: (1, 0.03, 0.01), 2: (0.1, 2, 0.03), 3: (0.5, 0.25, 0.25), 4: (0.3, 0.08, 0.03)}
@@ -49,7 +51,7 @@ SAMPLE_DIAGONALS = {1: (1, 0.03, 0.01), 2: (0.1, 2, 0.03), 3: (0.5, 0.25, 0.25),
 def build_clusters(_: Path) -> None:
     _write(
         "clusters",
-        "Clusters of any SAR scene, which follow its fields; needs no labels",
+        "Unsupervised clusters of any SAR scene, which follow its field borders",
         "Any scene: a quad-pol or dual-pol matrix or intensities, of one date or several.",
         K_MEANS_NOTES,
         Preprocessing(name=K_MEANS, parameters={}),
@@ -66,8 +68,8 @@ def build_wishart(_: Path) -> None:
     ]
     _write(
         WishartClustering.name,
-        "Clusters of a quad-pol scene, named by scattering mechanism; needs no labels",
-        "Any quad-pol scene. The gain is free.",
+        "Unsupervised clusters of a quad-pol scene, named by scattering mechanism",
+        "Any quad-pol scene of one date. Its overall gain does not matter.",
         WISHART_NOTES,
         describe_features(WishartClustering(window=mechanisms.WINDOW)),
         classes,
@@ -84,7 +86,7 @@ def _write(
     classes: list[Class],
     plan: Callable[[Bundle, Scene, Workspace], Plan[LabelMap]],
 ) -> None:
-    source = "None: the clusters come from the scene that is sent."
+    source = "None. The clusters are found in the scene that you send."
     manifest = Provenance(description, source, "No outside data was used.", simulated=False).manifest(
         name,
         None,

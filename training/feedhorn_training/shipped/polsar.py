@@ -23,7 +23,7 @@ SCENES = {
         description="15 crop and cover classes of the AIRSAR scene of Flevoland (L-band, unfiltered)",
         source="NASA/JPL AIRSAR T3 of Flevoland, 750 x 1024, with labels credited to Yu, Qin and Clausi "
         "(2012), both from the GitHub repository mqalkhatib/CV-MsAtViT.",
-        terms="The repository states none.",
+        terms="The repository states no terms of use.",
         simulated=False,
     ),
     "san_francisco": Provenance(
@@ -61,9 +61,10 @@ COLORS = {
     "urban": "#d62020",
     "vegetation": "#3f9b3f",
 }
-FLATTERY = (
-    "Pixels drawn at random from a label map lie next to training pixels, so figures on them overstate the accuracy "
-    "on new ground."
+SPLITS = (
+    "This model learnt from a random 1% of the labelled pixels. Its test pixels lie next to those, so the first figure "
+    "below overstates the accuracy on new ground. The second is the better guide. It comes from the same recipe, "
+    "trained on the leftmost 30% of each class and tested on the pixels more than 8 pixels from those."
 )
 SPATIAL_STEPS = 1500  # of the MSR-Unet that is trained only for its figure
 
@@ -82,7 +83,7 @@ def build(name: str, data: Path) -> None:
             _measure(spatial, scene, "spatial_test.png", provenance, remark),
         ]
     )
-    shipped.manifest.notes.append(FLATTERY)
+    shipped.manifest.notes.append(SPLITS)
     classes = shipped.manifest.classes
     classes[:] = [entry.model_copy(update={"color": COLORS[entry.name]}) for entry in classes]
     write_bundle(shipped, shipped.weights())

@@ -18,8 +18,8 @@ from feedhorn.tasks.polsar.publishing import Trained
 
 TILES_AT_ONCE = 16  # whose samples are held before they are thinned out
 METHOD = (
-    "A perceptron classifies each pixel by its log powers and coherences, and by their means within its field. Its "
-    "probabilities are then averaged within fields, up to the edges that the scene shows."
+    "A perceptron classifies each pixel by its log powers and coherences, both raw and averaged over similar "
+    "neighbours. An edge-aware filter then smooths the class probabilities, and keeps field borders sharp."
 )
 
 

@@ -31,8 +31,8 @@ SAMPLE = Sample(input="sample.npy", output="sample-labels.npy")
 NAMED_SAMPLE = Sample(input="sample.npz", output="sample-labels.npy")
 SAMPLE_SIDE, STACK_SAMPLE_SIDE = 128, 48
 LIMIT = (
-    "The model gives every pixel one of its classes, even cover that it never saw. It does not carry over to "
-    "another sensor, band or season: for those, train on labels from such a scene."
+    "The model gives every pixel one of its classes, even on ground that it has never seen. Do not rely on it for "
+    "another sensor, frequency band or season. For such a scene, train a model on labels from it."
 )
 
 

@@ -32,13 +32,13 @@ SCHEDULE = Schedule(steps=3000, batch_size=12, learning_rate=0.01, seed=0)
 LABEL_SMOOTHING, REGION_MUON_FACTOR = 0.02, 3
 POINT_SHARE, REGION_SHARE = 0.75, 0.25  # of the network in a blend, by the kind of labels
 METHOD = (
-    "MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867): a U-Net of residual blocks whose depthwise-separable "
-    "convolutions have several kernel sizes and dense links. The sizes (3 and 5), the two strided dense layers before "
-    "the blocks, the scores at half resolution, the input features and the training are this project's choices."
+    "The network is MSR-Unet (Xie et al. 2023, doi 10.11999/JEIT220867), a U-Net of residual blocks with densely "
+    "linked depthwise-separable convolutions of several sizes. This project chose those sizes (3 and 5), the two "
+    "strided convolutions before the blocks, the scoring at half resolution, the input features and the training."
 )
 BLEND = (
-    "The network's scores are averaged with those of a perceptron that sees single pixels and their means within a "
-    "field, and weigh {:.0%}. The probabilities are then averaged within fields, up to the edges that the scene shows."
+    "The network's scores, with a weight of {:.0%}, are averaged with those of a perceptron that classifies single "
+    "pixels. An edge-aware filter then smooths the class probabilities, and keeps field borders sharp."
 )
 
 
@@ -91,7 +91,7 @@ def command(
         return total / max(len(targets), 1)
 
     fit_on_scene(run, data, network, features, tiling, batch_loss)
-    notes = [METHOD if design == "msr" else f"The design `{design}`, which MSR-Unet is compared with."]
+    notes = [METHOD if design == "msr" else f"The network is the design {design}, for comparison with MSR-Unet."]
     if is_smoothed := smoothing != "none":
         share = REGION_SHARE if sampler.has_regions else POINT_SHARE
         network = Blend(networks, _fit_perceptron(data), share).eval()

@@ -16,8 +16,8 @@ from feedhorn_training.common.run import Run
 from feedhorn_training.polsar.scene_recipe import require_quad_pol, scene_recipe
 
 METHOD = (
-    "The Wishart classifier (Lee et al. 1994): after a boxcar of {0} x {0}, a pixel T goes to the class whose mean "
-    "matrix C gives the least ln|C| + tr(C^-1 T)."
+    "This is the supervised Wishart classifier (Lee et al. 1994). After a {0} x {0} boxcar filter, a pixel's matrix T "
+    "goes to the class whose mean matrix C gives the least distance ln det C + tr(C^-1 T)."
 )
 
 
