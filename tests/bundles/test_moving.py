@@ -83,7 +83,7 @@ def test_the_route_refuses_a_bad_bundle_and_keeps_nothing(http, members, data_di
         (lambda members: members | {"b/manifest.json": b""}, "2 files"),
         (lambda members: {"manifest.json": members["manifest.json"]}, "no model.onnx"),
         (lambda members: with_manifest(members, sample={"input": "../a", "output": "b"}), "not valid"),
-        (lambda members: with_manifest(members, sample={"input": "CARD.md", "output": "b"}), "of their own"),
+        (lambda members: with_manifest(members, sample={"input": "CARD.md", "output": "b"}), "that no other file has"),
     ],
 )
 def test_a_zip_names_only_its_own_files(members, tmp_path, change, words):

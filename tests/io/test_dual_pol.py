@@ -87,7 +87,7 @@ REFUSED = {
     "names 1": (tiff(DB, None), {"channels": "VV"}),
     "needs the dual-pol intensities HH, HV": (tiff(DB), {"channels": "HH,HV"}),
     "one to four of": (tiff(DB), {"channels": "VV,VV"}),
-    "twice.*variable=": (tiff([*DB, *DB], ["Sigma0_VV", "Sigma0_VH", "Gamma0_VV", "Gamma0_VH"]), {}),
+    "same channel.*variable=": (tiff([*DB, *DB], ["Sigma0_VV", "Sigma0_VH", "Gamma0_VV", "Gamma0_VH"]), {}),
     "Zeros fill VH": (tiff([POWER[0], 0 * POWER[1]]), {}),
     "band order is wrong": (tiff(C2[[0, 3, 1, 2]], None), {"matrix": "c2"}),
     "neither calibrated.*OPERA RTC": (zipped({"S1A.SAFE/manifest.safe": b"<a/>", "S1A.SAFE/x.tiff": tiff(DB)}), {}),
@@ -172,7 +172,7 @@ def test_refusals(opened, cause):
 
 def test_an_unnamed_c3_is_not_taken_for_a_t3(opened):
     for body in (npy(covariance(T3)), zipped(under("a/", {"b.tif": geotiff(covariance(T3))}))):
-        with pytest.raises(BadInput, match=r"those of a C3.*matrix=c3"):
+        with pytest.raises(BadInput, match=r"look like a C3.*matrix=c3"):
             opened(body)
         np.testing.assert_allclose(planes_of(opened(body, matrix="c3")), T3, atol=1e-5)
         np.testing.assert_array_equal(planes_of(opened(body, matrix="t3")), covariance(T3))

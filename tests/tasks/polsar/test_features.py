@@ -100,6 +100,13 @@ def test_clusters_have_no_confidence(send):
     assert first["confidence"] is None
 
 
+@pytest.mark.parametrize("model", ["clusters", "h-alpha-wishart"])
+def test_zones_on_a_scene_without_data_have_no_class(http, model):
+    files = {"file": geotiff(0 * PLANES, crs=UTM, transform=GRID), "zones": ZONES}
+    reply = http.post(ROUTE, params={"model": model}, files=files).raise_for_status().json()
+    assert [feature["properties"]["predicted_class"] for feature in reply["features"]] == [None] * len(SHAPES)
+
+
 def test_tables_keep_properties_as_they_are(send):
     crs, geometries, columns = read(send(ZONES, format="gpkg").content)
     assert (crs, len(geometries)) == (UTM.to_string(), len(SHAPES))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from feedhorn.core.arrays import Array
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.containers.vectors.helper import run_apart
 from feedhorn.io.containers.vectors.layer import VectorLayer
@@ -48,14 +49,15 @@ class Zones:
         ids = np.array([entry.id for entry in legend], np.uint8)
         counts, sums = tally(self.outlines, label_map.labels, ids, confidence)
 
-        def prediction(best: int, most: int, pixels: int, total: float) -> dict[str, Any]:
+        def prediction(by_class: Array, pixels: int, total: float) -> dict[str, Any]:
             if not pixels:
                 return dict.fromkeys(ADDED)
+            best = int(by_class.argmax())
+            share = round(int(by_class[best]) / pixels, DECIMALS)
             mean = None if confidence is None else round(total / pixels, DECIMALS)
-            return dict(zip(ADDED, (legend[best].name, round(most / pixels, DECIMALS), mean), strict=True))
+            return dict(zip(ADDED, (legend[best].name, share, mean), strict=True))
 
-        columns = counts.argmax(axis=1), counts.max(axis=1), counts.sum(axis=1), sums
-        predictions = map(prediction, *(column.tolist() for column in columns))
+        predictions = map(prediction, counts, counts.sum(axis=1).tolist(), sums.tolist())
         renamed = self._renamed()
         properties = [
             {renamed.get(key, key): value for key, value in own.items()} | added
