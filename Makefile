@@ -19,8 +19,9 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/.developing .venv/.peers  ## About 30 minutes. The peers are other people's programs, so they get loopback alone.
+bench: .venv/.developing .venv/.peers  ## About 45 minutes. The peers are other people's programs, so they get loopback alone.
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
+	$(BIN)/python -m benchmarks.project $(DATA)
 	$(BIN)/python -m benchmarks.formats $(DATA)
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
 	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
@@ -51,10 +52,12 @@ $(BIN)/pip:
 
 .venv/.serving: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q app
 	touch $@
 
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[train,dev]'
+	$(BIN)/python -m compileall -q app training
 	touch $@ .venv/.serving
 
 .venv/.peers: pyproject.toml | $(BIN)/pip  # apart, since the peers need older versions than ours of some libraries

@@ -28,6 +28,7 @@ from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
 from feedhorn.tasks.base import Operation, Options, Reply, SmallInput
+from feedhorn.tasks.trial import try_out
 
 SMALL_BYTES = 2**20  # a longer body is never held in memory
 SMALL_FILES = 4  # more in one request would hold up the event loop
@@ -36,6 +37,7 @@ SMALL_PER_ITERATION = 16  # so many start in one iteration of the event loop
 LARGE_AT_ONCE = 8  # they share the engine's threads, and further ones wait
 MEMORY_SECONDS = 30  # how long a request waits for memory
 PIECE_BYTES = 2**20  # of a response
+OVERLOADED = "The service is overloaded. Try again shortly."
 
 Result = TypeVar("Result")
 
@@ -62,13 +64,18 @@ class Slot:
 
 
 class Lanes:
-    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503."""
+    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503.
+
+    They share the cores, so they share an overload too: while the event loop's lane is full, the lane of threads admits
+    a request only if it is idle. Otherwise it would take all its arrivals, and leave the loop time only to refuse.
+    """
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
         self._small_bytes = min(SMALL_BYTES, settings.max_upload_bytes)
         self._small_limit = _Limit(SMALL_QUEUE_FACTOR * settings.max_queue)
         self._small_pace = asyncio.Semaphore(SMALL_PER_ITERATION)
+        self._warming = asyncio.Lock()
         self._large_limit = _Limit(settings.max_queue)
         self._executor = ThreadPoolExecutor(LARGE_AT_ONCE, "feedhorn-scene")
         self._budget, self._memory_queue = process_budget(), asyncio.Lock()
@@ -95,6 +102,8 @@ class Lanes:
                 async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
                     await asyncio.sleep(0)
                 body = unpack(await request.body())
+                if body and (model := getattr(body.options, "model", None)):
+                    await self._warm_up(model)
                 if body and all(operation.small.fits(file, body.options, self._engine) for file in body.files):
                     request.scope["in_memory"] = True  # for the log
                     return await self._on_event_loop(operation.small, body)
@@ -106,6 +115,14 @@ class Lanes:
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
         self._resources.close()
+
+    async def _warm_up(self, model: str) -> None:
+        """Run a model on its sample in a thread before its first use, since loading it would hold up the event loop."""
+        bundle = self._engine.catalog.get(model)
+        if not bundle.is_warm.is_set():
+            async with self._warming:
+                if not bundle.is_warm.is_set():
+                    await asyncio.to_thread(try_out, self._engine, bundle)
 
     async def _on_event_loop(self, small: SmallInput[Any], body: UnpackedBody) -> Response:
         calls = [small.run(file, body.options, self._engine) for file in body.files]
@@ -134,6 +151,8 @@ class Lanes:
 
     @contextmanager
     def _admitted_to_threads(self, request: Request) -> Iterator["_ThreadRunner"]:
+        if self._small_limit.is_full and self._large_limit.count:
+            raise Unavailable(OVERLOADED)
         with self._large_limit, metrics.QUEUE.track_inprogress():
             claim = Claim(self._budget)
             try:
@@ -206,15 +225,19 @@ class _Limit:
     """Counts the requests inside a `with` block, and refuses those past the limit."""
 
     def __init__(self, size: int) -> None:
-        self._free = size
+        self._size, self.count = size, 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.count == self._size
 
     def __enter__(self) -> None:
-        if not self._free:
-            raise Unavailable("The service is overloaded. Try again shortly.")
-        self._free -= 1
+        if self.is_full:
+            raise Unavailable(OVERLOADED)
+        self.count += 1
 
     def __exit__(self, *_: object) -> None:
-        self._free += 1
+        self.count -= 1
 
 
 class _ClosingResponse(Response):
