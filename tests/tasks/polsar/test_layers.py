@@ -60,7 +60,7 @@ def test_familiarity_shows_ground_that_no_label_is_like(model, classify):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"model": "h-alpha-wishart", "layer": "confidence"}, "not trained"),
+        ({"model": "h-alpha-wishart", "layer": "confidence"}, "is unsupervised"),
         ({"layer": "confidence", "format": "json"}, "is a raster"),
         ({"layer": "probabilities", "format": "png"}, "a band for each class"),
     ],

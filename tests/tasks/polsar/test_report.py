@@ -100,7 +100,7 @@ def test_a_job_gives_the_same_bytes(http, evaluate, named_model, format_):
     ("labels", "options", "cause"),
     [
         (POINTS, {"classes": "classes.csv"}, "no option 'classes'"),
-        (POINTS, {"model": "h-alpha-wishart"}, "no labels"),
+        (POINTS, {"model": "h-alpha-wishart"}, "is unsupervised"),
         (points([(0, 0)]), {}, "No labelled pixel lies on data"),
     ],
     ids=["path", "untrained", "nodata"],

@@ -38,7 +38,7 @@ K_MEANS_NOTES = [
 WISHART_NOTES = [
     f"H/alpha-Wishart clustering (Lee et al. 1999). After a 5 x 5 boxcar, about {WISHART_PIXELS:,} pixels from all "
     "over the scene start in the zones of the entropy/alpha plane, and move to their nearest Wishart centre. The "
-    f"largest clusters are split by power until there are at most {mechanisms.MOST}.",
+    f"largest clusters are split by power until there are at most {mechanisms.MAX_CLUSTERS}.",
     "Each pixel stays within the mechanism of its own zone (Lee et al. 2004), so a cluster's name is true of all its "
     "pixels. A mechanism's clusters are numbered from dark to bright. A map's legend lists only those found.",
     LIMIT,
