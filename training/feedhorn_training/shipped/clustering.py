@@ -39,7 +39,7 @@ K_MEANS_NOTES = [
 WISHART_NOTES = [
     "This is the H/alpha-Wishart classifier (Lee et al. 1999). After a 5 x 5 boxcar filter, the zones of the "
     f"entropy/alpha plane divide a sample of about {WISHART_PIXELS:,} pixels into clusters, which are then refined by "
-    f"Wishart distance. The largest are split by power until there are at most {mechanisms.MOST}.",
+    f"Wishart distance. The largest are split by power until there are at most {mechanisms.MAX_CLUSTERS}.",
     "A pixel joins only a cluster of its own zone's scattering mechanism (Lee et al. 2004), so a cluster's name is "
     "true of all its pixels. The clusters of a mechanism are numbered from dark to bright. A map's legend lists only "
     "those that were found.",
