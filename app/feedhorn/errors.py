@@ -57,6 +57,14 @@ class Conflict(FeedhornError):
     """The request would replace or remove something that it may not."""
 
 
+class Outdated(Conflict):
+    """The request names a version of a model, or a revision of regions, that has been replaced."""
+
+
+class Unconditional(BadRequest):
+    """The request would replace something without saying which revision of it."""
+
+
 class BadBundle(FeedhornError):
     pass
 
@@ -102,10 +110,12 @@ STATUSES: dict[type[FeedhornError], int] = {
     Stalled: 408,
     Conflict: 409,
     Gone: 410,
+    Outdated: 412,
     TooLarge: 413,
     UnsupportedFormat: 415,
     BadInput: 422,
     SourceFailed: 424,
+    Unconditional: 428,
     Stopped: 499,  # only the log and the metrics see it
     ServerError: 500,
     Unavailable: 503,

@@ -92,6 +92,9 @@ class Settings(BaseSettings):
     job_ttl_seconds: int = Field(24 * 3600, ge=1, le=10**10)
     block_pixels: PositiveInt = 8_000_000
 
+    scene_ttl_seconds: int = Field(30 * 24 * 3600, ge=1, le=10**10)
+    scene_quota_bytes: ByteSize = ByteSize(64 * 2**30)
+
     max_upload_bytes: ByteSize = ByteSize(16 * 2**30)
     max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
     max_memory_bytes: ByteSize | None = None

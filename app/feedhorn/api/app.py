@@ -21,7 +21,7 @@ from feedhorn.api.middleware.pacing import Pacing
 from feedhorn.api.middleware.root_path import RootPath
 from feedhorn.api.middleware.shortcut import Shortcut
 from feedhorn.api.protocol import routes as protocol_routes
-from feedhorn.api.routes import bundles, health, jobs, models
+from feedhorn.api.routes import bundles, health, jobs, models, regions, scenes
 from feedhorn.api.routes.page import add_page
 from feedhorn.api.routes.tasks import task_router
 from feedhorn.api.worker import Worker
@@ -55,7 +55,7 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
     # `AccessControl` checks keys. This only lets the /docs page ask for one.
     key = Depends(HTTPBearer(auto_error=False, description="Needed where the operator has set keys."))
     operations = task_router()
-    for router in (operations, models.router, bundles.router, jobs.router):
+    for router in (operations, scenes.router, regions.router, models.router, bundles.router, jobs.router):
         app.include_router(router, responses=problems.RESPONSES, dependencies=[key])
     app.include_router(health.router, responses=problems.RESPONSES)
     for router in (protocol_routes.router, protocol_routes.inference_router):

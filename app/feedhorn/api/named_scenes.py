@@ -1,25 +1,78 @@
-"""Scenes that a request names by their path on the server, or by their URLs."""
+"""Scenes that a request names by their path on the server, by their URLs, or by their id in the store."""
 
+import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from fastapi import Request
+
+from feedhorn.api.lanes import Slot
+from feedhorn.api.queries import REPEATABLE
+from feedhorn.api.uploads import receive_files
+from feedhorn.api.worker import worker_of
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import Forbidden, NotFound, TooLarge
+from feedhorn.errors import BadInput, Forbidden, NotFound, TooLarge
 from feedhorn.io.products.scenes.paths import scene_files
-from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.files import MAIN_PART, LocalFile
 from feedhorn.io.sources.remote import RemoteFile, remote_files
 from feedhorn.settings import Settings
 from feedhorn.urls import Url
 
 MAX_ENTRIES = 10_000
+SOURCES = {
+    "path": "In place of an upload, the scene's file or folder on the server, if its operator allows that.",
+    "url": "In place of an upload, a GeoTIFF's https:// or s3:// address, if the operator allows it. "
+    "Repeat it for each channel or date.",
+    "scene": "In place of an upload, the id of a stored scene.",
+}
+REGIONS = {"regions": "In place of `labels`, the stored scene's regions, by their present revision."}
+
+
+def source_parameters(parts: Collection[str]) -> list[dict[str, Any]]:
+    """Describe for OpenAPI how a request with these further parts may name its input."""
+    text = {"type": "string"}
+    return [
+        {
+            "name": name,
+            "in": "query",
+            "description": description,
+            "schema": {"type": "array", "items": text} if name in REPEATABLE else text,
+        }
+        for name, description in (SOURCES | REGIONS if "labels" in parts else SOURCES).items()
+    ]
+
+
+async def receive_scene(request: Request, slot: Slot, parts: Collection[str]) -> list[LocalFile | RemoteFile]:
+    """Return the uploaded files, after those of a scene that the request names."""
+    worker, query = worker_of(request), request.query_params
+    given = [name for name in SOURCES if name in query]
+    if len(given) > 1:
+        raise BadInput(f"The request has both {given[0]}= and {given[1]}=. Send one of them.")
+    if "regions" in query and given != ["scene"]:
+        raise BadInput("regions= names those of a stored scene. Give scene= too, or send labels.")
+    named: Sequence[LocalFile | RemoteFile] = []
+    if "path" in query:
+        named = await asyncio.to_thread(files_at, query["path"], worker.settings)
+    if "scene" in query:
+        named = await asyncio.to_thread(worker.scenes.files, query["scene"], query.get("regions"), slot.workspace)
+    uploaded = await receive_files(request, slot.workspace, worker.settings.max_upload_bytes, parts)
+    if not given:
+        return [*uploaded]
+    if any(file.part == MAIN_PART and file.size for file in uploaded):
+        raise BadInput("The request both names a scene and uploads one. Send one of them.")
+    if "url" in query:
+        named = await slot.run(partial(files_at_urls, query.getlist("url"), worker.settings, slot.workspace))
+    return [*named, *(file for file in uploaded if file.part != MAIN_PART)]
 
 
 def files_at(given: str, settings: Settings) -> list[LocalFile]:
     """`given` is absolute, or relative to one of the folders. Links are followed only as far as those reach."""
     roots = [root.resolve() for root in settings.input_dirs]
-    private = [settings.data_dir / name for name in ("jobs", "scratch", "jobs.sqlite")]  # other users' data
+    private = [settings.data_dir / name for name in ("jobs", "scenes", "scratch", "jobs.sqlite")]  # other users' data
 
     def checked(path: Path) -> Path:
         real = Path(os.path.realpath(path))

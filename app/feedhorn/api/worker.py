@@ -13,12 +13,14 @@ from fastapi import Request
 from feedhorn.api.lanes import Lanes
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings
+from feedhorn.store.scenes import SceneStore
 from feedhorn.tasks.trial import try_out
 
 if TYPE_CHECKING:
     from feedhorn.jobs.store import Jobs
 
 REFRESH_SECONDS = 1
+SWEEP_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ class Worker:
         self.settings, self.jobs_ready = settings, jobs_ready
         self.engine = Engine(settings, device)
         self.lanes = Lanes(self.engine, settings)
+        self.scenes = SceneStore(settings)
         self._closed = threading.Event()
 
     @cached_property
@@ -44,6 +47,7 @@ class Worker:
         engine = self.engine
         engine.catalog.vet(partial(try_out, engine))
         threading.Thread(target=self._watch_models, daemon=True).start()
+        threading.Thread(target=self._sweep_scenes, daemon=True).start()
         logger.info(
             "Worker %d serves %d models on %s with %d threads.",
             os.getpid(),
@@ -64,6 +68,13 @@ class Worker:
                     gc.collect()  # the network that was replaced
             except Exception:
                 logger.exception("The models' folder could not be read.")
+
+    def _sweep_scenes(self) -> None:
+        while not self._closed.wait(min(SWEEP_SECONDS, self.settings.scene_ttl_seconds)):
+            try:
+                self.scenes.remove_expired()
+            except OSError:
+                logger.exception("Expired scenes could not be removed.")
 
 
 def worker_of(request: Request) -> Worker:

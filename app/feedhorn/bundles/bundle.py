@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
@@ -34,6 +35,11 @@ class Bundle:
     @property
     def name(self) -> str:
         return self.directory.name
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the manifest, which holds one of the weights."""
+        return hashlib.sha256(self.manifest.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
     @property
     def sample(self) -> Path:

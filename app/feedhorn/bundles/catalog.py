@@ -70,6 +70,10 @@ class Catalog:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted
 
+    def may_change(self, name: str) -> bool:
+        """Whether the caller may replace or delete the model."""
+        return bool(self._fitted and name not in self.installed and self._fitted.may_change(name))
+
     def delete(self, name: str) -> None:
         if not self.store_for(name).remove(name):
             raise UnknownModel(f"There is no fitted model {name!r}.")

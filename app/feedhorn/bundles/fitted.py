@@ -84,10 +84,15 @@ class FittedModels:
             (self._directory / name).rename(Path(trash, name))
             return True
 
-    def _check_maker(self, name: str) -> None:
+    def may_change(self, name: str) -> bool:
+        """Whether the caller may replace or delete the model."""
         with suppress(FileNotFoundError):
-            if caller.get() not in (None, (self._directory / name / MAKER).read_text("ascii")):
-                raise Forbidden(f"The model {name} was made with another key, and only that key may change it.")
+            return caller.get() in (None, (self._directory / name / MAKER).read_text("ascii"))
+        return True
+
+    def _check_maker(self, name: str) -> None:
+        if not self.may_change(name):
+            raise Forbidden(f"The model {name} was made with another key, and only that key may change it.")
 
     def _stamp(self, name: str) -> tuple[int, int] | None:
         """The inode and modification time of the model's manifest, or None if there is no such model."""

@@ -28,11 +28,12 @@ class Local:
         self._finalizer = weakref.finalize(self, self._engine.close)  # a notebook seldom closes its client
 
     def models(self) -> list[ModelDescription]:
-        return [task_of(bundle).describe(bundle) for bundle in self._engine.catalog.bundles.values()]
+        catalog = self._engine.catalog
+        return [task_of(bundle).describe(bundle, catalog) for bundle in catalog.bundles.values()]
 
     def model(self, name: str) -> ModelDescription:
         bundle = self._engine.catalog.get(name)
-        return task_of(bundle).describe(bundle)
+        return task_of(bundle).describe(bundle, self._engine.catalog)
 
     def sample(self, name: str) -> bytes:
         return self._engine.catalog.get(name).sample.read_bytes()

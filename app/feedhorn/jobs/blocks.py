@@ -10,9 +10,10 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from feedhorn.core.durable import publish
 from feedhorn.core.tiles import Tile, extent
 from feedhorn.core.workspace import Workspace
-from feedhorn.jobs.folder import JobFolder, publish
+from feedhorn.jobs.folder import JobFolder
 from feedhorn.pipeline.plan import Outputs, Stage, TileOutputs
 
 

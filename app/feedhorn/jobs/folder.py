@@ -1,6 +1,5 @@
 """A job on disk. Stored jobs must open in every later release: add, never rename."""
 
-import os
 import shutil
 import uuid
 from contextlib import suppress
@@ -11,7 +10,9 @@ from typing import Literal, Self
 from pydantic import BaseModel, JsonValue
 
 from feedhorn import errors
+from feedhorn.core.durable import publish
 from feedhorn.core.tiles import Tiler
+from feedhorn.io.sources.files import STORED_SCENE
 from feedhorn.settings import Settings
 
 
@@ -41,7 +42,8 @@ class JobSpec(BaseModel):
 
     @property
     def uploaded_bytes(self) -> int:
-        return sum(entry.size for entry in self.inputs if entry.modified is None and not entry.url)
+        uploads = (entry for entry in self.inputs if entry.modified is None and not entry.url)
+        return sum(entry.size for entry in uploads if entry.part != STORED_SCENE)
 
     def repeats(self, other: Self) -> bool:
         """Whether both are of the same request. The files' names count, since they say which band or date each is."""
@@ -128,24 +130,3 @@ class JobFolder:
             self.work.rename(self.directory / f"{uuid.uuid4().hex}.spent")
         for spent in self.directory.glob("*.spent"):
             shutil.rmtree(spent, ignore_errors=True)
-
-
-def flush(path: Path) -> None:
-    """A file, or a folder with all in it, to the disk."""
-    for item in (*path.rglob("*"), path):
-        _sync(item)
-
-
-def publish(staged: Path, final: Path) -> None:
-    """Moves a file or a folder to its place, where even a power cut leaves it whole or absent."""
-    flush(staged)
-    staged.replace(final)
-    _sync(final.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

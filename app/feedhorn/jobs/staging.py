@@ -11,10 +11,11 @@ from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.writing import write_bundle
 from feedhorn.core import logs
 from feedhorn.core.caller import caller
+from feedhorn.core.durable import flush
 from feedhorn.core.workspace import Workspace
-from feedhorn.io.sources.files import LocalFile
+from feedhorn.io.sources.files import STORED_SCENE, LocalFile
 from feedhorn.io.sources.remote import RemoteFile
-from feedhorn.jobs.folder import Input, JobFolder, JobSpec, flush
+from feedhorn.jobs.folder import Input, JobFolder, JobSpec
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import Options, Task
 
@@ -84,6 +85,8 @@ def _fingerprint(request: object, inputs: Sequence[Input], staged: JobFolder) ->
 def _identity(entry: Input, staged: JobFolder) -> object:
     if entry.url:
         return entry.url, entry.tag
+    if entry.part == STORED_SCENE:
+        return entry.name  # it has the scene's id, and a scene never changes
     return entry.path if entry.modified else _checksum(staged.directory / entry.path)
 
 

@@ -11,13 +11,14 @@ from feedhorn.bundles.bundle import MANIFEST, Snapshot
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core import logs
 from feedhorn.core.caller import caller
+from feedhorn.core.durable import publish
 from feedhorn.core.stopping import stopping_when
 from feedhorn.core.workspace import DECODED, Workspace
 from feedhorn.errors import DISK_FULL, Conflict, DiskFull, FeedhornError, JobFailed, Stopped, Unavailable
 from feedhorn.io.sources.files import File, LocalFile
 from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.jobs.blocks import Blocks
-from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, Sweep, publish
+from feedhorn.jobs.folder import Input, JobFolder, JobSpec, Outcome, Sweep
 from feedhorn.pipeline.plan import Outputs, Plan, Staged
 from feedhorn.runtime.engine import Engine
 from feedhorn.settings import Settings

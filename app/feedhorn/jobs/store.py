@@ -15,10 +15,11 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 from filelock import FileLock
 from sqlalchemy.exc import SQLAlchemyError
 
+from feedhorn.core.durable import publish
 from feedhorn.errors import BadInput, Conflict, Gone, JobFailed, NotFound, Unavailable
 from feedhorn.jobs import database, room
 from feedhorn.jobs.database import FINISHED, JOB, SMALL_JOB, UNFINISHED
-from feedhorn.jobs.folder import JobFolder, Outcome, publish
+from feedhorn.jobs.folder import JobFolder, Outcome
 from feedhorn.jobs.status import Job, Status
 from feedhorn.settings import Settings
 

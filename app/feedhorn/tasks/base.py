@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler
 from pydantic.json_schema import SkipJsonSchema
 
 from feedhorn.bundles.bundle import Bundle
+from feedhorn.bundles.catalog import Catalog
 from feedhorn.bundles.manifest import Manifest
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
@@ -86,6 +87,8 @@ class MemoryReply:
 class ModelDescription(Manifest):
     name: str
     route: str = Field(description="Where to post input for this model.")
+    version: str = Field("", description="It changes whenever the model does. A scene's request can insist on it.")
+    deletable: bool = Field(False, description="Whether the request's key may replace or delete the model.")
     familiar: SkipJsonSchema[list[list[float]] | None] = Field(None, exclude=True)
 
     @model_serializer(mode="wrap")
@@ -172,7 +175,8 @@ class Task:
     def route(self, operation: Operation[Any]) -> str:
         return f"/v1/{self.name}/{operation.verb}"
 
-    def describe(self, bundle: Bundle) -> ModelDescription:
+    def describe(self, bundle: Bundle, catalog: Catalog) -> ModelDescription:
         fields = dict(bundle.manifest)
         fields["familiar"] = None  # as in JSON, so that a description is the same here and from a server
+        fields |= {"version": bundle.version, "deletable": catalog.may_change(bundle.name)}
         return ModelDescription(name=bundle.name, route=self.route(self.predict), **fields)

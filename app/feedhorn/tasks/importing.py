@@ -62,7 +62,7 @@ def import_bundle(file: File, name: str, overwrite: bool, engine: Engine, worksp
         helper.end()
     workspace.threads.check()
     engine.catalog.store_for(name).add(bundle := Bundle.open(directory), overwrite)
-    return task_of(bundle).describe(bundle)
+    return task_of(bundle).describe(bundle, engine.catalog)
 
 
 def _unpack_and_try(path: Path, directory: Path, settings: Settings) -> None:

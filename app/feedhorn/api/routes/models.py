@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from feedhorn.api.queries import no_options
 from feedhorn.api.uploads import BINARY
 from feedhorn.api.worker import worker_of
-from feedhorn.bundles.bundle import Bundle
 from feedhorn.errors import Unavailable
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import ModelDescription
@@ -22,12 +21,15 @@ router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=[Depends(n
 
 @router.get("")
 async def list_models(request: Request) -> ModelList:
-    return ModelList(models=[_describe(bundle) for bundle in worker_of(request).engine.catalog.bundles.values()])
+    catalog = worker_of(request).engine.catalog
+    return ModelList(models=[task_of(bundle).describe(bundle, catalog) for bundle in catalog.bundles.values()])
 
 
 @router.get("/{name}")
 async def describe_model(request: Request, name: str) -> ModelDescription:
-    return _describe(worker_of(request).engine.catalog.get(name))
+    catalog = worker_of(request).engine.catalog
+    bundle = catalog.get(name)
+    return task_of(bundle).describe(bundle, catalog)
 
 
 @router.get(
@@ -47,7 +49,3 @@ async def get_sample(request: Request, name: str) -> FileResponse:
 def delete_model(request: Request, name: str) -> None:
     """Only a fitted or imported model can be deleted, and only with the key that made it."""
     worker_of(request).engine.catalog.delete(name)
-
-
-def _describe(bundle: Bundle) -> ModelDescription:
-    return task_of(bundle).describe(bundle)

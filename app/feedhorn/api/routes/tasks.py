@@ -9,33 +9,16 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from feedhorn.api.lanes import Slot, UnpackedBody
-from feedhorn.api.named_scenes import files_at, files_at_urls
+from feedhorn.api.named_scenes import receive_scene, source_parameters
 from feedhorn.api.queries import openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.routes.jobs import ASYNC_PARAMETERS, Reservation, wants_job
-from feedhorn.api.uploads import BINARY, only_file, openapi_body, receive_files
+from feedhorn.api.uploads import BINARY, only_file, openapi_body
 from feedhorn.api.worker import worker_of
-from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import MAIN_PART, LocalFile
-from feedhorn.io.sources.remote import RemoteFile
 from feedhorn.jobs.staging import stage
 from feedhorn.jobs.status import Job
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Operation, Options, Task
-
-PATH_PARAMETER = {
-    "name": "path",
-    "in": "query",
-    "description": "In place of an upload, the scene's file or folder on the server, if its operator allows that.",
-    "schema": {"type": "string"},
-}
-URL_PARAMETER = {
-    "name": "url",
-    "in": "query",
-    "description": "In place of an upload, a GeoTIFF's https:// or s3:// address, if the operator allows it. "
-    "Repeat it for each channel or date.",
-    "schema": {"type": "array", "items": {"type": "string"}},
-}
 
 
 def task_router() -> APIRouter:
@@ -47,9 +30,12 @@ def task_router() -> APIRouter:
 
 
 def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None:
+    named = source_parameters(operation.parts) if task.takes_scenes else []
+    sources = tuple(parameter["name"] for parameter in named)
+
     async def endpoint(request: Request) -> Response:
         worker = worker_of(request)
-        options = parse_query(request, operation.options, besides=("path", "url") if task.takes_scenes else ())
+        options = parse_query(request, operation.options, besides=sources)
         model = getattr(options, "model", None)
         if model:
             worker.engine.catalog.get(model, task.name)  # an unknown one is refused before the upload
@@ -62,7 +48,7 @@ def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None
     parameters = openapi_parameters(operation.options)
     if task.takes_scenes:
         responses[202] = {"model": Job, "description": "The job"}
-        parameters += [PATH_PARAMETER, URL_PARAMETER, *ASYNC_PARAMETERS]
+        parameters += [*named, *ASYNC_PARAMETERS]
     body = openapi_body(operation.parts, operation.required_parts, task.takes_scenes)
     router.add_api_route(
         task.route(operation),
@@ -104,25 +90,10 @@ class _OperationCall:
             job = await asyncio.to_thread(Reservation, request)
         if operation.check and not (job and job.is_repeat):  # a repeated fit would find the model that it made
             operation.check(options, worker.engine)
-        files = await self._receive_files(slot)
+        files = await receive_scene(request, slot, operation.parts)
         if job:
             block_pixels = worker.settings.block_pixels
             staging = partial(stage, task, operation.verb, options, files, worker.engine, slot.workspace, block_pixels)
             return await asyncio.to_thread(job.accept, staging)
         reply = await slot.run(partial(operation.run, files, options, worker.engine, slot.workspace))
         return response_of(reply, self.stem)
-
-    async def _receive_files(self, slot: Slot) -> list[LocalFile | RemoteFile]:
-        """Return the uploaded files, after those of a scene that the request names by its path or its URLs."""
-        request, settings = self.request, worker_of(self.request).settings
-        path, urls = request.query_params.get("path"), request.query_params.getlist("url")
-        if path is not None and urls:
-            raise BadInput("The request has both a path and a URL. Send one of them.")
-        named = [] if path is None else await asyncio.to_thread(files_at, path, settings)
-        uploaded = await receive_files(request, slot.workspace, settings.max_upload_bytes, self.operation.parts)
-        if path is None and not urls:
-            return [*uploaded]
-        if any(file.part == MAIN_PART and file.size for file in uploaded):
-            raise BadInput("The request both names a scene and uploads one. Send one of them.")
-        remote = await slot.run(partial(files_at_urls, urls, settings, slot.workspace)) if urls else []
-        return [*named, *remote, *(file for file in uploaded if file.part != MAIN_PART)]

@@ -56,15 +56,15 @@ def _burn(
 ) -> Coverage:
     import shapely
 
-    parts, owners = _simple_parts(in_pixels(layer, shape, place, coordinates))
+    parts, owners = simple_parts(in_pixels(layer, shape, place, coordinates))
     classes = np.array([ids[owner] for owner in owners.tolist()], int)
-    is_seen = _draw(parts, classes, np.memmap(path, np.uint8, "r+", shape=shape))
+    is_seen = draw(parts, classes, depths_of(parts), np.memmap(path, np.uint8, "r+", shape=shape))
     on_scene, seen = set(owners.tolist()), set(owners[is_seen].tolist())
     is_points = bool((shapely.get_dimensions(layer.geometries()) <= 0).all())
     return Coverage(sorted(ids.keys() - on_scene), sorted(on_scene - seen), is_points)
 
 
-def _simple_parts(geometries: Array) -> tuple[Array, Array]:
+def simple_parts(geometries: Array) -> tuple[Array, Array]:
     """Single points, lines and polygons, and the index of the geometry that each comes from."""
     import shapely
 
@@ -76,7 +76,7 @@ def _simple_parts(geometries: Array) -> tuple[Array, Array]:
     return parts[is_kept], owners[is_kept]
 
 
-def _depths(parts: Array) -> Array:
+def depths_of(parts: Array) -> Array:
     """The number of larger polygons that each part lies inside."""
     import shapely
 
@@ -94,12 +94,12 @@ def _depths(parts: Array) -> Array:
     return np.bincount(inner[is_inside], minlength=len(parts))
 
 
-def _draw(parts: Array, classes: Array, labels: Labels) -> Array:
+def draw(parts: Array, classes: Array, depths: Array, labels: Labels) -> Array:
     """Fill `labels`, and return whether each part shows in them."""
     import shapely
 
     # The last shape drawn wins. Both orders end with the innermost parts, and they differ where those disagree.
-    depths, indexes = _depths(parts), np.arange(len(parts))
+    indexes = np.arange(len(parts))
     orders = [np.lexsort((sign * indexes, sign * classes, depths)) for sign in (1, -1)]
     shapes = [json.loads(text) for text in shapely.to_geojson(parts)]
     _, tops, _, bottoms = shapely.bounds(parts).T

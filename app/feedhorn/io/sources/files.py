@@ -12,6 +12,8 @@ from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 HEAD_BYTES = 512
 MAX_TEXT_BYTES = 2**20
 MAIN_PART = "file"
+# The parts of a stored scene and of its regions, which stand in for `file` and `labels`. No upload has such a part.
+STORED_SCENE, STORED_REGIONS = "stored file", "stored labels"
 
 Reader = TypeVar("Reader")
 
@@ -129,6 +131,11 @@ def reader_of(file: MemoryFile, readers: Mapping[str | None, Reader], accepted: 
     if kind not in readers:
         raise UnsupportedFormat(f"{file.name} is {f'a {kind} file' if kind else 'of an unknown format'}. {accepted}")
     return readers[kind]
+
+
+def in_part(files: Sequence[File], part: str) -> list[File]:
+    """The files of that part, or those from the store that stand in for them."""
+    return [file for file in files if file.part.removeprefix("stored ") == part]
 
 
 def only_one(files: Sequence[File], noun: str) -> File:

@@ -12,6 +12,8 @@ from feedhorn.radar.scenes.decompositions import Stretch
 STRETCH = (0.02, 0.99)  # quantiles
 MOST_DB, LEAST_DB = 35, 10  # between black and white
 
+Range = tuple[float, float]
+
 
 def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspace) -> Labels:
     shape = bands.shape[1], bands.shape[2]
@@ -24,13 +26,20 @@ def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspa
     return rgba
 
 
-def band_colours(bands: Floats, stretches: Sequence[Stretch]) -> Callable[[Window], Labels]:
-    """A function that gives a window in RGBA, transparent at NaN."""
+def band_ranges(bands: Floats, stretches: Sequence[Stretch]) -> list[Range]:
+    """The values that are to be black and white in each band."""
     shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
-    ranges = [
+    return [
         shared if stretch == "shared" else _decibel_range([band]) if stretch == "own" else stretch
         for band, stretch in zip(bands, stretches, strict=True)
     ]
+
+
+def band_colours(
+    bands: Floats, stretches: Sequence[Stretch], ranges: Sequence[Range] = ()
+) -> Callable[[Window], Labels]:
+    """A function that gives a window in RGBA, transparent at NaN. Unless given, the ranges are those of the bands."""
+    ranges = ranges or band_ranges(bands, stretches)
 
     def colours_of(window: Window) -> Labels:
         rgba = np.empty((*bands[0][window].shape, 4), np.uint8)

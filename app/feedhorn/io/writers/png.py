@@ -1,5 +1,6 @@
 """PNG pictures."""
 
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -12,10 +13,14 @@ from feedhorn.io.writers.label_map import NODATA, LabelMap
 
 
 def label_picture(label_map: LabelMap) -> Image.Image:
-    """A palette picture whose pixel values are the class ids, with nodata transparent."""
-    height, width = label_map.labels.shape
-    picture = Image.frombuffer("P", (width, height), label_map.labels, "raw", "P", 0, 1)
-    picture.putpalette(list(chain.from_iterable(label_map.palette())))
+    return palette_picture(label_map.labels, label_map.palette())
+
+
+def palette_picture(labels: Labels, palette: Sequence[Sequence[int]]) -> Image.Image:
+    """A picture whose pixel values are the class ids, with nodata transparent."""
+    height, width = labels.shape
+    picture = Image.frombuffer("P", (width, height), labels, "raw", "P", 0, 1)
+    picture.putpalette(list(chain.from_iterable(palette)))
     picture.info["transparency"] = NODATA
     return picture
 

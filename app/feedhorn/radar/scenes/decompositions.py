@@ -52,19 +52,21 @@ MATRIX_PRODUCTS = {
 }
 
 
+def ratio_channel(polarimetry: Polarimetry) -> int:
+    """The ratio is the first channel over this one: a cross-polar one, or failing that the last."""
+    cross_polar = (index for index, channel in enumerate(polarimetry.channels) if index and channel in CROSS_POLAR)
+    return next(cross_polar, len(polarimetry.channels) - 1)
+
+
 @cache
 def products_of(polarimetry: Polarimetry) -> dict[str, Product]:
     """By name, for the planes of one date."""
-    channels = polarimetry.channels
+    channels, second = polarimetry.channels, ratio_channel(polarimetry)
 
     def powers(planes: Floats) -> Floats:
         if polarimetry.kind == "t3":
             return quad_pol.channel_powers(planes)
         return planes[list(polarimetry.diagonal)].clip(0)
-
-    # The ratio is the first channel over a cross-polar one, or failing that over the last.
-    cross_polar = [index for index, channel in enumerate(channels) if index and channel in CROSS_POLAR]
-    second = cross_polar[0] if cross_polar else len(channels) - 1
 
     def false_colour(planes: Floats) -> Floats:
         red, green = powers(planes)[[0, second]]
@@ -83,7 +85,7 @@ def products_of(polarimetry: Polarimetry) -> dict[str, Product]:
     if second:
         products["ratio"] = Product(lambda planes: false_colour(planes)[2:], ("ratio",))
         products["false_colour"] = Product(false_colour, COLOURS)
-    if cross_polar and channels[0] not in CROSS_POLAR:
+    if channels[second] in CROSS_POLAR and channels[0] not in CROSS_POLAR:
         products["rvi"] = Product(vegetation_index, ("rvi",))
     return products | MATRIX_PRODUCTS.get(polarimetry.kind, {})
 

@@ -9,30 +9,23 @@ from pydantic.json_schema import SkipJsonSchema
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.io.sources.files import MAIN_PART, File, in_part
 from feedhorn.io.writers.features import FEATURE_FORMATS
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.raster import write_raster
 from feedhorn.pipeline.plan import Plan, Staged
 from feedhorn.runtime.engine import Engine
-from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.base import FileReply, Operation, Reply
-from feedhorn.tasks.polsar.classifier import Classifier, Layer
-from feedhorn.tasks.polsar.clustering import K_MEANS, WishartClustering, k_means_plan, wishart_plan
+from feedhorn.tasks.polsar.classifier import Layer
 from feedhorn.tasks.polsar.legend import Legend, summarise
-from feedhorn.tasks.polsar.reading import NAME
+from feedhorn.tasks.polsar.mapping import MapOptions, map_plan
 from feedhorn.tasks.polsar.vector_replies import PARTS, VectorOptions
 from feedhorn.tasks.polsar.zones import Zones
 
-CLUSTERS = 16
 FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 
-class ClassifyOptions(VectorOptions):
-    model: str = Field("clusters", description="The name of a scene model; GET /v1/models lists them.")
-    clusters: int | None = Field(
-        None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
-    )
+class ClassifyOptions(MapOptions, VectorOptions):
     format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | SkipJsonSchema[None] = Field(
         default_factory=lambda: None, description="The kind of reply: geotiff unless given, or with zones geojson."
     )
@@ -58,30 +51,15 @@ def classify(files: Sequence[File], options: ClassifyOptions, engine: Engine, wo
     with its `predicted_class`, `predicted_share` and `confidence`.
     """
     _check(options, engine)
-    scene = options.open([file for file in files if file.part == MAIN_PART], workspace)
+    scene = options.open(in_part(files, MAIN_PART), workspace)
     zones = options.zones(files, options.format, options.layer, scene, workspace)
-    plan = map_plan(scene, options, "confidence" if zones else options.layer, engine, workspace)
+    layer = "confidence" if zones else options.layer
+    plan = map_plan(scene, options.bundle(engine), options.clusters, layer, engine, workspace)
     return plan.then(lambda label_map: _reply(label_map, zones, options, workspace))
 
 
-def map_plan(
-    scene: Scene, options: ClassifyOptions, layer: Layer, engine: Engine, workspace: Workspace
-) -> Plan[LabelMap]:
-    """A trained model gives `layer` beside the map."""
-    bundle = engine.catalog.get(options.model, NAME)
-    if bundle.manifest.preprocessing.name == K_MEANS:
-        return k_means_plan(scene, options.clusters or CLUSTERS, workspace)
-    if bundle.manifest.preprocessing.name == WishartClustering.name:
-        return wishart_plan(bundle, scene, workspace)
-    return Classifier.of(engine.load(bundle)).plan(scene, workspace, layer=layer)
-
-
 def _check(options: ClassifyOptions, engine: Engine) -> None:
-    manifest = engine.catalog.get(options.model, NAME).manifest
-    if options.layer != "classes" and not manifest.sha256:
-        raise BadInput(f"{options.model} is not trained, so it has no {options.layer}. Fit a model to some labels.")
-    if options.clusters and manifest.preprocessing.name != K_MEANS:
-        raise BadInput(f"The option clusters is for the model `clusters`, and not for {options.model}.")
+    options.check_layer(options.layer, engine)
     if options.layer != "classes" and options.format not in (None, "geotiff", "npy", "png"):
         raise BadInput(f"The layer {options.layer} is a raster. Ask for geotiff or npy.")
     if (options.layer, options.format) == ("probabilities", "png"):

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from feedhorn.bundles.bundle import Bundle
-from feedhorn.core.arrays import Floats
+from feedhorn.core.arrays import Array, Floats
 from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile, plan_tiles
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.writers.label_map import LabelMap
@@ -33,7 +33,7 @@ class WishartClustering(Filter):
     name: ClassVar[str] = "h-alpha-wishart"
 
 
-def k_means_plan(scene: Scene, count: int, workspace: Workspace) -> Plan[LabelMap]:
+def k_means_plan(scene: Scene, count: int, workspace: Workspace, known: Outputs | None = None) -> Plan[LabelMap]:
     whole, polarimetry = unclipped(scene), scene.polarimetry
     max_pixels = tile_pixels(polarimetry, 0) or MAX_TILE_PIXELS
     kept: dict[tuple[int, int], Floats] = {}  # the features of surveyed tiles that are mapped too
@@ -67,14 +67,15 @@ def k_means_plan(scene: Scene, count: int, workspace: Workspace) -> Plan[LabelMa
 
     tiles, dates = scene.tiles(partial(plan_tiles, max_pixels=max_pixels), HALO), len(scene.by_date)
     rasters = {"labels": partial(workspace.new_array, scene.shape, np.uint8)}
+    surveyed = [] if known else survey_tiles(whole, HALO, max_pixels, workspace)
     stages = [
-        Stage("survey", survey_tiles(whole, HALO, max_pixels, workspace), survey, reduce=find, cost=dates),
+        Stage("survey", surveyed, survey, reduce=lambda found: known or find(found), cost=dates),
         Stage("label", tiles, label, rasters, cost=dates),
     ]
     return Plan(stages, finish)
 
 
-def wishart_plan(bundle: Bundle, scene: Scene, workspace: Workspace) -> Plan[LabelMap]:
+def wishart_plan(bundle: Bundle, scene: Scene, workspace: Workspace, known: Outputs | None = None) -> Plan[LabelMap]:
     speckle = load_features(bundle, [WishartClustering])
     scene = adapted(scene, QUAD_POL, 1, f"The model {bundle.name}, unlike `clusters`,")
     whole = unclipped(scene)
@@ -103,8 +104,21 @@ def wishart_plan(bundle: Bundle, scene: Scene, workspace: Workspace) -> Plan[Lab
         return LabelMap(found["labels"], legend, scene.georeference)
 
     tiles = scene.tiles(partial(plan_tiles, max_pixels=WISHART_TILE_PIXELS), speckle.halo)
+    surveyed = [] if known else survey_tiles(whole, speckle.halo, WISHART_TILE_PIXELS, workspace)
     stages = [
-        Stage("survey", survey_tiles(whole, speckle.halo, WISHART_TILE_PIXELS, workspace), survey, reduce=find),
+        Stage("survey", surveyed, survey, reduce=lambda found: known or find(found)),
         Stage("label", tiles, label, {"labels": partial(workspace.new_array, scene.shape, np.uint8)}),
     ]
     return Plan(stages, finish)
+
+
+def find_clusters(plan: Plan[LabelMap], workspace: Workspace) -> dict[str, Array]:
+    """Run only the survey of one of these plans. `clusters_from` makes its result `known` to further ones."""
+    clusters = Plan(plan.stages[:1], lambda found: found["clusters"]).run(workspace)
+    return {name: np.asarray(value) for name, value in vars(clusters).items()} if clusters else {}
+
+
+def clusters_from(arrays: dict[str, Array]) -> Outputs:
+    if "names" in arrays:
+        return {"clusters": Clusters(arrays["centres"], tuple(arrays["names"].tolist()))}
+    return {"clusters": WishartClusters(**arrays) if arrays else None}

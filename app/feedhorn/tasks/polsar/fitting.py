@@ -1,6 +1,7 @@
 """`POST /v1/polsar/fit`: a model from a scene and a few labels, in seconds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -9,15 +10,17 @@ from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.core.memory import need
 from feedhorn.core.workspace import Workspace
-from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.io.labels.regions import revision_of
+from feedhorn.io.products.scenes.store_format import scene_id
+from feedhorn.io.sources.files import STORED_REGIONS, File
 from feedhorn.radar.scenes.samples import PER_CLASS, RADIUS
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of
 from feedhorn.tasks.base import ModelDescription, Operation
 from feedhorn.tasks.polsar.labelled_scene import LabelledScene
 from feedhorn.tasks.polsar.labelling import LabelOptions
-from feedhorn.tasks.polsar.perceptron_fit import train
+from feedhorn.tasks.polsar.perceptron_fit import gather_samples, train
+from feedhorn.tasks.polsar.region_patches import RegionPatches
 
 RECIPE = "perceptron"
 SAMPLE_BYTES, LABEL_BYTES = 64, 18  # of memory, for each plane of a sample and for each labelled pixel
@@ -42,22 +45,24 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
     The new model is served at once and kept. Its `accuracy` is measured on whole fields that were left out of further
     fits. The model itself learns from all labels.
     """
-    scenes, labels, tables = ([file for file in files if file.part == part] for part in (MAIN_PART, *PARTS))
-    if not labels or len(tables) > 1:
-        raise BadInput(
-            "Send a form with the scene in parts named 'file', its labels in 'labels', and at most one 'classes'."
-        )
-    data = LabelledScene.load(scenes, labels, next(iter(tables), None), options, workspace)
+    scenes, labels, table = options.split(files)
+    are_stored = labels[0].part == STORED_REGIONS
+    patches = RegionPatches.of(options.open(scenes, workspace), labels[0], workspace) if are_stored else None
+    data = patches.data if patches else LabelledScene.load(scenes, labels, table, options, workspace)
     _claim_memory(data)
     provenance = Provenance(
         options.description, "A scene and labels sent to the service.", "not stated", options.simulated
     )
-    trained, held_out = train(data)
+    samples = gather_samples(data)
+    trained, held_out = train(data, patches.as_in_scene(samples) if patches else samples)
+    if are_stored:
+        origin = {"scene": scene_id(scenes), "regions": revision_of(labels[0].read())}
+        trained = replace(trained, parameters=trained.parameters | origin)
     (directory := workspace.new_path() / options.name).mkdir(parents=True)
     bundle = trained.publish(directory, RECIPE, data, provenance, held_out)
     workspace.threads.check()
     engine.catalog.store_for(options.name).add(bundle, options.overwrite)
-    return task_of(bundle).describe(bundle)
+    return task_of(bundle).describe(bundle, engine.catalog)
 
 
 def _claim_memory(data: LabelledScene) -> None:

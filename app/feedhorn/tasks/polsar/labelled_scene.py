@@ -24,7 +24,7 @@ from feedhorn.scenes.collection import alike, laid_out
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.polsar.labelling import LabelOptions
 from feedhorn.tasks.polsar.pairing import count_rasters, labels_by_scene
-from feedhorn.tasks.polsar.reference_labels import joined
+from feedhorn.tasks.polsar.reference_labels import ReferenceLabels, joined
 
 PIXELS_PER_CLASS = 3000
 TILE_PIXELS = 2**17
@@ -58,6 +58,11 @@ class LabelledScene:
         ]
         scene, places = laid_out(alike(scenes))
         reference = references[0] if len(references) == 1 else joined(references, places, scene.shape, workspace)
+        return cls.of(scene, reference, workspace, may_lose_classes=bool(table))
+
+    @classmethod
+    def of(cls, scene: Scene, reference: ReferenceLabels, workspace: Workspace, may_lose_classes: bool = False) -> Self:
+        """Unless it `may_lose_classes`, this refuses features of a class that has no pixel with data."""
         reference.check_on_scene()
         ids, source, remarks = reference.ids, reference.source, reference.remarks
 
@@ -68,7 +73,7 @@ class LabelledScene:
         present = reference.present_ids()
         if lost := ", ".join(entry.name for entry in reference.classes if entry.id not in present):
             remarks += (f"In {source}, {lost} cover(s) no pixel with data.",)
-            if reference.features and not table:
+            if reference.features and not may_lose_classes:
                 raise BadInput(" ".join([*remarks, "Redraw or remove that."]))
         if len(present) < 2:
             problem = f"{source} has {len(present)} class(es) on the scene's data. Label at least two."

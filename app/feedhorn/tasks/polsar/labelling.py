@@ -1,6 +1,6 @@
 """A scene's labels and their classes, from a raster or from a vector layer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
@@ -10,22 +10,24 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.io.containers.vectors.opening import VECTOR_FORMATS, read_layer
-from feedhorn.io.containers.vectors.placement import Coordinates
+from feedhorn.io.containers.vectors.placement import Coordinates, stated_coordinates
 from feedhorn.io.labels.burning import Coverage, burn
 from feedhorn.io.labels.definitions import ClassDefinition
 from feedhorn.io.labels.feature_classes import feature_classes
 from feedhorn.io.labels.raster_classes import RasterClasses
 from feedhorn.io.labels.rasters import RASTER_KINDS, open_label_raster
+from feedhorn.io.labels.region_layers import read_stored
 from feedhorn.io.labels.table import read_table
-from feedhorn.io.sources.files import File, kind_of
+from feedhorn.io.sources.files import MAIN_PART, STORED_REGIONS, File, in_part, kind_of
 from feedhorn.scenes.scene import Scene
+from feedhorn.tasks.base import Options
 from feedhorn.tasks.polsar.reading import SceneOptions
 from feedhorn.tasks.polsar.reference_labels import OUTSIDE, ReferenceLabels, number_classes
 
 ACCEPTED = f"a PNG, GeoTIFF, npy or .mat of class codes, nor {VECTOR_FORMATS}"
 
 
-class LabelOptions(SceneOptions):
+class FeatureOptions(Options):
     class_field: str | None = Field(
         None, description="The features' property, or the .mat variable, that holds the classes, if that is not plain."
     )
@@ -33,6 +35,27 @@ class LabelOptions(SceneOptions):
     coordinates: Coordinates | None = Field(
         None, description="What the features' positions are. Unless given, the first of these that fits the scene."
     )
+
+    def coordinates_of(self, layer: VectorLayer) -> Coordinates | None:
+        return self.coordinates or stated_coordinates(layer)
+
+
+class LabelOptions(FeatureOptions, SceneOptions):
+    def split(self, files: Sequence[File]) -> tuple[list[File], list[File], File | None]:
+        """A request's scenes, its labels, and its table of classes if it has one."""
+        scenes, labels, tables = (in_part(files, part) for part in (MAIN_PART, "labels", "classes"))
+        if not labels or len(tables) > 1:
+            raise BadInput(
+                "Send a form with the scene in parts named 'file', its labels in 'labels', and at most one 'classes'."
+            )
+        if labels[0].part == STORED_REGIONS:
+            others = self.class_field, self.layer_name, self.coordinates, self.bbox
+            if len(labels) > 1 or tables or any(others) or self.request().looks != (1, 1):
+                raise BadInput(
+                    "Stored regions lie on the whole scene, and have their classes. With regions=, send no labels or "
+                    "classes, and leave out bbox, looks, class_field, layer_name and coordinates."
+                )
+        return scenes, labels, next(iter(tables), None)
 
     def labels(
         self, files: Sequence[File], scene: Scene, known: Sequence[ClassDefinition], workspace: Workspace
@@ -65,19 +88,18 @@ class LabelOptions(SceneOptions):
     def _from_features(
         self, files: Sequence[File], scene: Scene, known: Sequence[ClassDefinition], workspace: Workspace
     ) -> ReferenceLabels:
-        layer = read_layer(files, self.layer_name, workspace, ACCEPTED)
-        properties = {index: layer.properties[index] for index, geometry in enumerate(layer.wkb) if geometry}
-        if not properties:
-            raise BadInput(f"{layer.name} has no feature with a geometry. Draw some regions.")
-        classes = feature_classes(layer.name, properties, self.class_field, known)
-        ids = number_classes(classes.values())
-        feature_ids = {index: ids[entry] for index, entry in classes.items()}
-        labels, coverage = burn(layer, feature_ids, scene.shape, scene.georeference, self.coordinates, workspace)
+        if files[0].part == STORED_REGIONS:
+            layer, classes = read_stored(files[0], scene.shape)
+        else:
+            layer = read_layer(files, self.layer_name, workspace, ACCEPTED)
+            classes = classes_of(layer, self.class_field, known)
+        ids, definitions = numbered(classes)
+        labels, coverage = burn(layer, ids, scene.shape, scene.georeference, self.coordinates_of(layer), workspace)
         return ReferenceLabels(
             layer.name,
             labels,
-            {id_: entry for entry, id_ in ids.items()},
-            _remarks(layer, coverage),
+            definitions,
+            coverage_remarks(layer, coverage),
             features=len(classes),
             outside=len(coverage.outside),
             covered=len(coverage.covered),
@@ -85,7 +107,21 @@ class LabelOptions(SceneOptions):
         )
 
 
-def _remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
+def classes_of(layer: VectorLayer, field: str | None, known: Sequence[ClassDefinition]) -> dict[int, ClassDefinition]:
+    """The class of each feature that has a geometry, by its index."""
+    properties = {index: layer.properties[index] for index, geometry in enumerate(layer.wkb) if geometry}
+    if not properties:
+        raise BadInput(f"{layer.name} has no feature with a geometry. Draw some regions.")
+    return feature_classes(layer.name, properties, field, known)
+
+
+def numbered(classes: Mapping[int, ClassDefinition]) -> tuple[dict[int, int], dict[int, ClassDefinition]]:
+    """The class id of each feature, and the class of each id."""
+    ids = number_classes(classes.values())
+    return {index: ids[entry] for index, entry in classes.items()}, {id_: entry for entry, id_ in ids.items()}
+
+
+def coverage_remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
     """A sentence for each reason that features label no pixel."""
     reasons = {
         OUTSIDE: coverage.outside,

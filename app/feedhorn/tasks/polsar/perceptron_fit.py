@@ -23,9 +23,9 @@ METHOD = (
 )
 
 
-def train(data: LabelledScene) -> tuple[Trained, Confusion]:
+def train(data: LabelledScene, samples: Samples | None = None) -> tuple[Trained, Confusion]:
     """The model that learns from all labels, and the result of cross-validation over whole fields."""
-    polarimetry, samples = data.scene.polarimetry, gather_samples(data)
+    polarimetry, samples = data.scene.polarimetry, samples or gather_samples(data)
     with threadpool_limits(1):  # BLAS threads spin while they wait, which on busy cores takes ten times the CPU
         fitted = Perceptron.fit(samples.rows, samples.classes, polarimetry)
         held_out = estimate(samples, polarimetry, data.workspace.threads.map)

@@ -42,10 +42,7 @@ class ReferenceLabels:
 
     def check_on_scene(self) -> None:
         if self.features and self.outside == self.features:
-            raise BadInput(
-                f"The features of {self.source} lie outside the scene. Check their coordinate system, or if their "
-                "positions are columns and rows, say so with coordinates=pixel."
-            )
+            raise all_outside(self.source)
 
     def matched_to(self, classes: Sequence[Class]) -> "ReferenceLabels":
         """With a model's classes and ids. Refuses a class on the scene that the model has by neither name nor code."""
@@ -57,6 +54,13 @@ class ReferenceLabels:
     def _renumbered(self, new_ids: Mapping[int, int], definitions: Mapping[int, ClassDefinition]) -> "ReferenceLabels":
         lookup = np.array([new_ids.get(id_, 0) for id_ in range(256)], np.uint8)
         return replace(self, ids=lookup[self.ids], definitions=definitions)
+
+
+def all_outside(source: str) -> BadInput:
+    return BadInput(
+        f"The features of {source} lie outside the scene. Check their coordinate system, or if their "
+        "positions are columns and rows, say so with coordinates=pixel."
+    )
 
 
 def number_classes(definitions: Iterable[ClassDefinition]) -> dict[ClassDefinition, int]:

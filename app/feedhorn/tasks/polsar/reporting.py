@@ -10,7 +10,7 @@ from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.sources.files import MAIN_PART, File
+from feedhorn.io.sources.files import File
 from feedhorn.io.writers.encoding import png_bytes
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.io.writers.png import label_picture
@@ -20,7 +20,7 @@ from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.polsar.classifier import Classifier
 from feedhorn.tasks.polsar.fitting import PARTS
 from feedhorn.tasks.polsar.labelling import LabelOptions
-from feedhorn.tasks.polsar.reading import NAME
+from feedhorn.tasks.polsar.mapping import ModelOptions
 from feedhorn.tasks.polsar.report.document import AccuracyReport
 from feedhorn.tasks.polsar.report.page import as_page
 from feedhorn.tasks.polsar.report.scoring import score
@@ -29,8 +29,7 @@ from feedhorn.tasks.polsar.report.table import as_csv
 THUMBNAIL_SIDE = 1200
 
 
-class ReportOptions(LabelOptions):
-    model: str = Field(description="The name of a trained scene model; GET /v1/models lists them.")
+class ReportOptions(ModelOptions, LabelOptions):
     format: Literal["json", "csv", "html"] = Field("json", description="The kind of reply.")
     thumbnail: bool = Field(False, description="Add a picture of the map to the JSON. The HTML page always has it.")
 
@@ -44,14 +43,10 @@ def report(files: Sequence[File], options: ReportOptions, engine: Engine, worksp
     adds error-adjusted areas and accuracies with 95% intervals, which hold if the points are a probability sample.
     """
     _check_model(options, engine)
-    scenes, labels, tables = ([file for file in files if file.part == part] for part in (MAIN_PART, *PARTS))
-    if not labels or len(tables) > 1:
-        raise BadInput(
-            "Send a form with the scene in parts named 'file', its labels in 'labels', and at most one 'classes'."
-        )
-    bundle, scene = engine.catalog.get(options.model, NAME), options.open(scenes, workspace)
+    scenes, labels, table = options.split(files)
+    bundle, scene = options.bundle(engine), options.open(scenes, workspace)
     classifier = Classifier.of(engine.load(bundle))
-    reference = options.labels_for_model(classifier.classes, labels, next(iter(tables), None), scene, workspace)
+    reference = options.labels_for_model(classifier.classes, labels, table, scene, workspace)
 
     def reply(label_map: LabelMap) -> Reply:
         document = score(label_map, reference, bundle)
@@ -67,7 +62,7 @@ def report(files: Sequence[File], options: ReportOptions, engine: Engine, worksp
 
 
 def _check_model(options: ReportOptions, engine: Engine) -> None:
-    if engine.catalog.get(options.model, NAME).manifest.sha256 is None:
+    if options.bundle(engine).manifest.sha256 is None:
         raise BadInput(f"{options.model} learns from no labels, and cannot be scored on any. Fit a model first.")
 
 

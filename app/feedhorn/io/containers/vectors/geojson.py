@@ -35,7 +35,7 @@ def read_geojson(name: str, path: Path) -> VectorLayer:
         raise BadInput(f"{name} is no GeoJSON FeatureCollection. Send one, with each feature's properties.")
     features = document.get("features", [document])
     check_size(name, features=len(features))
-    geometries = [_geometry(feature["geometry"]) if feature.get("geometry") else None for feature in features]
+    geometries = [to_shapely(feature["geometry"]) if feature.get("geometry") else None for feature in features]
     return VectorLayer(
         name,
         [feature.get("id") for feature in features],
@@ -45,7 +45,7 @@ def read_geojson(name: str, path: Path) -> VectorLayer:
     )
 
 
-def _geometry(member: dict[str, Any]) -> Any:
+def to_shapely(member: dict[str, Any]) -> Any:
     """A shapely geometry, with its rings closed and without the parts that have too few vertices to draw."""
     import shapely
 
@@ -59,7 +59,7 @@ def _geometry(member: dict[str, Any]) -> Any:
 
     match member["type"], member.get("coordinates") or []:
         case "GeometryCollection", _:
-            return shapely.GeometryCollection([_geometry(part) for part in member["geometries"]])
+            return shapely.GeometryCollection([to_shapely(part) for part in member["geometries"]])
         case _, []:
             return shapely.GeometryCollection()
         case "Point", position:

@@ -18,6 +18,11 @@ MAX_PIXEL_COORDINATE = 1e8
 MAX_HALVINGS = 12
 
 Coordinates = Literal["map", "pixel"]
+PIXEL_MARK = {"coordinates": "pixel"}  # the property of features that are in columns and rows
+
+
+def stated_coordinates(layer: VectorLayer) -> Coordinates | None:
+    return "pixel" if all(PIXEL_MARK.items() <= properties.items() for properties in layer.properties) else None
 
 
 def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates: Coordinates | None) -> Array:

@@ -14,6 +14,7 @@ from feedhorn.errors import BadInput, TooLarge
 from feedhorn.io.products.scenes.discovery import find_products, likeliest, nothing_found, unpack
 from feedhorn.io.products.scenes.names import date_in
 from feedhorn.io.products.scenes.product import Product, SceneRequest
+from feedhorn.io.products.scenes.store_format import is_stored, open_stored
 from feedhorn.io.sources.files import File
 from feedhorn.radar.scenes.polarimetry import CHANNELS, UNKNOWN_CHANNELS, Polarimetry
 from feedhorn.scenes.checks import checked, have_same_coverage
@@ -29,6 +30,10 @@ BBOX_MARGIN = 32  # pixels around a bbox whose values are judged with it
 
 def open_scene(files: Sequence[File], workspace: Workspace, request: SceneRequest | None = None) -> Scene:
     request = request or SceneRequest()
+    if is_stored(files):
+        dates = open_stored(files, request)
+        own = _requested(dates[0].polarimetry, request)
+        return _as_requested([_with_channels(date, own) for date in dates], request, workspace)
     return _as_one(_open_checked(files, request, workspace), request, workspace)
 
 
@@ -39,6 +44,8 @@ def open_scenes(
 
     `count` is how many there are known to be. If that is the number of dates, each is a scene of its own.
     """
+    if is_stored(files):
+        return {"the stored scene": open_scene(files, workspace, request)}
     stored = _open_checked(files, request, workspace)
     groups = [[one] for one in stored] if count == len(stored) else group_stacks(stored)
     workspace = _divided(workspace, len(groups))
@@ -68,10 +75,19 @@ def _as_one(stored: Sequence[StoredScene], request: SceneRequest, workspace: Wor
                 f"{stored[0].name} holds {first}, and {one.name} {own}. The dates of a stack need the same channels: "
                 "send the missing file, or choose some with channels=."
             )
-        scenes.append(converted(one.scene(), own, f"channels={','.join(own.channels)}"))
+        scenes.append(_with_channels(one.scene(), own))
     if len(scenes) > 1:
         scenes = merged_by_date(on_one_grid(scenes, [one.name for one in stored]))
         workspace.check_shape(scenes[0].shape)
+    return _as_requested(scenes, request, workspace)
+
+
+def _with_channels(scene: Scene, polarimetry: Polarimetry) -> Scene:
+    return converted(scene, polarimetry, f"channels={','.join(polarimetry.channels)}")
+
+
+def _as_requested(scenes: Sequence[Scene], request: SceneRequest, workspace: Workspace) -> Scene:
+    """The dates as one scene, with the request's looks and bbox."""
     if request.looks != (1, 1):
         scenes = [multilooked(scene, request.looks, _divided(workspace, len(scenes))) for scene in scenes]
     if request.bbox:

@@ -1,0 +1,170 @@
+"""A stored scene on disk. It must open in every later release: add, never rename."""
+
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from feedhorn.core.arrays import Floats
+from feedhorn.core.durable import publish
+from feedhorn.core.tiles import Shape, Window
+from feedhorn.core.workspace import Workspace
+from feedhorn.errors import Outdated
+from feedhorn.io.labels.regions import Regions, check_size, count_regions, revision_of
+from feedhorn.io.products.scenes.store_format import SceneHeader, is_small
+from feedhorn.io.sources.files import STORED_REGIONS, STORED_SCENE, LocalFile
+from feedhorn.radar.scenes.speckle import multilook
+from feedhorn.scenes.georeference import Georeference
+from feedhorn.scenes.scene import Scene
+from feedhorn.store.description import SceneDescription
+from feedhorn.store.levels import TILE_SIDE, count_levels, shape_at
+from feedhorn.store.picture import caption
+
+LOCK = ".lock"  # in the folder of all scenes
+FIRST_STORED_LEVEL = 2  # of the means. Those of level 1 would take a quarter of the scene's size again.
+
+
+class SceneRecord(SceneHeader):
+    name: str
+    owner: str | None  # the digest of a key
+    simulated: bool
+    options: dict[str, str]
+    created: datetime
+    lifetime_seconds: int  # after the last use. It is the scene's own, so that no other process can shorten it.
+    ranges: list[tuple[float, float]]  # the values that are black and white in each band of the picture
+
+
+@dataclass(frozen=True)
+class SceneFolder:
+    """Only the regions, the time of `used` and the folder `cache` ever change."""
+
+    directory: Path
+
+    @property
+    def id(self) -> str:
+        return self.directory.name
+
+    @property
+    def record_file(self) -> Path:
+        return self.directory / "scene.json"
+
+    @property
+    def regions_file(self) -> Path:
+        return self.directory / "regions.json"
+
+    @property
+    def used_file(self) -> Path:
+        """It was last changed when the scene was last used."""
+        return self.directory / "used"
+
+    @property
+    def cache(self) -> Path:
+        """Results that can be computed again."""
+        return self.directory / "cache"
+
+    def values_file(self, level: int = 0) -> Path:
+        """The scene's values, or their means at a coarser level."""
+        return self.directory / f"level-{level}.npy"
+
+    @cached_property
+    def record(self) -> SceneRecord:
+        return SceneRecord.model_validate_json(self.record_file.read_bytes())
+
+    @cached_property
+    def georeference(self) -> Georeference:
+        return self.record.placement.georeference()
+
+    @property
+    def shape(self) -> Shape:
+        return self.record.height, self.record.width
+
+    @property
+    def expires(self) -> datetime:
+        used = datetime.fromtimestamp(self.used_file.stat().st_mtime, UTC)
+        return used + timedelta(seconds=self.record.lifetime_seconds)
+
+    @property
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.directory.glob("*.npy"))
+
+    @property
+    def is_small(self) -> bool:
+        return is_small(self.shape, len(self.record.dates) * self.record.polarimetry.planes)
+
+    def means(self, level: int) -> list[Scene]:
+        """For each date, the mean power in each pixel of a level."""
+        if 0 < level < FIRST_STORED_LEVEL:
+            return [averaged(scene, level) for scene in self.means(0)]
+        return self.record.scenes(self.values_file(level), shape_at(self.shape, level))
+
+    def sampled(self, level: int) -> list[Scene]:
+        return self.means(level)
+
+    def linked(self, workspace: Workspace) -> list[LocalFile]:
+        """The scene as a request's files. They are hard links, so they outlast the scene's deletion."""
+        return [self._link(path, STORED_SCENE, workspace) for path in (self.record_file, self.values_file())]
+
+    def linked_regions(self, revision: str | None, workspace: Workspace) -> LocalFile:
+        """The same for its regions, which must be of that revision if one is given."""
+        with self._lock():  # they are not replaced meanwhile
+            file = self._link(self.regions_file, STORED_REGIONS, workspace)
+        if revision is not None and revision != revision_of(file.read()):
+            raise Outdated("The scene's regions are no longer of that revision. Get them again.")
+        return file
+
+    def save_regions(self, regions: Regions, replaced: str, workspace: Workspace) -> str:
+        """Put `regions` in place of those whose revision is `replaced`, and return the new revision."""
+        content = regions.content()
+        check_size(len(content))
+        workspace.check_room(len(content))
+        (staged := workspace.new_path()).write_bytes(content)
+        with self._lock():
+            if (present := self.regions_file.read_bytes()) != content and revision_of(present) != replaced:
+                raise Outdated("The regions were changed elsewhere since you got them. Get them again, and merge.")
+            publish(staged, self.regions_file)
+        return revision_of(content)
+
+    def describe(self) -> SceneDescription:
+        record, place = self.record, self.georeference
+        row, column = record.height // 2, record.width // 2
+        areas = place.pixel_areas((slice(row, row + 1), slice(column, column + 1)))
+        return SceneDescription(
+            id=self.id,
+            content=str(record.polarimetry),
+            kind=record.polarimetry.kind,
+            channels=list(record.polarimetry.channels),
+            dates=list(map(str, record.dates)) if len(record.dates) > 1 else [],
+            crs=place.crs.to_string() if place.crs else None,
+            transform=record.placement.transform,
+            georeferenced=place != Georeference(),
+            pixel_area_m2=None if areas is None else float(areas[0, 0]),
+            bytes=self.size,
+            expires=self.expires.replace(microsecond=0),
+            regions=count_regions(self.regions_file.read_bytes()),
+            tile_size=TILE_SIDE,
+            levels=count_levels(self.shape),
+            exact_levels=count_levels(self.shape) if self.is_small else 1,
+            picture=caption(record.polarimetry),
+            **record.model_dump(include={"name", "height", "width", "simulated", "options", "created"}),
+        )
+
+    def _link(self, source: Path, part: str, workspace: Workspace) -> LocalFile:
+        os.link(source, path := workspace.new_path())
+        return LocalFile(f"{self.id}/{source.name}", path, part)
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.directory.with_name(LOCK))
+
+
+def averaged(scene: Scene, levels: int) -> Scene:
+    """The scene so many levels coarser."""
+    looks = 2**levels
+
+    def read(window: Window) -> Floats:
+        rows, columns = (slice(axis.start * looks, axis.stop * looks) for axis in window)
+        return multilook(scene.read((rows, columns)), (looks, looks))
+
+    return Scene(scene.polarimetry, shape_at(scene.shape, levels), read, date=scene.date)

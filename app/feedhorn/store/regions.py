@@ -1,0 +1,63 @@
+"""Loads a stored scene's regions from a vector file, and saves them as one."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from feedhorn.bundles.classes import describe_classes
+from feedhorn.core.workspace import Workspace
+from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.opening import read_layer
+from feedhorn.io.labels.burning import Coverage
+from feedhorn.io.labels.region_layers import NAME, map_layer, pixel_geometries, read_stored
+from feedhorn.io.labels.regions import Regions, check_size
+from feedhorn.io.labels.table import read_table
+from feedhorn.io.sources.files import MAIN_PART, File, in_part
+from feedhorn.io.writers.features import write_layer
+from feedhorn.store.folder import SceneFolder
+from feedhorn.tasks.polsar.labelling import FeatureOptions, classes_of, coverage_remarks, numbered
+from feedhorn.tasks.polsar.reference_labels import all_outside
+
+
+class LoadedRegions(Regions):
+    notes: list[str] = Field([], description="Sentences about features that were left out.")
+
+
+def read_regions(
+    folder: SceneFolder, files: Sequence[File], options: FeatureOptions, workspace: Workspace
+) -> LoadedRegions:
+    """The features of a vector layer, in the scene's pixels. A further part may be a table of classes."""
+    layer = read_layer(in_part(files, MAIN_PART), options.layer_name, workspace)
+    check_size(sum(map(len, filter(None, layer.wkb))), len(layer.wkb))
+    known = [entry for file in files if file.part != MAIN_PART for entry in read_table(file)]
+    ids, definitions = numbered(classes_of(layer, options.class_field, known))
+    coordinates = options.coordinates_of(layer)
+    found = run_apart(layer.name, pixel_geometries, layer, folder.shape, folder.georeference, coordinates)
+    if not found:
+        raise all_outside(layer.name)
+    classes = {entry.id: entry for entry in describe_classes(definitions)}
+    document = {
+        "classes": [
+            {"name": entry.name, "color": entry.color, "code": None if entry.code == entry.name else entry.code}
+            for entry in classes.values()
+        ],
+        "features": [
+            {"properties": {"class": classes[ids[index]].name}, "geometry": geometry}
+            for index, geometries in found.items()
+            for geometry in geometries
+        ],
+        "notes": coverage_remarks(layer, Coverage(sorted(ids.keys() - found.keys()), [], is_points=False)),
+    }
+    content = json.dumps(document, separators=(",", ":")).encode()
+    return LoadedRegions.parse(content)
+
+
+def write_regions(folder: SceneFolder, format_: str, workspace: Workspace) -> Path:
+    """A file in the workspace that `fit` and QGIS take."""
+    layer, _ = read_stored(folder.linked_regions(None, workspace), folder.shape)
+    layer = run_apart(NAME, map_layer, layer, folder.georeference)
+    path = workspace.new_path(f".{format_}").absolute()
+    run_apart(NAME, write_layer, layer, format_, path)
+    return path
