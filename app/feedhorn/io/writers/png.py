@@ -17,7 +17,7 @@ def label_picture(label_map: LabelMap) -> Image.Image:
 
 
 def palette_picture(labels: Labels, palette: Sequence[Sequence[int]]) -> Image.Image:
-    """A picture whose pixel values are the class ids, with nodata transparent."""
+    """Return a palette picture whose pixel values are the class ids, with nodata transparent."""
     height, width = labels.shape
     picture = Image.frombuffer("P", (width, height), labels, "raw", "P", 0, 1)
     picture.putpalette(list(chain.from_iterable(palette)))

@@ -29,11 +29,11 @@ ACCEPTED = f"a PNG, GeoTIFF, npy or .mat of class codes, nor {VECTOR_FORMATS}"
 
 class FeatureOptions(Options):
     class_field: str | None = Field(
-        None, description="The features' property, or the .mat variable, that holds the classes, if that is not plain."
+        None, description="The feature property or .mat variable that holds the classes, if it is not detected."
     )
     layer_name: str | None = Field(None, description="The layer to read from a GeoPackage or a zip that has several.")
     coordinates: Coordinates | None = Field(
-        None, description="What the features' positions are. Unless given, the first of these that fits the scene."
+        None, description="Whether the features are in map coordinates or in pixels. By default this is detected."
     )
 
     def coordinates_of(self, layer: VectorLayer) -> Coordinates | None:
@@ -42,7 +42,7 @@ class FeatureOptions(Options):
 
 class LabelOptions(FeatureOptions, SceneOptions):
     def split(self, files: Sequence[File]) -> tuple[list[File], list[File], File | None]:
-        """A request's scenes, its labels, and its table of classes if it has one."""
+        """Return a request's scenes, its labels, and its table of classes if it has one."""
         scenes, labels, tables = (in_part(files, part) for part in (MAIN_PART, "labels", "classes"))
         if not labels or len(tables) > 1:
             raise BadInput(
@@ -70,7 +70,7 @@ class LabelOptions(FeatureOptions, SceneOptions):
     def labels_for_model(
         self, classes: Sequence[Class], files: Sequence[File], table: File | None, scene: Scene, workspace: Workspace
     ) -> ReferenceLabels:
-        """Labels to measure a model against, under the ids of its `classes`."""
+        """Read labels to measure a model against, numbered with the ids of its `classes`."""
         known = read_table(table) if table else []
         if not known and kind_of(files[0]) in RASTER_KINDS:  # the model tells what 0 and the colours mean
             known = [definition_of(entry) for entry in classes]
@@ -108,7 +108,7 @@ class LabelOptions(FeatureOptions, SceneOptions):
 
 
 def classes_of(layer: VectorLayer, field: str | None, known: Sequence[ClassDefinition]) -> dict[int, ClassDefinition]:
-    """The class of each feature that has a geometry, by its index."""
+    """Return the class of each feature that has a geometry, by its index."""
     properties = {index: layer.properties[index] for index, geometry in enumerate(layer.wkb) if geometry}
     if not properties:
         raise BadInput(f"{layer.name} has no feature with a geometry. Draw some regions.")
@@ -116,13 +116,13 @@ def classes_of(layer: VectorLayer, field: str | None, known: Sequence[ClassDefin
 
 
 def numbered(classes: Mapping[int, ClassDefinition]) -> tuple[dict[int, int], dict[int, ClassDefinition]]:
-    """The class id of each feature, and the class of each id."""
+    """Return the class id of each feature, and the class of each id."""
     ids = number_classes(classes.values())
     return {index: ids[entry] for index, entry in classes.items()}, {id_: entry for entry, id_ in ids.items()}
 
 
 def coverage_remarks(layer: VectorLayer, coverage: Coverage) -> tuple[str, ...]:
-    """A sentence for each reason that features label no pixel."""
+    """Return a sentence for each reason why some features label no pixel."""
     reasons = {
         OUTSIDE: coverage.outside,
         "wholly under another, or too small to cover a pixel's centre": coverage.covered,
