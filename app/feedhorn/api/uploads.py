@@ -12,11 +12,10 @@ from python_multipart.multipart import parse_options_header
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadRequest, TooLarge
-from feedhorn.io.sources.files import MAIN_PART, LocalFile, MemoryFile
+from feedhorn.io.sources.files import BODY_NAME, MAIN_PART, LocalFile, MemoryFile
 
 BATCH_BYTES = 2**21
 MAX_PARTS = 1000
-BODY_NAME = "the request body"
 
 BINARY = {"type": "string", "format": "binary"}
 

@@ -35,6 +35,7 @@ class Scene:
     date: str | None = None
     layers: Sequence["Scene"] = ()
     surroundings: Window | None = None
+    level: int = 0  # in a preview, each pixel stands for 2**level rows and columns of the real scene
 
     @property
     def by_date(self) -> Sequence["Scene"]:

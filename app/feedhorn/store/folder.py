@@ -1,30 +1,27 @@
 """A stored scene on disk. It must open in every later release: add, never rename."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
 
-from feedhorn.core.arrays import Floats
 from feedhorn.core.durable import publish
-from feedhorn.core.tiles import Shape, Window
+from feedhorn.core.tiles import Shape
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Outdated
 from feedhorn.io.labels.regions import Regions, check_size, count_regions, revision_of
 from feedhorn.io.products.scenes.store_format import SceneHeader, is_small
 from feedhorn.io.sources.files import STORED_REGIONS, STORED_SCENE, LocalFile
-from feedhorn.radar.scenes.speckle import multilook
 from feedhorn.scenes.georeference import Georeference
 from feedhorn.scenes.scene import Scene
 from feedhorn.store.description import SceneDescription
-from feedhorn.store.levels import TILE_SIDE, count_levels, shape_at
+from feedhorn.store.levels import FIRST_STORED_LEVEL, TILE_SIDE, Mean, coarsened, count_levels, shape_at
 from feedhorn.store.picture import caption
 
 LOCK = ".lock"  # in the folder of all scenes
-FIRST_STORED_LEVEL = 2  # of the means. Those of level 1 would take a quarter of the scene's size again.
 
 
 class SceneRecord(SceneHeader):
@@ -65,9 +62,9 @@ class SceneFolder:
         """Results that can be computed again."""
         return self.directory / "cache"
 
-    def values_file(self, level: int = 0) -> Path:
-        """The scene's values, or their means at a coarser level."""
-        return self.directory / f"level-{level}.npy"
+    def values_file(self, level: int = 0, mean: Mean = "arithmetic") -> Path:
+        """Return the file of the scene's values, or of their means at a coarser level."""
+        return self.directory / (f"{mean}-{level}.npy" if level else "values.npy")
 
     @cached_property
     def record(self) -> SceneRecord:
@@ -94,14 +91,12 @@ class SceneFolder:
     def is_small(self) -> bool:
         return is_small(self.shape, len(self.record.dates) * self.record.polarimetry.planes)
 
-    def means(self, level: int) -> list[Scene]:
-        """For each date, the mean power in each pixel of a level."""
+    def dates(self, level: int = 0, mean: Mean = "arithmetic") -> list[Scene]:
+        """Return a scene for each date, at that level and without a georeference."""
         if 0 < level < FIRST_STORED_LEVEL:
-            return [averaged(scene, level) for scene in self.means(0)]
-        return self.record.scenes(self.values_file(level), shape_at(self.shape, level))
-
-    def sampled(self, level: int) -> list[Scene]:
-        return self.means(level)
+            return [coarsened(date, level, mean) for date in self.dates()]
+        dates = self.record.scenes(self.values_file(level, mean), shape_at(self.shape, level))
+        return [replace(date, level=level) for date in dates]
 
     def linked(self, workspace: Workspace) -> list[LocalFile]:
         """The scene as a request's files. They are hard links, so they outlast the scene's deletion."""
@@ -157,14 +152,3 @@ class SceneFolder:
 
     def _lock(self) -> FileLock:
         return FileLock(self.directory.with_name(LOCK))
-
-
-def averaged(scene: Scene, levels: int) -> Scene:
-    """The scene so many levels coarser."""
-    looks = 2**levels
-
-    def read(window: Window) -> Floats:
-        rows, columns = (slice(axis.start * looks, axis.stop * looks) for axis in window)
-        return multilook(scene.read((rows, columns)), (looks, looks))
-
-    return Scene(scene.polarimetry, shape_at(scene.shape, levels), read, date=scene.date)

@@ -21,7 +21,7 @@ from feedhorn.store.cache import Arrays, cached
 from feedhorn.store.folder import SceneFolder
 from feedhorn.store.levels import count_levels
 from feedhorn.tasks.polsar.classifier import Layer
-from feedhorn.tasks.polsar.clustering import clusters_from, find_clusters
+from feedhorn.tasks.polsar.clustering import K_MEANS, clusters_from, find_clusters
 from feedhorn.tasks.polsar.legend import Legend, summarise
 from feedhorn.tasks.polsar.mapping import MapOptions, map_plan
 
@@ -45,7 +45,7 @@ class SceneMaps:
         if self._folder.is_small:
             found = self._whole(layer)
             return found["values"][:: 2**level, :: 2**level][window], found["palette"].tolist()
-        dates = [clipped(date, window) for date in self._folder.sampled(level)]
+        dates = [clipped(date, window) for date in self._dates(level, layer)]
         label_map = self._map(dates, layer, self._clusters, is_tile=True)
         return _values(label_map), label_map.palette()
 
@@ -56,7 +56,7 @@ class SceneMaps:
 
     def _whole(self, layer: Layer) -> Arrays:
         def compute() -> Arrays:
-            label_map = self._map(self._folder.sampled(0), layer, None)
+            label_map = self._map(self._folder.dates(), layer, None)
             legend = summarise(replace(label_map, georeference=self._folder.georeference), self._bundle.name)
             return {
                 "values": _values(label_map),
@@ -69,7 +69,7 @@ class SceneMaps:
     def _estimate(self) -> Arrays:
         """The legend of the coarsest preview, scaled up, with the familiar share of single pixels."""
         (height, width), level = self._folder.shape, count_levels(self._folder.shape) - 1
-        preview = self._map(self._folder.sampled(level), "classes", self._clusters)
+        preview = self._map(self._dates(level, "classes"), "classes", self._clusters)
         place = self._folder.georeference.coarsened((2**level, 2**level))
         legend = summarise(replace(preview, georeference=place), self._bundle.name)
         scale = height * width / preview.labels.size
@@ -83,7 +83,7 @@ class SceneMaps:
 
     def _familiar_share(self, cells: Array, side: int) -> float | None:
         """Of pixels that are drawn from the squares of that side at these rows and columns."""
-        rng, dates, reach = np.random.default_rng(0), self._folder.sampled(0), familiarity.WINDOW // 2
+        rng, dates, reach = np.random.default_rng(0), self._folder.dates(), familiarity.WINDOW // 2
         count = max(FAMILIARITY_PIXELS // len(dates), LEAST_FAMILIARITY_PIXELS)
         pixels = side * rng.choice(cells, count) + rng.integers(side, size=(count, 2))
         windows = [widened(shifted(whole((1, 1)), row, column), reach) for row, column in pixels.tolist()]
@@ -99,11 +99,17 @@ class SceneMaps:
             return None
 
         def compute() -> Arrays:
-            scene = stacked(self._folder.sampled(0))
+            scene = stacked(self._folder.dates())
             plan = map_plan(scene, self._bundle, self._options.clusters, "classes", self._engine, self._workspace)
             return find_clusters(plan, self._workspace)
 
         return clusters_from(self._cached("clusters", compute))
+
+    def _dates(self, level: int, layer: Layer) -> list[Scene]:
+        """Return the scene at a level, with the kind of mean that the model itself takes for that layer."""
+        manifest = self._bundle.manifest
+        averages_logs = layer != "familiarity" and (manifest.smoothing or manifest.preprocessing.name == K_MEANS)
+        return self._folder.dates(level, "geometric" if averages_logs else "arithmetic")
 
     def _map(self, dates: Sequence[Scene], layer: Layer, known: Outputs | None, is_tile: bool = False) -> LabelMap:
         scene, workspace = stacked(dates), self._workspace

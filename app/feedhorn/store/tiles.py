@@ -34,7 +34,7 @@ def render_tile(
     if options.layer == "picture":
         if options.model_fields_set & set(MapOptions.model_fields):
             raise BadInput("The picture takes no model. For a model's map, give layer=classes.")
-        rgba = picture(temporal_mean(folder.means(level)), window, folder.record.ranges)
+        rgba = picture(temporal_mean(folder.dates(level)), window, folder.record.ranges)
         return npy_bytes(rgba) if options.format == "npy" else png_bytes(Image.fromarray(rgba))
     options.check_layer(options.layer, engine)
     values, palette = SceneMaps(folder, options, engine, workspace).tile(level, window, options.layer)

@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
+from itertools import pairwise
 from os.path import commonprefix
 from pathlib import Path, PurePosixPath
+from typing import get_args
 
 import numpy as np
 from pydantic import Field
@@ -19,11 +21,11 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.io.labels.regions import Regions
 from feedhorn.io.products.scenes.product import without_suffix
 from feedhorn.io.products.scenes.store_format import SceneHeader, is_stored
-from feedhorn.io.sources.files import File
+from feedhorn.io.sources.files import BODY_NAME, File
 from feedhorn.scenes.scene import Scene
 from feedhorn.scenes.stack import temporal_mean
-from feedhorn.store.folder import FIRST_STORED_LEVEL, SceneFolder, SceneRecord, averaged
-from feedhorn.store.levels import count_levels, shape_at
+from feedhorn.store.folder import SceneFolder, SceneRecord
+from feedhorn.store.levels import FIRST_STORED_LEVEL, Mean, coarsened, count_levels, shape_at
 from feedhorn.store.picture import picture_ranges
 from feedhorn.tasks.polsar.reading import SceneOptions
 
@@ -43,11 +45,12 @@ def write_scene(scene: Scene, name: str, options: StoreOptions, lifetime: int, w
     """A new folder in the workspace. `lifetime` is in seconds."""
     header, folder = SceneHeader.of(scene), SceneFolder(workspace.new_path())
     folder.cache.mkdir(parents=True)
-    dates, below = scene.by_date, 0
-    for level in _levels(scene.shape):
-        coarser = [averaged(date, level - below) for date in dates] if level else dates
-        _write(coarser, folder.values_file(level), PIECE_PIXELS // 4 ** (level - below), workspace)
-        dates, below = header.scenes(folder.values_file(level), coarser[0].shape), level
+    _write(scene.by_date, folder.values_file(), PIECE_PIXELS, workspace)
+    for mean in get_args(Mean):
+        for below, level in pairwise(_levels(scene.shape)):
+            finer = header.scenes(folder.values_file(below, mean), shape_at(scene.shape, below))
+            dates = [coarsened(date, level - below, mean) for date in finer]
+            _write(dates, folder.values_file(level, mean), PIECE_PIXELS // 4 ** (level - below), workspace)
     given = options.model_dump(exclude_defaults=True, include=set(SceneOptions.model_fields))
     record = SceneRecord(
         **dict(header),
@@ -69,7 +72,8 @@ def stored_size(scene: Scene) -> int:
     """About how many bytes the scene will take."""
     planes = scene.polarimetry.one_period.planes
     layouts = (BlockedPlanes.layout(planes, shape_at(scene.shape, level)) for level in _levels(scene.shape))
-    return 4 * len(scene.by_date) * sum(map(math.prod, layouts))
+    values, *means = map(math.prod, layouts)
+    return 4 * len(scene.by_date) * (values + len(get_args(Mean)) * sum(means))
 
 
 def _levels(shape: Shape) -> list[int]:
@@ -99,6 +103,8 @@ def name_of(files: Sequence[File]) -> str:
     """That of the one file, or of the files' folder, or else the start that their names share."""
     if is_stored(files):
         return SceneRecord.model_validate_json(files[0].read()).name
+    if files[0].name == BODY_NAME:
+        return "unnamed"
     names = [without_suffix(file.name) for file in files]
     shared = PurePosixPath(commonprefix(names))  # noqa: RUF071
     name = shared.name.rstrip("_-. ")

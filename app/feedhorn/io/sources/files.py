@@ -11,6 +11,7 @@ from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 
 HEAD_BYTES = 512
 MAX_TEXT_BYTES = 2**20
+BODY_NAME = "the request body"  # the name of a file that came without one
 MAIN_PART = "file"
 # The parts of a stored scene and of its regions, which stand in for `file` and `labels`. No upload has such a part.
 STORED_SCENE, STORED_REGIONS = "stored file", "stored labels"

@@ -1,5 +1,6 @@
 """Where a scene's edges are, and smoothing that stops at them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,9 +35,10 @@ class Guide:
     features: Floats  # what a classifier takes: the pixels' features, then their means
     strictness: Floats  # one over the squared distance that noise puts between two pixels
     valid: Floats
+    level: int = 0  # in a preview, each pixel stands for 2**level rows and columns, and passes reach as much less far
 
     @classmethod
-    def of(cls, planes: Floats, polarimetry: Polarimetry) -> Self:
+    def of(cls, planes: Floats, polarimetry: Polarimetry, level: int = 0) -> Self:
         """Make a tile's guide, which is exact from `FEATURE_HALO` pixels inside the tile."""
         valid = (polarimetry.span(planes) > 0).astype(np.float32)
         pixels = pixel_features(planes, polarimetry)
@@ -46,11 +48,13 @@ class Guide:
             strictness = plain_mean(strictness, valid, reach)
         features = np.empty((2 * len(pixels), *valid.shape), np.float32)
         features[: len(pixels)] = pixels
+        if level:
+            features[len(pixels) :] = pixels  # there may be no pass
         means, source, edges = features[len(pixels) :], pixels, plain_mean(pixels, valid, 1, OWN_WEIGHT)
-        for reach, tolerance in MEAN_PASSES:
+        for reach, tolerance in _at_level(MEAN_PASSES, level):
             guided_mean(source, valid, reach, edges, strictness[0], tolerance * _slack(pixels) ** 0.5, out=means)
             source = edges = means
-        return cls(features, strictness[0], valid)
+        return cls(features, strictness[0], valid, level)
 
     @property
     def pixels(self) -> Floats:
@@ -66,9 +70,13 @@ class Guide:
         The result is exact `SMOOTHING_HALO` pixels inside the part where both they and the guide are.
         """
         means, slack = self.means, _slack(self.means)
-        for reach, tolerance in SMOOTHING_PASSES:
+        for reach, tolerance in _at_level(SMOOTHING_PASSES, self.level):
             guided_mean(probabilities, self.valid, reach, means, self.strictness, tolerance * slack, out=probabilities)
         return probabilities
+
+
+def _at_level(passes: Sequence[tuple[int, float]], level: int) -> list[tuple[int, float]]:
+    return [(reach >> level, tolerance) for reach, tolerance in passes if reach >> level]
 
 
 def _slack(features: Floats) -> float:

@@ -93,7 +93,7 @@ class Classifier:
 
         def label(_: Outputs, tile: Tile) -> TileOutputs:
             planes = scene.read(tile.window)
-            found = self.classify_tile(planes, tile, layer)
+            found = self.classify_tile(planes, tile, layer, scene.level)
             return {**found, "familiar": np.array(self._count_familiar(planes, tile, found["labels"], rate), float)}
 
         def finish(outputs: Outputs) -> LabelMap:
@@ -108,19 +108,19 @@ class Classifier:
     def classify(self, scene: Scene, workspace: Workspace, needed: Labels | None = None) -> LabelMap:
         return self.plan(scene, workspace, needed).run(workspace)
 
-    def classify_tile(self, planes: Floats, tile: Tile, layer: Layer = "classes") -> TileOutputs:
+    def classify_tile(self, planes: Floats, tile: Tile, layer: Layer = "classes", level: int = 0) -> TileOutputs:
         """The core's `labels`, and its `layer` if another is asked for."""
         core = tile.core_in_window
         is_data = has_data(planes[:, *core])
         if not is_data.any():
             empty = {"labels": np.zeros(is_data.shape, np.uint8)}
             return empty if layer == "classes" else {**empty, "layer": np.array(np.nan, np.float32)}
-        scores, stride = self._scores(planes)
+        scores, stride = self._scores(planes, level)
         labels = best_classes(scores, stride, core, self.class_ids) * is_data
         if layer == "classes":
             return {"labels": labels}
         if layer == "familiarity":
-            means = boxcar(planes, familiarity.WINDOW)[:, *core][:, is_data]
+            means = boxcar(planes, round(familiarity.WINDOW / 2**level) | 1)[:, *core][:, is_data]
             values = np.zeros((1, *is_data.shape), np.float32)
             values[0, is_data] = self._familiarity(means)
         else:
@@ -141,9 +141,9 @@ class Classifier:
         index[self.class_ids] = np.arange(len(self.classes))
         return Confusion.of(tuple(entry.name for entry in self.classes), index[truth[scored]], index[predicted[scored]])
 
-    def _scores(self, planes: Floats) -> tuple[Floats, int]:
+    def _scores(self, planes: Floats, level: int) -> tuple[Floats, int]:
         """A tile's class scores, and their stride. Smoothed ones are probabilities."""
-        guide = Guide.of(planes, self.features.polarimetry) if self.is_smoothed else None
+        guide = Guide.of(planes, self.features.polarimetry, level) if self.is_smoothed else None
         if guide and isinstance(self.features, GuidedFeatures):
             features = guide.features
             scores = self._pixel_scores(features)

@@ -58,7 +58,7 @@ def k_means_plan(scene: Scene, count: int, workspace: Workspace, known: Outputs 
         if not is_data.any():
             return {"labels": is_data}
         if features is None:
-            features = cluster_features(Guide.of(planes, polarimetry), polarimetry)
+            features = cluster_features(Guide.of(planes, polarimetry, scene.level), polarimetry)
         return {"labels": found["clusters"].label(features)[tile.core_in_window] * is_data}
 
     def finish(found: Outputs) -> LabelMap:
