@@ -5,24 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from feedhorn.cli.common import data_dir_option, open_client, scene_option, server_option, with_scene
+from feedhorn.cli.scenes import scenes
 from feedhorn.core.console import EXISTING, Commands, task_options
 from feedhorn.core.text import one_line
 
 if TYPE_CHECKING:
-    from feedhorn.client import Client
     from feedhorn.settings import Settings
 
 models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
 device_option = click.option("--device", metavar="auto|cpu|cuda[:0,1]", help="Only auto falls back on the CPU.")
-data_dir_option = click.option("--data-dir", metavar="DIR", help="Holds jobs, fitted models and scratch space.")
 threads_option = click.option(
     "--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]"
 )
 job_workers_option = click.option(
     "--job-workers", type=int, help="Processes that take jobs.  [default: one per GPU, or one]"
-)
-server_option = click.option(
-    "--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY."
 )
 
 
@@ -32,16 +29,13 @@ def _settings(given: dict[str, Any]) -> "Settings":
     return Settings.load(**given)
 
 
-def _client(server: str | None, settings: dict[str, Any]) -> "Client":
-    from feedhorn.client import Client
-
-    return Client(server) if server else Client(**settings)
-
-
 @click.group(cls=Commands)
 @click.version_option(package_name="feedhorn")
 def main() -> None:
     """Interpret radar data. Each setting is also a FEEDHORN_* variable, such as FEEDHORN_DATA_DIR."""
+
+
+main.add_command(scenes)
 
 
 @main.command()
@@ -126,8 +120,18 @@ def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> Non
 @models_option
 def export_model(name: str, output: str | None, server: str | None, **settings: Any) -> None:
     """Save the model NAME as a zip, for `feedhorn import` elsewhere."""
-    with _client(server, settings) as client:
+    with open_client(server, settings) as client:
         click.echo(client.export_model(name, output or f"{name}.zip"))
+
+
+@main.command("delete")
+@click.argument("name")
+@server_option
+@data_dir_option
+def delete_model(name: str, server: str | None, **settings: Any) -> None:
+    """Delete the fitted or imported model NAME."""
+    with open_client(server, settings) as client:
+        client.delete_model(name)
 
 
 @main.command("import")
@@ -139,19 +143,20 @@ def export_model(name: str, output: str | None, server: str | None, **settings: 
 @models_option
 def import_model(file: Path, name: str | None, overwrite: bool, server: str | None, **settings: Any) -> None:
     """Add the model in FILE, a zip from `feedhorn export`. It is checked and tried on its sample first."""
-    with _client(server, settings) as client:
+    with open_client(server, settings) as client:
         click.echo(f"Imported {client.import_model(file, name, overwrite).name}")
 
 
 @main.command()
 @click.argument("name")
-@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=EXISTING)
+@click.argument("scenes", metavar="SCENE...", nargs=-1, type=EXISTING)
+@scene_option
 @click.option(
     "--labels",
     type=EXISTING,
     multiple=True,
-    required=True,
-    help="One vector file for all scenes, or repeated, a raster for each in their order.",
+    help="One vector file for all scenes, or repeated, a raster for each in their order.  "
+    "[default: a stored scene's regions]",
 )
 @click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
 @click.option("--overwrite", is_flag=True, help="Replace a fitted model of that name.")
@@ -162,6 +167,7 @@ def import_model(file: Path, name: str | None, overwrite: bool, server: str | No
 def fit(
     name: str,
     scenes: tuple[Path, ...],
+    scene_id: str | None,
     labels: tuple[Path, ...],
     classes: Path | None,
     overwrite: bool,
@@ -177,18 +183,27 @@ def fit(
     """
     from feedhorn.cli.fitting import fit
 
-    with _client(server, settings) as client:
+    options = with_scene(options, scene_id, scenes)
+    if not (labels or scene_id):
+        raise click.UsageError("Missing option '--labels'.")
+    with open_client(server, settings) as client:
         fit(client, scenes, labels, classes, {"overwrite": str(overwrite), **options, "name": name})
 
 
 @main.command()
-@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=EXISTING)
+@click.argument("scenes", metavar="SCENE...", nargs=-1, type=EXISTING)
+@scene_option
 @click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
 @server_option
 @task_options
 @data_dir_option
 def decompose(
-    scenes: tuple[Path, ...], output: str | None, server: str | None, options: dict[str, str], **settings: Any
+    scenes: tuple[Path, ...],
+    scene_id: str | None,
+    output: str | None,
+    server: str | None,
+    options: dict[str, str],
+    **settings: Any,
 ) -> None:
     """Filter or decompose each SCENE, a file or a folder. Without -o, results go to the current folder.
 
@@ -198,14 +213,16 @@ def decompose(
     """
     from feedhorn.cli.predict import decompose
 
-    with _client(server, settings) as client:
+    options = with_scene(options, scene_id, scenes)
+    with open_client(server, settings) as client:
         if not decompose(client, scenes, output, options):
             raise SystemExit(1)
 
 
 @main.command()
 @click.argument("model")
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=EXISTING)
+@scene_option
 @click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
 @server_option
 @click.option("--zones", type=EXISTING, help="A vector file whose features each get a class, in place of a map.")
@@ -216,6 +233,7 @@ def decompose(
 def predict(
     model: str,
     inputs: tuple[Path, ...],
+    scene_id: str | None,
     output: str | None,
     server: str | None,
     zones: Path | None,
@@ -235,16 +253,16 @@ def predict(
     """
     from feedhorn.cli.predict import predict
 
-    with _client(server, settings) as client:
+    options = with_scene(options, scene_id, inputs)
+    with open_client(server, settings) as client:
         if not predict(client, model, inputs, output, options, zones):
             raise SystemExit(1)
 
 
 @main.command()
 @click.argument("model")
-@click.option(
-    "--data", type=EXISTING, required=True, help="A scene, a folder of class folders, or of images and masks."
-)
+@click.option("--data", type=EXISTING, help="A scene, a folder of class folders, or of images and masks.")
+@scene_option
 @click.option("--labels", type=EXISTING, help="A scene's labels, as a raster or a vector file, or a folder of masks.")
 @click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
 @click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
@@ -257,7 +275,8 @@ def predict(
 @models_option
 def evaluate(
     model: str,
-    data: Path,
+    data: Path | None,
+    scene_id: str | None,
     labels: Path | None,
     classes: Path | None,
     plot: Path | None,
@@ -270,14 +289,14 @@ def evaluate(
     """Measure MODEL against reference labels: OA, AA, kappa, each class's accuracy and a confusion plot."""
     from feedhorn.cli import report
     from feedhorn.cli.scene_report import report_scene
-    from feedhorn.client import Client
     from feedhorn.runtime.engine import open_engine
     from feedhorn.tasks import task_of
 
+    options = with_scene(options, scene_id, [data] if data else [])
     if classes:
         options = {**options, "classes": str(classes)}
-    if output or server:
-        with Client(server) if server else Client(**settings) as client:
+    if output or server or not data:
+        with open_client(server, settings) as client:
             confusion = report_scene(client, model, data, labels, output, options)
     else:
         with open_engine(_settings(settings)) as engine, engine.workspace() as workspace:

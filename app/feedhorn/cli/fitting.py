@@ -18,7 +18,13 @@ def fit(
     options: Mapping[str, str],
 ) -> None:
     """Prints the accuracy, and then the model's notes, which begin with the remarks on its labels."""
-    files = [*inputs.scene(scenes), *inputs.labels(labels), *filter(None, [class_table(labels[0], classes)])]
+    files = inputs.scene(scenes)
+    if labels:
+        files += [*inputs.labels(labels), *filter(None, [class_table(labels[0], classes)])]
+    elif classes:
+        raise click.UsageError("--classes goes with --labels.")
+    else:
+        options = {**options, "regions": str(client.regions(options["scene"]).revision)}
     with client.send("polsar", "fit", files, options) as answer:
         model = ModelDescription.model_validate_json(answer.content.read())
     if model.accuracy:

@@ -12,6 +12,7 @@ import click
 
 from feedhorn.cli.table import predict_table
 from feedhorn.client import Client
+from feedhorn.client.backend import without_stored
 from feedhorn.client.map_tags import update_sidecar
 from feedhorn.errors import BadInput, ServerError
 from feedhorn.io.labels.paths import label_files
@@ -36,11 +37,11 @@ def predict(
     """A bad input is named and the rest still run."""
     description = client.model(model)
     task, options = all_tasks()[description.task], {**options, "model": model}
-    if zones and not task.takes_scenes:
-        raise BadInput(f"--zones is for scene models, and {model} is none. Leave it out.")
+    if (zones or "scene" in options) and not task.takes_scenes:
+        raise BadInput(f"{'--zones' if zones else '--scene'} is for scene models, and {model} is none. Leave it out.")
     if "csv" in task.predict.formats and not task.takes_scenes:
         return predict_table(client, task, inputs, output, options)
-    requests = [one_stack(inputs)] if description.dates else task.group_inputs(inputs)
+    requests = _stored(client, options) or ([one_stack(inputs)] if description.dates else task.group_inputs(inputs))
     if zones:
         files = [replace(file, part=ZONES) for file in label_files(zones)]
         requests = [replace(request, files=[*request.files, *files]) for request in requests]
@@ -56,8 +57,16 @@ def decompose(client: Client, inputs: Sequence[Path], output: str | None, option
     """As `predict`, with the results named after their products."""
     task = all_tasks()["polsar"]
     ending = "-".join(re.findall(r"\w+", options.get("products", "")))[:MAX_ENDING] or "decomposed"
-    requests = task.group_inputs(inputs)
+    requests = _stored(client, options) or task.group_inputs(inputs)
     return _write_files(client, task, task.operation("decompose"), ending, inputs, requests, output, dict(options))
+
+
+def _stored(client: Client, options: Mapping[str, str]) -> list[InputGroup]:
+    """Return the request for the stored scene in `options`, if there is one. Its result is named after the scene."""
+    if "scene" not in options:
+        return []
+    name = "-".join(re.findall(r"\w+", client.scene(options["scene"]).name))[:MAX_ENDING]
+    return [InputGroup(Path(name or "scene"), [])]
 
 
 def _write_files(
@@ -76,7 +85,7 @@ def _write_files(
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()
     target = Path(output or ".")
     options = {**options, "format": _format(operation, options, target, to_folder)}
-    operation.options.parse(options)
+    operation.options.parse(without_stored(options))
     suffix = ENCODINGS[options["format"]].suffixes[0]
     outputs = [target / f"{stem}-{ending}{suffix}" for stem in _stems(requests)] if to_folder else [target]
     if clash := _sources(inputs) & {path.resolve() for path in outputs}:

@@ -15,11 +15,11 @@ SUFFIXES = (".html", ".csv", ".json")
 
 
 def report_scene(
-    client: Client, model: str, data: Path, labels: Path | None, output: Path | None, options: dict[str, str]
+    client: Client, model: str, data: Path | None, labels: Path | None, output: Path | None, options: dict[str, str]
 ) -> Confusion:
     """Write the report to `output`, if that is given. `options` may name a table as `classes`."""
     if client.model(model).task != NAME:
-        raise BadInput(f"-o and --server are for scene models, and {model} is none. Leave them out.")
+        raise BadInput(f"-o, --scene and --server are for scene models, and {model} is none. Leave them out.")
     if labels is None:
         raise BadInput("A scene is evaluated against a label map: give --labels FILE.")
     if output and output.suffix.lower() not in SUFFIXES:
@@ -29,7 +29,7 @@ def report_scene(
     classes = table.path if table else None
     if output and output.resolve() in {path.resolve() for path in (data, labels, classes) if path}:
         raise BadInput(f"{output} is an input, and would be overwritten. Choose another -o.")
-    report = client.evaluate(data, labels, classes=classes, **options)
+    report = client.evaluate(data or client.scene(options.pop("scene")), labels, classes=classes, **options)
     for note in report.notes:
         click.echo(note, err=True)
     if output:

@@ -11,15 +11,18 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from feedhorn.client import inputs
-from feedhorn.client.backend import Backend, RawReply
+from feedhorn.client.backend import RawReply
 from feedhorn.client.features import Features
 from feedhorn.client.inputs import Input, Sendable
 from feedhorn.client.report import Report
 from feedhorn.client.results import Classes, EchoView, IsarImage, Mask
 from feedhorn.client.saving import Target, save
 from feedhorn.client.scene_results import Bands, SceneMap, Scores
+from feedhorn.client.stored import StoredScenes
 from feedhorn.errors import BadInput
+from feedhorn.io.labels.regions import Regions
 from feedhorn.settings import Settings
+from feedhorn.store.description import SceneDescription
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ModelDescription
 from feedhorn.tasks.classes import Classification, Result
@@ -27,18 +30,19 @@ from feedhorn.urls import Url
 
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
 
+SceneInput = Input | Sequence[Input] | SceneDescription
 
-class Client:
+
+class Client(StoredScenes):
     """With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without, it runs here, under `settings`.
 
     An input is a path, a NumPy array, a file's bytes, or a dict of named arrays; a scene may also come from xarray.
     The options of each call are those of its route. Bad input raises `feedhorn.errors.BadInput`, and every other
-    failure a `FeedhornError` too. A scene may be an https:// or s3:// URL, or a list of them.
+    failure a `FeedhornError` too. A scene may be an https:// or s3:// URL, a list of them, or a stored scene.
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
         self._progress = progress
-        self._backend: Backend
         if url is None:
             from feedhorn.client.local import Local
 
@@ -76,65 +80,69 @@ class Client:
 
     @overload
     def classify_scene(
-        self, scene: Input | Sequence[Input], *, layer: Literal["classes"] = ..., zones: None = None, **options: Any
+        self, scene: SceneInput, *, layer: Literal["classes"] = ..., zones: None = None, **options: Any
     ) -> SceneMap: ...
 
     @overload
     def classify_scene(
         self,
-        scene: Input | Sequence[Input],
+        scene: SceneInput,
         *,
         layer: Literal["confidence", "probabilities", "familiarity"],
         **options: Any,
     ) -> Scores: ...
 
     @overload
-    def classify_scene(self, scene: Input | Sequence[Input], *, zones: Input, **options: Any) -> Features: ...
+    def classify_scene(self, scene: SceneInput, *, zones: Input, **options: Any) -> Features: ...
 
     def classify_scene(
-        self, scene: Input | Sequence[Input], *, layer: str = "classes", zones: Input | None = None, **options: Any
+        self, scene: SceneInput, *, layer: str = "classes", zones: Input | None = None, **options: Any
     ) -> SceneMap | Scores | Features:
         """A scene's label map; with another `layer`, bands from 0 to 1; with `zones`, a class for each of them.
 
         `zones` is a vector file, GeoJSON or a GeoDataFrame.
         """
-        files, options = inputs.scene(scene), {**options, "layer": layer}
+        files, source = inputs.scene_request(scene)
+        options |= {**source, "layer": layer}
         if zones is not None:
-            files += inputs.zones(zones)
+            files += inputs.labels_as(zones, "zones")
             return Features.of_zones(self._content("polsar", "classify", files, options, "geojson"))
         content = self._content("polsar", "classify", files, options, "geotiff")
         return SceneMap(content, scene) if layer in ("classes", None) else Scores(content, scene)
 
-    def decompose(self, scene: Input | Sequence[Input], **options: Any) -> Bands:
-        return Bands(self._content("polsar", "decompose", inputs.scene(scene), options, "geotiff"), scene)
+    def decompose(self, scene: SceneInput, **options: Any) -> Bands:
+        files, source = inputs.scene_request(scene)
+        return Bands(self._content("polsar", "decompose", files, options | source, "geotiff"), scene)
 
     def fit(
         self,
-        scene: Input | Sequence[Input],
-        labels: Input | Sequence[Input],
+        scene: SceneInput,
+        labels: Input | Sequence[Input] | Regions,
         name: str,
         classes: Input | None = None,
         **options: Any,
     ) -> ModelDescription:
         """Fit a model to a scene, or to a list of them with one vector layer for all or a list of rasters.
 
-        `labels` may also be GeoJSON as a dict or a GeoDataFrame, and `classes` a dict of codes to names.
+        `labels` may also be GeoJSON as a dict, a GeoDataFrame or a stored scene's `regions`.
+        `classes` may be a dict of codes to names.
         """
-        table = [] if classes is None else [inputs.classes(classes)]
-        files = [*inputs.scenes(scene, labels), *inputs.labels(labels), *table]
-        return ModelDescription.model_validate_json(self._content("polsar", "fit", files, {**options, "name": name}))
+        (files, source), (parts, regions) = inputs.scene_request(scene, labels), inputs.label_request(labels, classes)
+        options |= {**source, **regions, "name": name}
+        return ModelDescription.model_validate_json(self._content("polsar", "fit", [*files, *parts], options))
 
-    def polygons(self, scene: Input | Sequence[Input], **options: Any) -> Features:
+    def polygons(self, scene: SceneInput, **options: Any) -> Features:
         """A scene's label map as polygons."""
-        return Features.of_polygons(self._content("polsar", "classify", inputs.scene(scene), options, "gpkg"))
+        files, source = inputs.scene_request(scene)
+        return Features.of_polygons(self._content("polsar", "classify", files, options | source, "gpkg"))
 
     def evaluate(
-        self, scene: Input | Sequence[Input], labels: Input, model: str, classes: Input | None = None, **options: Any
+        self, scene: SceneInput, labels: Input | Regions, model: str, classes: Input | None = None, **options: Any
     ) -> Report:
         """The accuracy of a model's map. `labels` and `classes` are as for `fit`."""
-        files = [*inputs.scene(scene), *inputs.labels(labels), *([] if classes is None else [inputs.classes(classes)])]
-        options |= {"model": model, "thumbnail": True}
-        return Report.model_validate_json(self._content("polsar", "evaluate", files, options))
+        (files, source), (parts, regions) = inputs.scene_request(scene), inputs.label_request(labels, classes)
+        options |= {**source, **regions, "model": model, "thumbnail": True}
+        return Report.model_validate_json(self._content("polsar", "evaluate", [*files, *parts], options))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
         """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""
@@ -151,7 +159,9 @@ class Client:
     def segment(self, image: Input, **options: Any) -> Mask:
         """An ISAR image's body and solar panels."""
         file = inputs.one(image)
-        return Mask(np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npy"))), file, _text(options))
+        return Mask(
+            np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npy"))), file, inputs.as_text(options)
+        )
 
     def form_image(self, echo: Input, **options: Any) -> IsarImage:
         arrays = dict(np.load(io.BytesIO(self._content("isar", "image", [inputs.one(echo)], options, "npz"))))
@@ -161,14 +171,14 @@ class Client:
         self, task: str, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, Any]
     ) -> AbstractContextManager[RawReply]:
         """One request, whose reply is open as a file while the context lasts."""
-        return self._backend.send(all_tasks()[task], verb, files, _text(options))
+        return self._backend.send(all_tasks()[task], verb, files, inputs.as_text(options))
 
     def in_batches(self, task: str, files: Sequence[Sendable], options: Mapping[str, Any]) -> Iterator[Classification]:
         """Any number of chips or echoes. A bad file has an `error`, and the others their classes."""
         operation = all_tasks()[task].predict
         assert operation.document
         document: Any = operation.document
-        model = operation.options.parse(_text(options)).model
+        model = operation.options.parse(inputs.as_text(options)).model
         delay = 0 if len(files) > REQUEST_FILES else 1
         with tqdm(total=len(files), unit="file", delay=delay, disable=not self._progress) as progress:
             for batch in _batches(files):
@@ -202,7 +212,7 @@ class Client:
         else:
             table, *others = self.in_batches(task, files, options)
             table.results += [result for other in others for result in other.results]
-        return Classes(table, files if task == "chips" else [], _text(options))
+        return Classes(table, files if task == "chips" else [], inputs.as_text(options))
 
     def _content(
         self,
@@ -216,14 +226,6 @@ class Client:
             raise BadInput("There is no option format here. Call the result's save() with the suffix that you want.")
         with self.send(task, verb, files, {**options, "format": encoding}) as answer:
             return answer.content.read()
-
-
-def _text(options: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        name: ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        for name, value in options.items()
-        if value is not None
-    }
 
 
 def _is_zip(file: Sendable) -> bool:

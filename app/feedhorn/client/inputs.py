@@ -21,10 +21,12 @@ from feedhorn.core.arrays import Array
 from feedhorn.errors import BadBundle, BadInput
 from feedhorn.io.labels.paths import label_files
 from feedhorn.io.labels.rasters import RASTER_KINDS
+from feedhorn.io.labels.regions import Regions, revision_of
 from feedhorn.io.products.scenes.paths import scene_files
 from feedhorn.io.sources.files import LocalFile, kind_of
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.io.writers.encoding import npz_bytes
+from feedhorn.store.description import SceneDescription
 from feedhorn.tasks.folders import inputs_under
 from feedhorn.urls import Url, is_url
 
@@ -65,6 +67,33 @@ def scene(given: Input | Sequence[Input]) -> list[Sendable | Url]:
     if isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given):
         return [*scene_files(*map(_existing, given))] if given else []
     return [one(given)]  # type: ignore[arg-type]
+
+
+def scene_request(
+    given: Input | Sequence[Input] | SceneDescription, labels: object = None
+) -> tuple[list[Sendable | Url], dict[str, str]]:
+    """Return the files of a scene, or the option that names a stored one. With `labels`, it may be several scenes."""
+    if isinstance(given, SceneDescription):
+        return [], {"scene": given.id}
+    return scene(given) if labels is None else scenes(given, labels), {}
+
+
+def label_request(
+    given: Input | Sequence[Input] | Regions, table: Input | None
+) -> tuple[list[Sendable], dict[str, str]]:
+    """Return the files of labels and their classes, or the option that names a stored scene's regions."""
+    tables = [] if table is None else [classes(table)]
+    if isinstance(given, Regions):  # if they were changed and not saved, the service knows no such revision
+        return tables, {"regions": revision_of(given.content())}
+    return [*labels(given), *tables], {}
+
+
+def as_text(options: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for name, value in options.items()
+        if value is not None
+    }
 
 
 def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable | Url]:
@@ -132,8 +161,8 @@ def labels(given: Input | Sequence[Input]) -> list[Sendable]:
     return [BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")]
 
 
-def zones(given: Input | Sequence[Input]) -> list[Sendable]:
-    return [replace(file, part="zones") for file in labels(given)]
+def labels_as(given: Input | Sequence[Input], part: str) -> list[Sendable]:
+    return [replace(file, part=part) for file in labels(given)]
 
 
 def classes(given: Input) -> Sendable:

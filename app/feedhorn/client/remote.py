@@ -16,7 +16,9 @@ from feedhorn import errors
 from feedhorn.client.backend import RawReply
 from feedhorn.client.inputs import Sendable
 from feedhorn.client.upload import Upload
+from feedhorn.io.labels.regions import LoadedRegions, Regions
 from feedhorn.jobs.status import Job
+from feedhorn.store.description import SceneDescription, SceneList
 from feedhorn.tasks.base import ModelDescription, Task
 from feedhorn.urls import Url
 
@@ -53,13 +55,40 @@ class Remote:
         request: dict[str, Any] = {"params": {"overwrite": overwrite}, "content": upload, "headers": upload.headers}
         return _description(self._request("PUT", _model_route(name), **request).json())
 
+    def store_scene(self, files: Sequence[Sendable | Url], options: Mapping[str, str]) -> SceneDescription:
+        return SceneDescription.model_validate(
+            self._request("POST", "/v1/scenes", **self._upload(files, options)).json()
+        )
+
+    def scenes(self) -> list[SceneDescription]:
+        return SceneList.model_validate(self._request("GET", "/v1/scenes").json()).scenes
+
+    def scene(self, scene_id: str) -> SceneDescription:
+        return SceneDescription.model_validate(self._request("GET", _scene_route(scene_id)).json())
+
+    def delete_scene(self, scene_id: str) -> None:
+        self._request("DELETE", _scene_route(scene_id))
+
+    def regions(self, scene_id: str) -> Regions:
+        return Regions.model_validate_json(self._request("GET", f"{_scene_route(scene_id)}/regions").content)
+
+    def save_regions(self, scene_id: str, regions: Regions) -> str:
+        request: dict[str, Any] = {"content": regions.content(), "headers": {"if-match": f'"{regions.revision}"'}}
+        return str(self._request("PUT", f"{_scene_route(scene_id)}/regions", **request).json()["revision"])
+
+    def read_regions(self, scene_id: str, files: Sequence[Sendable], options: Mapping[str, str]) -> LoadedRegions:
+        response = self._request("POST", f"{_scene_route(scene_id)}/regions/read", **self._upload(files, options))
+        return LoadedRegions.model_validate_json(response.content)
+
+    def export_regions(self, scene_id: str, format_: str) -> bytes:
+        return self._request("GET", f"{_scene_route(scene_id)}/regions", params={"format": format_}).content
+
     @contextmanager
     def send(
         self, task: Task, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, str]
     ) -> Iterator[RawReply]:
-        urls = [file.with_query() for file in files if isinstance(file, Url)]
-        upload = Upload([file for file in files if not isinstance(file, Url)], self._progress)
-        route = task.route(task.operation(verb))
+        route, request = task.route(task.operation(verb)), self._upload(files, options)
+        is_named = not {"path", "url", "scene"}.isdisjoint(request["params"])
         with tempfile.SpooledTemporaryFile(MEMORY_BYTES) as content:
 
             def download(response: httpx.Response) -> None:
@@ -69,10 +98,7 @@ class Remote:
                     content.write(chunk)
                 content.seek(0)
 
-            request: dict[str, Any] = {"params": options, "content": upload, "headers": upload.headers}
-            if urls:
-                request["params"] = {**options, "url": urls}
-            if task.takes_scenes and (urls or upload.size >= JOB_BYTES or "path" in options):
+            if task.takes_scenes and (is_named or request["content"].size >= JOB_BYTES):
                 response = self._as_job(route, request, download)
             else:
                 response = self._request("POST", route, download, **request)
@@ -80,6 +106,12 @@ class Remote:
 
     def close(self) -> None:
         self._http.close()
+
+    def _upload(self, files: Sequence[Sendable | Url], options: Mapping[str, str]) -> dict[str, Any]:
+        """Return the arguments of a request that sends the files, and names the URLs among them."""
+        urls = [file.with_query() for file in files if isinstance(file, Url)]
+        upload = Upload([file for file in files if not isinstance(file, Url)], self._progress)
+        return {"params": {**options, "url": urls} if urls else options, "content": upload, "headers": upload.headers}
 
     def _as_job(
         self, route: str, request: dict[str, Any], download: Callable[[httpx.Response], None]
@@ -150,7 +182,15 @@ class Remote:
 
 
 def _model_route(name: str) -> str:
-    return f"/v1/models/{quote(name, safe='').replace('.', '%2E')}"
+    return f"/v1/models/{_segment(name)}"
+
+
+def _scene_route(scene_id: str) -> str:
+    return f"/v1/scenes/{_segment(scene_id)}"
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="").replace(".", "%2E")
 
 
 def _description(entry: object) -> ModelDescription:

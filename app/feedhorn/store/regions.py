@@ -4,25 +4,19 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import Field
-
 from feedhorn.bundles.classes import describe_classes
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.containers.vectors.helper import run_apart
 from feedhorn.io.containers.vectors.opening import read_layer
 from feedhorn.io.labels.burning import Coverage
 from feedhorn.io.labels.region_layers import NAME, map_layer, pixel_geometries, read_stored
-from feedhorn.io.labels.regions import Regions, check_size
+from feedhorn.io.labels.regions import LoadedRegions, check_size
 from feedhorn.io.labels.table import read_table
 from feedhorn.io.sources.files import MAIN_PART, File, in_part
 from feedhorn.io.writers.features import write_layer
 from feedhorn.store.folder import SceneFolder
 from feedhorn.tasks.polsar.labelling import FeatureOptions, classes_of, coverage_remarks, numbered
 from feedhorn.tasks.polsar.reference_labels import all_outside
-
-
-class LoadedRegions(Regions):
-    notes: list[str] = Field([], description="Sentences about features that were left out.")
 
 
 def read_regions(

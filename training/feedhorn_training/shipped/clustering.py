@@ -20,9 +20,9 @@ from feedhorn.runtime.engine import open_engine
 from feedhorn.scenes.scene import Scene, array_scene
 from feedhorn.settings import Settings
 from feedhorn.tasks.polsar import TASK
-from feedhorn.tasks.polsar.classifying import CLUSTERS
 from feedhorn.tasks.polsar.cluster_legend import MECHANISM_COLORS, cluster_classes
 from feedhorn.tasks.polsar.clustering import K_MEANS, WISHART_PIXELS, WishartClustering, k_means_plan, wishart_plan
+from feedhorn.tasks.polsar.mapping import CLUSTERS
 from feedhorn.tasks.polsar.publishing import SAMPLE
 from feedhorn.tasks.preprocessing import describe_features
 

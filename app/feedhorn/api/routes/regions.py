@@ -15,10 +15,10 @@ from feedhorn.api.uploads import BINARY, declared_size, openapi_body, receive_fi
 from feedhorn.api.worker import worker_of
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import Unconditional
-from feedhorn.io.labels.regions import MAX_BYTES, Regions, check_size, revision_of, with_revision
+from feedhorn.io.labels.regions import MAX_BYTES, LoadedRegions, Regions, check_size, revision_of, with_revision
 from feedhorn.io.sources.files import File, only_one
 from feedhorn.store.folder import SceneFolder
-from feedhorn.store.regions import LoadedRegions, read_regions, write_regions
+from feedhorn.store.regions import read_regions, write_regions
 from feedhorn.tasks.base import ENCODINGS, FileReply, Options
 from feedhorn.tasks.polsar.fitting import PARTS
 from feedhorn.tasks.polsar.labelling import FeatureOptions

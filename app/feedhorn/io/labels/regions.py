@@ -78,6 +78,11 @@ class RegionClass(BaseModel):
         None, description="The class's value in the file that it was loaded from."
     )
 
+    @property
+    def key(self) -> str:
+        """It is the same for names that `fit` would take for one."""
+        return comparable(plain_text(self.name))
+
 
 class Regions(BaseModel):
     type: Literal["FeatureCollection"] = "FeatureCollection"
@@ -102,7 +107,7 @@ class Regions(BaseModel):
     @model_validator(mode="after")
     def _classes_are_listed_once(self) -> Self:
         names = {entry.name for entry in self.classes}
-        if len({comparable(plain_text(name)) for name in names}) < len(self.classes):
+        if len({entry.key for entry in self.classes}) < len(self.classes):
             raise ValueError("two classes have the same name")
         for number, region in enumerate(self.features, 1):
             if region.properties.class_name not in names:
@@ -111,7 +116,7 @@ class Regions(BaseModel):
 
     def content(self) -> bytes:
         """As they are stored."""
-        return self.model_dump_json(exclude_none=True, exclude={"revision"}).encode()
+        return self.model_dump_json(exclude_none=True, exclude={"revision", "notes"}).encode()
 
     def definitions(self) -> dict[str, ClassDefinition]:
         """Each class by its name. If any has a code, those without one of their own get the lowest free numbers."""
@@ -124,6 +129,20 @@ class Regions(BaseModel):
                 code = name if set(given) == {None} else next(free)
             definitions[entry.name] = ClassDefinition(code, name, entry.color.lower())
         return definitions
+
+
+class LoadedRegions(Regions):
+    notes: list[str] = Field([], description="Sentences about features that were left out.")
+
+    def added_to(self, present: Regions) -> "LoadedRegions":
+        """Return the `present` regions followed by these. A class that both have keeps its present colour and code."""
+        classes = {entry.key: entry for entry in present.classes}
+        names = {entry.name: classes.setdefault(entry.key, entry).name for entry in self.classes}
+        features = [region.model_copy(deep=True) for region in self.features]
+        for region in features:
+            region.properties.class_name = names[region.properties.class_name]
+        merged = {"classes": list(classes.values()), "features": present.features + features}
+        return self.model_copy(update={"revision": present.revision, "model": present.model, **merged})
 
 
 def revision_of(content: bytes) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from feedhorn.bundles.manifest import FILE_NAME
 from feedhorn.bundles.provenance import Provenance
@@ -56,7 +56,7 @@ def fit(files: Sequence[File], options: FitOptions, engine: Engine, workspace: W
     samples = gather_samples(data)
     trained, held_out = train(data, patches.as_in_scene(samples) if patches else samples)
     if are_stored:
-        origin = {"scene": scene_id(scenes), "regions": revision_of(labels[0].read())}
+        origin: dict[str, JsonValue] = {"scene": scene_id(scenes), "regions": revision_of(labels[0].read())}
         trained = replace(trained, parameters=trained.parameters | origin)
     (directory := workspace.new_path() / options.name).mkdir(parents=True)
     bundle = trained.publish(directory, RECIPE, data, provenance, held_out)
