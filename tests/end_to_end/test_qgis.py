@@ -41,9 +41,12 @@ def qgis(api, tmp_path_factory):
     subprocess.run(["make", "-s", "qgis-plugin", f"PLUGIN={home}/plugin.zip"], cwd=ROOT, check=True)
     shutil.unpack_archive(home / "plugin.zip", home)
 
-    def run(*runs, key="s3cret"):
-        environment = {"HOME": str(home), "QT_QPA_PLATFORM": "offscreen", "LC_ALL": "C.UTF-8", "PATH": os.defpath}
+    (home / "password").write_text("of the authentication store")
+
+    def run(*runs, key="s3cret", profile=home):
+        environment = {"HOME": str(profile), "QT_QPA_PLATFORM": "offscreen", "LC_ALL": "C.UTF-8", "PATH": os.defpath}
         environment |= {"FEEDHORN_URL": api.server.url, "FEEDHORN_API_KEY": key}
+        environment["QGIS_AUTH_PASSWORD_FILE"] = str(home / "password")
         runs = [(name, {"OUTPUT": f"{Path.cwd()}/{index}.tif", **given}) for index, (name, given) in enumerate(runs)]
         command = [PYTHON, "-I", ROOT / "tests/support/in_qgis.py", home, json.dumps(runs)]
         ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
@@ -115,3 +118,53 @@ def test_failures_are_told_in_words(qgis):
     assert ("dual-pol" in bad["log"], bad["succeeded"]) == (True, False)
     assert ("overwritten" in clash["log"], Path("dual.tif").read_bytes()) == (True, content)
     assert "valid key" in qgis(("classify", {"INPUT": "dual.tif"}), key="wrong")[0]["log"]
+
+
+def test_the_key_is_kept_encrypted_and_serves_a_later_start(qgis, api, tmp_path):
+    write({"scene.npy": npy(T3)})
+    runs = [("connect", {"URL": api.server.url, "key": key}) for key in ("wrong", "s3cret")]
+    refused, accepted = qgis(*runs, key="", profile=tmp_path)
+    assert ("valid key" in refused["log"], MODEL in accepted["log"]) == (True, True)
+    assert qgis(("classify", {"FILE": "scene.npy"}), key="", profile=tmp_path)[0]["succeeded"]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
+
+
+def test_a_dual_pol_stack_is_stored_once_for_a_map_zones_and_a_report(qgis, api):
+    for seed, date in enumerate(("20200101", "20200113")):
+        planes = fields.simulated(seed)
+        for channel, plane in (("VV", planes[0]), ("VH", planes[8])):
+            write({f"{date}/s1_{channel}.tif": geotiff(plane[None], transform=p.GRID, crs=p.UTM)})
+    crs = {"type": "name", "properties": {"name": "EPSG:32631"}}
+    write({"fields.json": fields.geojson(fields.REGIONS, lambda x, y: p.GRID @ (x, y), crs=crs)})
+    scene = {"INPUT": "20200101/s1_VH.tif", "DATES": ["20200113/s1_VV.tif"], "SCALE": 1}
+    (west, north), (east, south) = (
+        warp.transform_geom(p.UTM, "EPSG:4326", {"type": "Point", "coordinates": p.GRID @ corner})["coordinates"]
+        for corner in ((30.5, 20.5), (69.5, 59.5))
+    )
+    before = len(api.get("/v1/scenes").json()["scenes"])
+    fitted, part, zones, report = qgis(
+        ("fit", {**scene, "LABELS": "fields.json", "NAME": "stack", "CONFIDENCE": "sure.tif"}),
+        ("classify", {**scene, "MODEL": "stack", "EXTENT": f"{west},{east},{south},{north} [EPSG:4326]"}),
+        ("zones", {**scene, "MODEL": "stack", "ZONES": "fields.json", "OUTPUT": "zones.gpkg"}),
+        ("report", {**scene, "MODEL": "stack", "LABELS": "fields.json", "OUTPUT": "report.html"}),
+    )
+    stored, *others = api.get("/v1/scenes").json()["scenes"]
+    assert (len(others), stored["id"], stored["channels"]) == (before, report["SCENE_ID"], ["VV", "VH"])
+    assert stored["dates"] == ["2020-01-01", "2020-01-13"]
+    np.testing.assert_array_equal(read(part), read(fitted)[:, 20:60, 30:70])
+    assert 0.8 < read({"OUTPUT": fitted["CONFIDENCE"]}).mean() <= 1
+    found = [feature["properties"] for feature in zones["features"]]
+    assert [(zone["class"], zone["predicted_class"]) for zone in found] == [(name, name) for name in fields.REGIONS]
+    assert "forêt" in Path(report["OUTPUT"]).read_text()
+
+
+def test_a_part_of_an_unplaced_scene_lies_over_it_and_a_deleted_scene_is_sent_again(qgis, api):
+    write({"plain.tif": geotiff(fields.simulated(0))})
+    whole, part = qgis(
+        ("decompose", {"INPUT": "plain.tif"}), ("decompose", {"INPUT": "plain.tif", "EXTENT": "10,50,-40,-5"})
+    )
+    np.testing.assert_allclose(read(part), read(whole)[:, 5:40, 10:50], atol=1e-3)
+    assert part["extent"] == [10, -40, 50, -5]
+    api.delete(f"/v1/scenes/{whole['SCENE_ID']}").raise_for_status()
+    [again] = qgis(("decompose", {"INPUT": "plain.tif"}))
+    assert ("uploaded again" in again["log"], again["succeeded"]) == (True, True)

@@ -107,6 +107,12 @@ class SceneStore:
             with suppress(FileNotFoundError):
                 if _has_expired(folder):
                     _remove(folder)
+        for cache in self._directory.glob(
+            "*/cache"
+        ):  # a tile that was under way can bring back that of a deleted scene
+            with suppress(FileNotFoundError):
+                if list(cache.parent.iterdir()) == [cache]:
+                    shutil.rmtree(cache.parent, ignore_errors=True)
         for abandoned in self._directory.glob(f"*{DELETED}"):
             shutil.rmtree(abandoned, ignore_errors=True)
 

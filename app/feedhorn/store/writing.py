@@ -44,7 +44,7 @@ class StoreOptions(SceneOptions):
 def write_scene(scene: Scene, name: str, options: StoreOptions, lifetime: int, workspace: Workspace) -> SceneFolder:
     """A new folder in the workspace. `lifetime` is in seconds."""
     header, folder = SceneHeader.of(scene), SceneFolder(workspace.new_path())
-    folder.cache.mkdir(parents=True)
+    folder.directory.mkdir()
     _write(scene.by_date, folder.values_file(), PIECE_PIXELS, workspace)
     for mean in get_args(Mean):
         for below, level in pairwise(_levels(scene.shape)):

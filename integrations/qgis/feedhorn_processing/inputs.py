@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsProcessingException
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProcessingException
 
 from .service import Part
 
@@ -15,19 +17,33 @@ LAYER = re.compile(r"(?<![a-z\d])([TCS][1-4][1-4](_?(real|imag|re|im))?|([iq]_|S
 TIFF, UAVSAR = (".tif", ".tiff"), (".ann", ".grd", ".mlc", ".slc")
 
 
-def scene_parts(source: str) -> list[Part]:
-    """A layer often shows one band of a scene that lies in several files."""
+def scene_parts(sources: Sequence[str]) -> list[Part]:
+    """Return the files of the layers, named by their paths within their common folder, which may hold their dates."""
+    paths = list(map(_path_of, sources))
+    root = os.path.commonpath([path if path.is_dir() else path.parent for path in paths])
+    files = {file for path in paths for found in _files(path) for file in (found, *_sidecars(found))}
+    return [("file", file.relative_to(root).as_posix(), file) for file in sorted(files) if file.is_file()]
+
+
+def _path_of(source: str) -> Path:
     quoted = re.search(r'"(.+)"', source)  # as in HDF5:"file":dataset
-    path = Path(quoted[1] if quoted else source.partition("|")[0])
+    path = Path(quoted[1] if quoted else source.partition("|")[0]).absolute()
     if not path.exists():
         raise QgsProcessingException(f"{path} is not a file on this computer. Save the scene as a GeoTIFF first.")
     if path.parent.suffix == ".data" and path.parent.with_suffix(".dim").exists():
-        path = path.parent.with_suffix(".dim")
-    root = path if path.is_dir() else path.parent
-    return [("file", file.relative_to(root).as_posix(), file) for file in sorted(_files(path)) if file.is_file()]
+        return path.parent.with_suffix(".dim")
+    return path
+
+
+def _sidecars(path: Path) -> list[Path]:
+    """Return the names that a raster's header and its georeference may have."""
+    if path.suffix.lower() not in (*TIFF, ".img", ".dat", ".bin"):
+        return []
+    return [*map(path.with_suffix, (".hdr", ".tfw", ".wld", ".prj")), Path(f"{path}.hdr"), Path(f"{path}.aux.xml")]
 
 
 def _files(path: Path) -> list[Path]:
+    """Return the files of the scene, of which a layer often shows one band."""
     suffix = path.suffix.lower()
     if path.is_dir():
         return list(path.rglob("*"))
@@ -48,24 +64,24 @@ def _files(path: Path) -> list[Path]:
     return [path]
 
 
-def write_labels(source: Any, field: str, scene_crs: Any, context: Any, path: Path) -> None:
-    """As GeoJSON. Over a scene with no coordinate system, what was drawn is in pixels whatever its layer says."""
-    crs, request = source.sourceCrs(), QgsFeatureRequest()
-    if crs.isValid() and (scene_crs is None or scene_crs.isValid()):
-        crs = scene_crs or crs
-        crs = crs if crs.authid().startswith("EPSG:") else QgsCoordinateReferenceSystem("EPSG:4326")
-        request.setDestinationCrs(crs, context.transformContext())
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"class": _value(feature[field])},
-            "geometry": json.loads(feature.geometry().asJson()),
-        }
-        for feature in source.getFeatures(request)
-        if feature.hasGeometry()
-    ]
-    stated = {"crs": {"properties": {"name": crs.authid()}}} if crs.authid().startswith("EPSG:") else {}
-    path.write_text(json.dumps({"type": "FeatureCollection", **stated, "features": features}), "utf-8")
+def write_features(
+    features: Iterable[Any], crs: Any, field: str | None, scene_crs: Any, context: Any, path: Path
+) -> None:
+    """Write GeoJSON. Over a scene with no coordinate system, what was drawn is in pixels whatever its layer says."""
+    target = crs
+    if crs.isValid() and scene_crs.isValid():
+        target = scene_crs if scene_crs.authid().startswith("EPSG:") else QgsCoordinateReferenceSystem("EPSG:4326")
+    transform = QgsCoordinateTransform(crs, target, context.transformContext())
+
+    def member(feature: Any) -> dict[str, Any]:
+        geometry = feature.geometry()
+        geometry.transform(transform)
+        properties = {"class": _value(feature[field])} if field else {}
+        return {"type": "Feature", "properties": properties, "geometry": json.loads(geometry.asJson())}
+
+    stated = {"crs": {"properties": {"name": target.authid()}}} if target.authid().startswith("EPSG:") else {}
+    document = {"type": "FeatureCollection", **stated, "features": list(map(member, features))}
+    path.write_text(json.dumps(document), "utf-8")
 
 
 def _value(attribute: Any) -> Any:

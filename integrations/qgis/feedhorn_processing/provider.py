@@ -3,9 +3,8 @@
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsApplication, QgsProcessingProvider
 
-from .algorithms import KEY, URL, Classify, Decompose, Fit
-
-SETTINGS = {URL: "Address of the service (default: http://127.0.0.1:8000)", KEY: "Key, if it needs one"}
+from .algorithms import Classify, Decompose, Fit, Report, Zones
+from .connection import SETTINGS, Connect
 
 
 class Provider(QgsProcessingProvider):
@@ -16,7 +15,6 @@ class Provider(QgsProcessingProvider):
         return "Feedhorn"
 
     def load(self) -> bool:
-        """These are settings rather than parameters, which Processing would write to its history."""
         ProcessingConfig.settingIcons[self.name()] = self.icon()
         for name, description in SETTINGS.items():
             ProcessingConfig.addSetting(Setting(self.name(), name, description, ""))
@@ -29,7 +27,7 @@ class Provider(QgsProcessingProvider):
             ProcessingConfig.removeSetting(name)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Classify, Decompose, Fit):
+        for algorithm in (Connect, Classify, Decompose, Fit, Zones, Report):
             self.addAlgorithm(algorithm())
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:

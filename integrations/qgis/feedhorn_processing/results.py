@@ -25,6 +25,11 @@ def write_style(path: Path) -> None:
     layer.saveNamedStyle(str(path.with_suffix(".qml")))
 
 
+def place_in_pixels(path: Path, column: int, row: int) -> None:
+    """Write a world file that lays a part of a scene with no georeference over its place in the scene."""
+    path.with_suffix(".tfw").write_text(f"1\n0\n0\n-1\n{column + 0.5}\n{-row - 0.5}\n", "ascii")
+
+
 def familiar_share(path: Path) -> float | None:
     share = gdal.Open(str(path)).GetMetadataItem("FAMILIAR_SHARE")
     return float(share) if share else None

@@ -1,4 +1,4 @@
-"""Runs a request as a job on the service, with progress, until it is done or cancelled."""
+"""Stores scenes on the service, and runs requests as jobs, with progress, until they are done or cancelled."""
 
 from __future__ import annotations
 
@@ -15,12 +15,16 @@ from urllib.parse import quote, urlencode, urlsplit
 
 CHUNK_BYTES = 2**20
 UPLOAD_PERCENT = 20
-PATIENCE_SECONDS, SILENCE_SECONDS = 120, 300
+PATIENCE_SECONDS, SILENCE_SECONDS = 120, 1800  # storing a large scene takes minutes
 
 Part = tuple[str, str, Path]  # its name in the form, its file's name, and the file
 
 
 class Failure(Exception):
+    pass
+
+
+class Missing(Failure):
     pass
 
 
@@ -32,20 +36,37 @@ class Service:
     """`feedback` is Processing's."""
 
     def __init__(self, url: str, key: str, feedback: Any) -> None:
-        self._url, self._feedback = urlsplit(url if "://" in url else f"http://{url}"), feedback
+        self._url, self.feedback = urlsplit(url if "://" in url else f"http://{url}"), feedback
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._patience = 0  # a wrong address shows at once
 
+    @property
+    def url(self) -> str:
+        return self._url.geturl()
+
+    def scene_models(self) -> list[str]:
+        return [model["name"] for model in self._document("GET", "/v1/models")["models"] if model["task"] == "polsar"]
+
+    def model(self, name: str) -> Any:
+        return self._document("GET", f"/v1/models/{quote(name, '') or '-'}")
+
+    def scene(self, scene_id: str) -> Any:
+        return self._document("GET", f"/v1/scenes/{quote(scene_id, '')}")
+
+    def store(self, parts: Sequence[Part], options: Mapping[str, str]) -> Any:
+        self._document("GET", "/v1/jobs?limit=1")  # a wrong key shows before the upload
+        form = _Form(parts, self.feedback)
+        return self._document("POST", f"/v1/scenes?{urlencode(options)}", form, form.headers)
+
     def run(self, verb: str, parts: Sequence[Part], options: Mapping[str, str], target: Path) -> None:
-        self._document("GET", "/v1/jobs?limit=1")  # so does a wrong key, before the upload
         self._patience = PATIENCE_SECONDS
-        form = _Form(parts, self._feedback)
+        form = _Form(parts, self.feedback)
         headers = {**form.headers, "Prefer": "respond-async", "Idempotency-Key": uuid.uuid4().hex}
         job = self._document("POST", f"/v1/polsar/{verb}?{urlencode(options)}", form, headers)
         address = f"/v1/jobs/{job['id']}"
         try:
             while not job["finished"]:
-                self._feedback.setProgress(UPLOAD_PERCENT + job["progress"] * (100 - UPLOAD_PERCENT) / 100)
+                self.feedback.setProgress(UPLOAD_PERCENT + job["progress"] * (100 - UPLOAD_PERCENT) / 100)
                 self._wait(0.2)
                 job = self._document("GET", address)
             self._request("GET", f"{address}/result", target=target)
@@ -84,7 +105,7 @@ class Service:
                     return content
                 problem = _detail(response.status, content)
                 if response.status != 503:
-                    raise Failure(problem)
+                    raise Missing(problem) if response.status == 404 else Failure(problem)
             except (OSError, HTTPException) as error:
                 problem = f"No answer from {self._url.geturl()}: {error}. Is `feedhorn serve` running?"
             if time.monotonic() >= deadline:
@@ -93,7 +114,7 @@ class Service:
 
     def _wait(self, seconds: float) -> None:
         for _ in range(round(seconds / 0.05)):
-            if self._feedback.isCanceled():
+            if self.feedback.isCanceled():
                 raise Cancelled
             time.sleep(0.05)
 
@@ -107,9 +128,11 @@ class _Form:
         self._files = [
             (head.format(boundary, part, quote(name, " /+(),")).encode(), path) for part, name, path in parts
         ]
-        self._end = f"--{boundary}--\r\n".encode()
+        self._end = f"--{boundary}--\r\n".encode() if parts else b""
         self._size = sum(len(start) + path.stat().st_size + 2 for start, path in self._files) + len(self._end)
-        self.headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": str(self._size)}
+        self.headers = {"Content-Length": str(self._size)}
+        if parts:
+            self.headers["Content-Type"] = f"multipart/form-data; boundary={boundary}"
 
     def __iter__(self) -> Iterator[bytes]:
         sent = 0
@@ -128,7 +151,7 @@ class _Form:
 
 def _detail(status: int, content: bytes) -> str:
     if status == 401:
-        return "The service needs a valid key. Set it under Options, Processing, Providers, Feedhorn."
+        return 'The service needs a valid key. Set it with "Connect to a service".'
     with suppress(ValueError, KeyError, TypeError):
         return str(json.loads(content)["detail"])
     return f"The service answered {status}."
