@@ -12,6 +12,8 @@ from feedhorn.radar.scenes.decompositions import Stretch
 STRETCH = (0.02, 0.99)  # quantiles
 MOST_DB, LEAST_DB = 35, 10  # the largest and smallest range from black to white
 
+Range = tuple[float, float]
+
 
 def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspace) -> Labels:
     shape = bands.shape[1], bands.shape[2]
@@ -24,16 +26,23 @@ def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspa
     return rgba
 
 
-def band_colours(bands: Floats, stretches: Sequence[Stretch]) -> Callable[[Window], Labels]:
-    """Return a function that renders a window as RGBA, transparent at NaN."""
+def band_ranges(bands: Floats, stretches: Sequence[Stretch]) -> list[Range]:
+    """Return the values that are to be black and white in each band."""
     shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
 
-    def range_of(band: Floats, stretch: Stretch) -> tuple[float, float]:
+    def range_of(band: Floats, stretch: Stretch) -> Range:
         if stretch == "shared":
             return shared
         return _decibel_range([band]) if stretch == "own" else stretch
 
-    ranges = [range_of(band, stretch) for band, stretch in zip(bands, stretches, strict=True)]
+    return [range_of(band, stretch) for band, stretch in zip(bands, stretches, strict=True)]
+
+
+def band_colours(
+    bands: Floats, stretches: Sequence[Stretch], ranges: Sequence[Range] = ()
+) -> Callable[[Window], Labels]:
+    """Return a function that renders a window as RGBA, transparent at NaN. The ranges default to `band_ranges`."""
+    ranges = ranges or band_ranges(bands, stretches)
 
     def colours_of(window: Window) -> Labels:
         rgba = np.empty((*bands[0][window].shape, 4), np.uint8)
