@@ -1,12 +1,20 @@
 // The files that a user chose or dropped, as {name, blob}, with folders searched in depth.
 
-const isShown = ({ name }) => !name.split("/").some((part) => part.startsWith("."));
-const inOrder = (files) => files.filter(isShown).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+import { element } from "../ui/dom.js";
+import { isHidden } from "./names.js";
 
-export function chosen(input) {
-  const files = [...input.files].map((blob) => ({ name: blob.webkitRelativePath || blob.name, blob }));
-  input.value = ""; // so that the same files can be chosen again
-  return inOrder(files);
+const byName = new Intl.Collator("en", { numeric: true });
+const inOrder = (files) => files.filter((file) => !isHidden(file)).sort((a, b) => byName.compare(a.name, b.name));
+
+// A hidden file input, which opens when it is clicked.
+export function filePicker(properties, onpick) {
+  const onchange = () => {
+    const files = [...input.files].map((blob) => ({ name: blob.webkitRelativePath || blob.name, blob }));
+    input.value = ""; // so that the same files can be chosen again
+    onpick(inOrder(files));
+  };
+  const input = element("input", { type: "file", hidden: true, onchange, ...properties });
+  return input;
 }
 
 export async function dropped({ items }) {
@@ -23,9 +31,3 @@ async function filesOf(entry) {
   }
   return files;
 }
-
-// A folder of chips or images often holds notes too.
-export const withoutNotes = (files) =>
-  files.filter(({ name }) => !(name.includes("/") && /\.(csv|db|hdr|html?|ini|json|md|pdf|prj|tfw|txt|xlsx|xml)$/i.test(name)));
-
-export const stemOf = ([{ name }]) => name.split("/")[0].replace(/\.[^.]*$/, "");
