@@ -5,7 +5,11 @@ import { count } from "../ui/format.js";
 const NOTE = /\.(csv|db|hdr|html?|ini|json|md|pdf|prj|tfw|txt|xlsx|xml)$/i;
 
 export const isZip = ({ name }) => /\.zip$/i.test(name);
+const isTable = ({ name }) => /\.csv$/i.test(name);
 export const isHidden = ({ name }) => name.split("/").some((part) => part.startsWith("."));
+
+// The files as the parts of a request: a table of classes goes in its own.
+export const asParts = (files, part) => files.map((file) => ({ ...file, part: isTable(file) ? "classes" : part }));
 
 // A folder of chips or images often holds notes too.
 export const withoutNotes = (files) => files.filter(({ name }) => !(name.includes("/") && NOTE.test(name)));

@@ -1,7 +1,7 @@
 // A model's card, in a dialog.
 
 import { openDialog } from "../ui/dialogs.js";
-import { breakable, element, note, section, swatch, table } from "../ui/dom.js";
+import { breakable, element, named, note, section, table } from "../ui/dom.js";
 import { asWords, number, percent } from "../ui/format.js";
 
 const UNKNOWN = "labelled_unknown";
@@ -15,7 +15,7 @@ export const originOf = ({ simulated }) => (simulated ? "simulated" : "measured"
 
 export function showCard(model) {
   const paragraph = (text) => element("p", {}, text);
-  const classes = model.classes.map(({ name, color }) => element("li", {}, swatch(color), name));
+  const classes = model.classes.map((entry) => element("li", {}, named(entry)));
   openDialog(
     model.name,
     "wide card",

@@ -18,9 +18,16 @@ class Catalog extends EventTarget {
     return [...this.#models.values()].filter((model) => model.task === task);
   }
 
-  put(model) {
-    this.#models.set(model.name, model);
+  // Resolves to the model as the service has it now, or to undefined.
+  async refresh(name, work) {
+    try {
+      this.#models.set(name, await getJson(`v1/models/${name}`, work));
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      this.#models.delete(name);
+    }
     this.dispatchEvent(new Event("change"));
+    return this.get(name);
   }
 
   async remove(name, work) {

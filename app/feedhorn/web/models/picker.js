@@ -9,15 +9,15 @@ export class ModelPicker {
   #select = element("select", { ariaLabel: "Model" });
   #details = element("div", "stack");
 
-  // `onchange` is called when the user chooses another model, or deletes the chosen one.
-  constructor(task, usual, notices, onchange) {
+  // `onchange` is called when the user chooses another model, or deletes the chosen one. `signal` ends its use.
+  constructor(task, usual, notices, onchange, signal) {
     Object.assign(this, { task, usual, notices, onchange });
     this.node = element("section", {}, element("h2", {}, "Model"), this.#select, this.#details);
     this.#select.onchange = () => {
       this.#describe();
       onchange();
     };
-    catalog.addEventListener("change", () => (this.value = this.value));
+    catalog.addEventListener("change", () => (this.value = this.value), { signal });
     this.value = usual;
   }
 

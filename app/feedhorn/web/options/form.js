@@ -55,6 +55,11 @@ export class OptionsForm {
     this.#refresh();
   }
 
+  get isChanged() {
+    const textOf = (values, { name, default: usual }) => String(values[name] ?? usual ?? "");
+    return Boolean(this.#applied) && this.options.some((option) => textOf(this.#typed(), option) !== textOf(this.#applied, option));
+  }
+
   // Such as ["Scale db"].
   describe(values) {
     return Object.entries(values).map(([name, value]) => `${labelOf(name)} ${YES_OR_NO[value] ?? value}`);
@@ -80,10 +85,7 @@ export class OptionsForm {
   }
 
   #refresh() {
-    const typed = this.#typed();
-    const textOf = (values, { name, default: usual }) => String(values[name] ?? usual ?? "");
-    const differs = Boolean(this.#applied) && this.options.some((option) => textOf(typed, option) !== textOf(this.#applied, option));
-    const amount = Object.keys(typed).length;
+    const [differs, amount] = [this.isChanged, Object.keys(this.#typed()).length];
     this.#badge.textContent = differs ? "not applied" : amount ? `${amount} set` : "";
     this.#changed.textContent = differs ? "What is on screen was made with other options." : "";
     this.submit?.classList.toggle("primary", differs);

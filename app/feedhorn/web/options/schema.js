@@ -13,6 +13,7 @@ const LABELS = {
   class_field: "Class column",
   layer_name: "Layer",
   width: "Raw width",
+  clusters: "Number of clusters",
 };
 
 const routes = new Map();
@@ -20,13 +21,13 @@ const routes = new Map();
 export async function loadSchema() {
   for (const [path, { post }] of Object.entries((await getJson("openapi.json")).paths)) {
     const parameters = post?.parameters?.filter((parameter) => parameter.in === "query");
-    if (parameters) routes.set(path.slice(1), parameters.map(optionOf));
+    if (parameters) routes.set(path.slice(1).replace(/{\w+}/, "ID"), parameters.map(optionOf));
   }
 }
 
 // An option that may be null has its own type as the first of `anyOf`.
 function optionOf({ name, description, schema }) {
-  return { ...schema, ...schema.anyOf?.[0], name, description: description.replaceAll("`", "") };
+  return { ...schema, ...schema.anyOf?.[0], name, description: (description ?? "").replaceAll("`", "") };
 }
 
 export const optionsOf = (route) => routes.get(route);

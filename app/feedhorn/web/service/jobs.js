@@ -8,8 +8,7 @@ const POLL_SECONDS = 0.25;
 export async function runJob(route, files, options, { signal, report }) {
   // The submission is never aborted: only its reply tells which job to dismiss.
   const headers = { Prefer: "respond-async", "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
-  const body = files.length ? formOf(files) : null;
-  let job = await (await call("POST", address(route, options), { body, headers, report })).json();
+  let job = await (await call("POST", address(route, options), { body: formOf(files), headers, report })).json();
   const location = `v1/jobs/${job.id}`;
   const dismiss = () => fetch(location, { method: "DELETE", headers: keyHeaders(), keepalive: true }).catch(() => {});
   const settings = { signal, report, isPatient: true };

@@ -26,8 +26,9 @@ export function address(route, options = {}) {
   return query.size ? `${route}?${query}` : route;
 }
 
-// `files` are {name, blob}, with a `part` if that is not "file".
+// `files` are {name, blob}, with a `part` if that is not "file". Without any, a request has no body.
 export function formOf(files) {
+  if (!files.length) return null;
   const form = new FormData();
   for (const { name, blob, part } of files) form.append(part ?? "file", blob, name);
   return form;

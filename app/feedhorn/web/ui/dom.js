@@ -32,6 +32,13 @@ export function toggle(content, isPressed, onclick, className = "") {
   return Object.assign(button(content, onclick, className), { ariaPressed: String(isPressed) });
 }
 
+// Buttons of which one is pressed. Each choice is a value, its label, and if it cannot be chosen the reason.
+export function segments(label, choices, value, onchange) {
+  const segment = ([choice, text, obstacle]) =>
+    Object.assign(toggle(text, choice === value, () => onchange(choice)), obstacle && { disabled: true, title: obstacle });
+  return element("div", { className: "segments", role: "group", ariaLabel: label }, choices.map(segment));
+}
+
 // Each choice is a value and its label.
 export function select(choices, value, onchange) {
   const options = choices.map(([choice, label]) => element("option", { value: choice, selected: choice === value }, label));
@@ -49,11 +56,15 @@ export function swatch(color) {
   return node;
 }
 
+export const named = ({ name, color }) => element("span", "named", swatch(color), element("span", {}, breakable(name)));
+
 // A long name such as flat_cone_cylinder wraps between its words, and not within them.
 export const breakable = (name) => name.split(/(?<=[_/])/).map((word) => [word, element("wbr")]);
 
 // A name on one line, which is cut short where it does not fit.
 export const clipped = (text, className = "") => element("span", { className: `clipped ${className}`, title: text }, text);
+
+export const caption = (title, details) => element("div", "caption", element("h2", {}, clipped(title)), note(details.join(" · ")));
 
 export function emptyState(picture, title, text, ...actions) {
   return element("div", "empty", icon(picture), element("h2", {}, title), element("p", {}, text), row(actions));

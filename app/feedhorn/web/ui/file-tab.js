@@ -5,7 +5,7 @@ import { catalog } from "../models/catalog.js";
 import { ModelPicker } from "../models/picker.js";
 import { OptionsForm } from "../options/form.js";
 import { defaultOf } from "../options/schema.js";
-import { button, clipped, element, fill, note, section } from "./dom.js";
+import { button, caption, clipped, element, fill, note, section } from "./dom.js";
 import { count } from "./format.js";
 import { Tab } from "./tab.js";
 
@@ -14,7 +14,7 @@ import { Tab } from "./tab.js";
 export class FileTab extends Tab {
   input = null; // the files chosen last, which may have no result yet
   result = null;
-  #inputNote = element("div", "chosen");
+  #inputNote = element("div", "stack");
 
   constructor(task, route, stage, ownOptions) {
     super(task);
@@ -48,12 +48,12 @@ export class FileTab extends Tab {
       work.signal.throwIfAborted();
       this.#show(result);
     };
-    const about = before && before.model !== model ? `${model} gave no result.` : "";
+    const about = before ? "The earlier result stays on screen." : "";
     const outcome = await this.notices.run("run", this.stageName, action, { form: this.form, about });
     if (outcome === "replaced" || !before) return;
     if (outcome === "cancelled") this.input = before.input;
     if (outcome !== "done") this.models.value = before.model;
-    else if (before.input !== this.input && !before.input.isSample) this.#offerReturn(before);
+    else if (before.input.files !== this.input.files && !before.input.isSample) this.#offerReturn(before);
     this.#showInput();
   }
 
@@ -80,12 +80,15 @@ export class FileTab extends Tab {
     const { input } = this;
     this.form.submit.disabled = !input;
     const passedOver = input?.passedOver && note(`Left out: ${count(input.passedOver, "note")}, such as text files and tables.`);
-    fill(this.#inputNote, input ? [clipped(nameOf(input.files)), passedOver] : note("Or drop files anywhere on this page."));
+    fill(this.#inputNote, input ? [this.describeInput(input), passedOver] : note("Or drop files anywhere on this page."));
+  }
+
+  describeInput({ files }) {
+    return clipped(nameOf(files));
   }
 
   // Names what a result was made from.
   caption({ model, options }, name) {
-    const details = [`Model ${model}`, ...this.form.describe(options)].join(" · ");
-    return element("div", "caption", element("h2", {}, clipped(name)), note(details));
+    return caption(name, [`Model ${model}`, ...this.form.describe(options)]);
   }
 }

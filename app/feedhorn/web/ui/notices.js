@@ -6,25 +6,29 @@ import { icon } from "./icons.js";
 
 // Each notice and each piece of work has a topic, such as "fit". A topic has one notice and one piece of work at a time.
 export class Notices {
-  node = element("div", "notices");
   #notices = new Map();
   #running = new Map();
+
+  constructor(node = element("div", "notices")) {
+    this.node = node;
+  }
 
   // `kind` is "error", "warning" or "info". Each action is a label and a function.
   show(topic, kind, text, ...actions) {
     const act = ([label, action]) => button(label, () => (this.clear(topic), action()));
     const role = kind === "info" ? "status" : "alert";
-    const content = [kind !== "info" && icon("warning"), element("p", {}, text), actions.filter(Boolean).map(act)];
+    const content = [kind !== "info" && icon("warning"), element("div", "message", element("p", {}, text), actions.filter(Boolean).map(act))];
     this.#put(topic, element("div", { className: `notice ${kind}`, role }, content, iconButton("close", "Dismiss", () => this.clear(topic))));
   }
 
   // Shows an error. Where it names options of `form`, it speaks of their controls and leads to them.
-  fail(topic, error, { form, about, retry } = {}) {
+  // Otherwise it offers the action that `remedy` gives for the error. `about` is a sentence to add.
+  fail(topic, error, { form, about, remedy } = {}) {
     const { text, names } = reworded(error.message);
     const own = names.filter((name) => form?.has(name));
     form?.mark(own);
-    const actions = [own.length && ["Show the option", () => form.focus(own[0])], retry && !own.length && ["Try again", retry]];
-    this.show(topic, "error", about ? `${about} ${text}` : text, ...actions);
+    const action = own.length ? ["Show the option", () => form.focus(own[0])] : remedy?.(error);
+    this.show(topic, "error", about ? `${text} ${about}` : text, action);
   }
 
   clear(topic) {
@@ -63,6 +67,14 @@ export class Notices {
 
   cancel(topic) {
     this.#running.get(topic)?.abort();
+  }
+
+  // Stops all work, and removes every notice.
+  close() {
+    for (const controller of this.#running.values()) controller.abort();
+    this.#running.clear();
+    for (const notice of this.#notices.values()) notice.remove();
+    this.node = element("div"); // what still comes is not shown
   }
 
   isRunning(topic) {

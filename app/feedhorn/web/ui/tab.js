@@ -1,4 +1,4 @@
-// What every tab has: a panel of settings, a stage for the result, notices, and a way to take files.
+// What every tab has: a panel of settings, a stage and a panel for the result, notices, and a way to take files.
 
 import { filePicker } from "../files/picking.js";
 import { button, element, emptyState, fill, row } from "./dom.js";
@@ -9,13 +9,14 @@ export class Tab {
   notices = new Notices();
   settings = element("div", "panel settings");
   stage = element("div", "stage");
+  results = element("div", "panel results");
 
   constructor(task) {
     this.task = task;
     this.pickers = [{ multiple: true, name: "files" }, { webkitdirectory: true, name: "folder" }].map((kind) =>
       filePicker(kind, (files) => this.receive(files)),
     );
-    this.node = element("div", { className: "tab", id: `${task}-tab` }, this.settings, this.stage, this.notices.node, this.pickers);
+    this.node = element("div", { className: "tab", id: `${task}-tab` }, this.settings, this.stage, this.results, this.notices.node, this.pickers);
   }
 
   // Called whenever the tab comes to the front.

@@ -10,7 +10,10 @@ export const toPosition = ({ lat, lng }) => [lng, -lat];
 
 export class Viewer {
   frame = element("div", "frame");
-  node = element("div", "viewer", this.frame);
+  bar = element("div", "bar"); // above the picture
+  canvas = element("div", "canvas", this.frame); // holds what floats on the picture
+  node = element("div", "viewer", this.bar, this.canvas);
+  #isPlaced;
 
   // `view` is a centre and a zoom to start from, in place of the whole picture.
   constructor(height, width, view) {
@@ -30,16 +33,18 @@ export class Viewer {
       trackResize: false,
     });
     const zoom = (label, text, step) => element("button", { ariaLabel: label, title: label, className: "icon-button", onclick: () => this.map.setZoom(this.map.getZoom() + step) }, text);
-    this.node.append(element("div", "float zoom", zoom("Zoom in", "+", 1), zoom("Zoom out", "−", -1), iconButton("whole", "Show all", () => this.showAll())));
-    let isPlaced = false;
-    this.resizing = new ResizeObserver(() => {
-      if (!this.frame.clientWidth) return; // its tab is hidden
-      this.map.invalidateSize();
-      if (!isPlaced && view) this.map.setView(view.centre, view.zoom, { animate: false });
-      else if (!isPlaced) this.showAll();
-      isPlaced = true;
-    });
+    this.canvas.append(element("div", "float zoom", zoom("Zoom in", "+", 1), zoom("Zoom out", "−", -1), iconButton("whole", "Show all", () => this.showAll())));
+    this.map.setView(view?.centre ?? this.bounds.getCenter(), view?.zoom ?? this.map.getMinZoom());
+    this.#isPlaced = Boolean(view);
+    this.resizing = new ResizeObserver(() => this.#place());
     this.resizing.observe(this.frame);
+  }
+
+  #place() {
+    if (!this.frame.clientWidth) return; // its tab is hidden
+    this.map.invalidateSize();
+    if (!this.#isPlaced) this.showAll();
+    this.#isPlaced = true;
   }
 
   get view() {
@@ -52,6 +57,7 @@ export class Viewer {
 
   close() {
     this.resizing.disconnect();
+    this.map._animatingZoom = false; // or Leaflet would finish a zoom on the removed map, and throw
     this.map.remove();
   }
 }

@@ -1,0 +1,52 @@
+// The choice among the scenes that the service keeps, and the description of the open one.
+
+import { getJson } from "../service/requests.js";
+import { button, element, fill, note, select } from "../ui/dom.js";
+import { count, number } from "../ui/format.js";
+
+const [HOUR, DAY] = [36e5, 864e5];
+
+export class Library {
+  node = element("div", "stack");
+  #scenes = [];
+  #open = null;
+
+  // `onopen` gets the id that the user chose.
+  constructor(onopen, ondelete) {
+    Object.assign(this, { onopen, ondelete });
+  }
+
+  async load(work) {
+    this.#scenes = (await getJson("v1/scenes", work)).scenes;
+    this.show(this.#open);
+  }
+
+  has(id) {
+    return this.#scenes.some((scene) => scene.id === id);
+  }
+
+  // `open` is the open scene, or null.
+  show(open) {
+    this.#open = open;
+    const choices = this.#scenes.map((scene) => [scene.id, this.#labelOf(scene)]);
+    const choice = select(open ? choices : [["", "Open a stored scene"], ...choices], open?.id ?? "", (id) => id && this.onopen(id));
+    fill(this.node, choices.length > 0 && Object.assign(choice, { ariaLabel: "Stored scene" }), open && this.#describe(open));
+  }
+
+  // Scenes of one name are told apart by when they were stored.
+  #labelOf({ name, created }) {
+    if (this.#scenes.filter((scene) => scene.name === name).length === 1) return name;
+    return `${name} (${new Date(created).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" })})`;
+  }
+
+  #describe({ height, width, content, dates, crs, expires, picture }) {
+    const period = dates.length ? `, on ${dates.length} dates from ${dates[0].slice(0, 10)} to ${dates.at(-1).slice(0, 10)}` : "";
+    const left = new Date(expires) - Date.now();
+    const lifetime = left > 2 * DAY ? count(Math.round(left / DAY), "day") : left > 2 * HOUR ? count(Math.round(left / HOUR), "hour") : count(Math.round(left / 6e4), "minute");
+    const system = crs?.length < 20 ? `, in ${crs}` : "";
+    return [
+      note(`${number(height)} × ${number(width)} pixels of ${content}${period}${system}. ${picture}`),
+      note(`Kept with its regions for ${lifetime} after its last use. `, button("Delete the scene", this.ondelete, "link")),
+    ];
+  }
+}
