@@ -24,5 +24,5 @@ def response_of(reply: Reply, stem: str) -> Response:
     name = stem + encoding.suffixes[0]
     if isinstance(reply, FileReply):
         return _LargeFileResponse(reply.path, headers=reply.headers, media_type=encoding.media_type, filename=name)
-    headers = {"content-disposition": f'attachment; filename="{quote(name)}"'}
+    headers = {**reply.headers, "content-disposition": f'attachment; filename="{quote(name)}"'}
     return Response(reply.content, headers=headers, media_type=encoding.media_type)

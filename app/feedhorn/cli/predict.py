@@ -19,6 +19,7 @@ from feedhorn.io.products.scenes.paths import one_stack
 from feedhorn.io.sources.files import InputGroup, local_files
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ENCODINGS, Operation, Task
+from feedhorn.tasks.isar import segmenting
 from feedhorn.tasks.polsar.classifying import FAMILIAR_HEADER
 from feedhorn.tasks.polsar.vector_replies import ZONES
 
@@ -94,6 +95,8 @@ def _write_files(
                 update_sidecar(destination)
             if share := answer.headers.get(FAMILIAR_HEADER):
                 click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)
+            if answer.headers.get(segmenting.FAMILIAR_HEADER) == "false":
+                click.echo(f"The target in {request.name} is unlike the model's training data.", err=True)
             click.echo(destination)
         except (BadInput, ServerError) as error:
             source = request.files[0].path if len(request.files) == 1 else request.name

@@ -23,6 +23,7 @@ from feedhorn.settings import Settings
 from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ModelDescription
 from feedhorn.tasks.classes import Classification, Result
+from feedhorn.tasks.isar.parts import Parts
 from feedhorn.urls import Url
 
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
@@ -151,7 +152,8 @@ class Client:
     def segment(self, image: Input, **options: Any) -> Mask:
         """An ISAR image's body and solar panels."""
         file = inputs.one(image)
-        return Mask(np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npy"))), file, _text(options))
+        arrays = np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npz")))
+        return Mask(arrays["mask"], Parts.model_validate_json(arrays["parts"].item()), file, _text(options))
 
     def form_image(self, echo: Input, **options: Any) -> IsarImage:
         arrays = dict(np.load(io.BytesIO(self._content("isar", "image", [inputs.one(echo)], options, "npz"))))

@@ -65,9 +65,10 @@ class Local:
             if isinstance(reply, FileReply):
                 with reply.path.open("rb") as content:
                     yield RawReply(content, reply.headers)
+            elif isinstance(reply, MemoryReply):
+                yield RawReply(io.BytesIO(reply.content), reply.headers)
             else:
-                body = reply.content if isinstance(reply, MemoryReply) else reply.model_dump_json().encode()
-                yield RawReply(io.BytesIO(body), {})
+                yield RawReply(io.BytesIO(reply.model_dump_json().encode()), {})
 
     def close(self) -> None:
         self._finalizer()

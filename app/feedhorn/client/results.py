@@ -4,7 +4,6 @@ import html
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,12 +15,13 @@ from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.errors import BadInput
 from feedhorn.io.writers.charts import chart
 from feedhorn.io.writers.encoding import npy_bytes, npz_bytes, png_bytes
-from feedhorn.io.writers.masks import image_png, mask_png, overlay_png
+from feedhorn.io.writers.masks import mask_png
 from feedhorn.io.writers.thumbnail import thumbnail
 from feedhorn.radar.plots import Axis, Plot
 from feedhorn.tasks import chips, isar
 from feedhorn.tasks.classes import Classification, Result
-from feedhorn.tasks.isar.parts import Parts, describe
+from feedhorn.tasks.isar.parts import Parts
+from feedhorn.tasks.isar.picture import Picture, shape_to_show
 
 SHOWN_RESULTS = 40
 BAR = '<div style="background:linear-gradient(90deg,#4a90d966 {share:.0%},#0000 0)">{name} {share:.0%}</div>'
@@ -105,24 +105,22 @@ class IsarImage:
         return np.array(self.image, dtype, copy=copy)
 
     def _repr_png_(self) -> bytes:
-        return image_png(np.abs(self.image))
+        return Picture(self.image, "", shape_to_show(self.image.shape, self.axes)).png()
 
 
 class Mask:
-    def __init__(self, labels: Labels, source: Sendable, options: Mapping[str, str]) -> None:
+    def __init__(self, labels: Labels, parts: Parts, source: Sendable, options: Mapping[str, str]) -> None:
         self.labels = labels  # 0 for background, 1 for body and 2 for solar panel
+        self.parts = parts  # as in JSON: the pieces, their confidence, and how the file was read
         self._source, self._options = source, isar.SegmentOptions.parse(options)
-
-    @cached_property
-    def parts(self) -> Parts:
-        return describe(self.labels, self._options.model)
 
     def save(self, path: Target) -> Path:
         encoders = {".png": lambda: mask_png(self.labels), ".npy": lambda: npy_bytes(self.labels)}
         return save(path, {**encoders, ".json": lambda: self.parts.model_dump_json(indent=2)})
 
     def __repr__(self) -> str:
-        return f"Mask({self.parts.height} x {self.parts.width} pixels: {self.parts.areas})"
+        doubt = ", of a target unlike the training data" if self.parts.familiar is False else ""
+        return f"Mask({self.parts.height} x {self.parts.width} pixels: {self.parts.areas}{doubt})"
 
     def _repr_png_(self) -> bytes:
-        return overlay_png(self._options.image(self._options.matrix(self._source), self._source.name), self.labels)
+        return self._options.picture(self._source).overlay_png(self.labels)

@@ -81,6 +81,7 @@ class MemoryReply:
 
     content: bytes
     format: str
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class ModelDescription(Manifest):

@@ -1,12 +1,21 @@
-"""The losses of the ISAR segmenters. Each takes images and soft labels: each class's share of each output pixel."""
+"""The losses of the ISAR segmenters."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from feedhorn_training.isar.networks import Discriminator
+from feedhorn_training.isar.networks import CLASSES, Discriminator
 
 AREA_SMOOTHING = 30  # pixels, added to a part's area so that a sliver does not weigh as much as a wing
+NOVELTY_WEIGHT = 0.03  # against the cross-entropy of a mean pixel
+
+
+class Batch(NamedTuple):
+    images: Tensor
+    shares: Tensor  # each class's share of each output pixel
+    is_other: Tensor | None = None  # 1 for a target that is no satellite, in data that has such targets
 
 
 class CrossEntropy(nn.Module):
@@ -14,8 +23,8 @@ class CrossEntropy(nn.Module):
         super().__init__()
         self.segmenter = segmenter
 
-    def forward(self, images: Tensor, shares: Tensor) -> Tensor:
-        return functional.cross_entropy(self.segmenter(images).float().contiguous(), shares)
+    def forward(self, batch: Batch) -> Tensor:
+        return cross_entropy(self.segmenter(batch.images).float().contiguous(), batch)
 
 
 class Adversarial(nn.Module):
@@ -29,14 +38,15 @@ class Adversarial(nn.Module):
         self.l1_weight, self.cross_entropy_weight = l1_weight, cross_entropy_weight
         self.segmenter, self.discriminator = segmenter, Discriminator()
 
-    def forward(self, images: Tensor, shares: Tensor) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
+        images, shares, _ = batch
         logits = self.segmenter(images).float().contiguous()
-        predicted = logits.softmax(1)
+        predicted = logits[:, :CLASSES].softmax(1)
         few = slice(max(len(images) // 4, 1))  # a quarter of the batch is enough for the discriminator
         return (
             self._gan_loss(images[few, :, ::2, ::2], predicted[few], shares[few])
             + self.l1_weight * relative_l1(predicted, shares)
-            + self.cross_entropy_weight * functional.cross_entropy(logits, shares)
+            + self.cross_entropy_weight * cross_entropy(logits, batch)
         )
 
     def _gan_loss(self, images: Tensor, predicted: Tensor, shares: Tensor) -> Tensor:
@@ -46,6 +56,14 @@ class Adversarial(nn.Module):
         generator_logits = torch.func.functional_call(self.discriminator, frozen, (images, predicted))
         discriminator_loss = functional.softplus(-real_logits) + functional.softplus(fake_logits)
         return (discriminator_loss + functional.softplus(-generator_logits)).mean()
+
+
+def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
+    """That of the pixels' classes, plus that of the novelty where the batch has labels for it."""
+    loss = -(logits[:, :CLASSES].log_softmax(1) * batch.shares).sum(1).mean()
+    if batch.is_other is None:
+        return loss
+    return loss + NOVELTY_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, CLASSES, 0, 0], batch.is_other)
 
 
 def relative_l1(predicted: Tensor, shares: Tensor) -> Tensor:

@@ -1,8 +1,9 @@
 """The ISAR segmenter, and its two baselines, on any folder of images and masks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Class, Sample
 from feedhorn.bundles.writing import write_bundle
+from feedhorn.core.arrays import Array, Labels
 from feedhorn.core.console import EXISTING, task_options
 from feedhorn.errors import BadInput
 from feedhorn.io.writers.masks import grey, image_png
@@ -29,9 +31,9 @@ from feedhorn_training.common.export import check_onnx, export_onnx, fused_float
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
-from feedhorn_training.isar.losses import Adversarial, CrossEntropy
+from feedhorn_training.isar.losses import Adversarial, Batch, CrossEntropy
 from feedhorn_training.isar.masked_images import MaskedImages
-from feedhorn_training.isar.networks import Fcn, UNet
+from feedhorn_training.isar.networks import Fcn, LargeUNet, UNet
 from feedhorn_training.isar.simulators.images import simulate
 from feedhorn_training.isar.simulators.satellites import twin_wing
 
@@ -54,9 +56,12 @@ METHODS: dict[str, tuple[Callable[[], nn.Module], Callable[[nn.Module], nn.Modul
     "unet": (UNet, CrossEntropy, "A U-Net of eight levels, trained on cross-entropy."),
     "fcn": (Fcn, CrossEntropy, "An FCN-8s, trained on cross-entropy."),
 }
-NOTE = (
-    "A mask is each part's whole outline, so the model infers what lies in shadow. It takes any target for a satellite."
+LARGE = (
+    "Pix2pix: a U-Net generator, trained against a four-layer patch discriminator, on an L1 loss and mostly on "
+    "cross-entropy. Unlike the paper's, it has five levels, residual layers and self-attention, and takes no noise."
 )
+OUTLINES = "A mask is each part's whole outline, so the model infers what lies in shadow."
+ANY_TARGET = "It takes any target for a satellite."
 
 
 @recipe_command("pix2pix", SCHEDULE)
@@ -85,62 +90,83 @@ def command(
     )
     if not any(mask.any() for mask in training.masks):
         raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
-    trained = _train(run, method, start, training, held_out).cpu()
-    network = fused_float16(trained.to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
-    examples, _ = training.batch(FEATURES, 2, np.random.default_rng(run.schedule.seed))
+    torch.manual_seed(run.schedule.seed)
+    network = _restored(Bundle.open(start), method) if start else METHODS[method][0]()
+
+    def batch(size: int, rng: Generator) -> Batch:
+        images, shares = training.batch(FEATURES, size, rng)
+        return Batch(torch.from_numpy(images).to(run.device), torch.from_numpy(shares).to(run.device))
+
+    def validate() -> float | None:
+        in_training = Segmenter(FEATURES, partial(run_torch, network))
+        return measure(in_training, held_out).overlaps.get("mean_iou") if held_out.images else None
+
+    inputs = [np.array([method, str(start)]), *training.masks, *(image[::8] for image in training.images)]
+    train(run, METHODS[method][1](network), batch, validate, inputs)
+    weights, difference = exported(network)
+    parameters: dict[str, JsonValue] = {"method": method, "images": len(training.images), "onnx_difference": difference}
+    figures = []
+    if held_out_count:
+        confusion = measure(Segmenter(FEATURES, Network(weights)), held_out)
+        figures.append(run.provenance.figure("validation, from the training folder", confusion))
+    method_note = METHODS[method][2]
+    if isinstance(network, LargeUNet):
+        method_note, parameters["generator"] = LARGE, "large"
+    write(run, weights, parameters, notes=[method_note, OUTLINES, ANY_TARGET], figures=figures)
+
+
+def train(
+    run: Run,
+    loss_of: nn.Module,
+    batch_of: Callable[[int, Generator], Batch],
+    validate: Callable[[], float | None],
+    inputs: Iterable[Array],
+) -> None:
+    """Train the networks inside a loss. `batch_of` gives a batch of a size, on the run's device."""
+    loss_of.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def batch_loss(rng: Generator) -> Tensor:
+        batch = batch_of(max(run.schedule.batch_size, 2), rng)
+        loss: Tensor = loss_of(batch._replace(images=batch.images.contiguous(memory_format=torch.channels_last)))
+        return loss
+
+    fit(loss_of, batch_loss, validate, run, inputs)
+
+
+def exported(trained: nn.Module) -> tuple[bytes, float]:
+    """The network as ONNX, and how far its scores for two simulated images are from PyTorch's."""
+    network = fused_float16(trained.to("cpu", memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    examples = np.stack([FEATURES(_sample()), FEATURES(_sample().T)])
     weights = export_onnx(network, examples, {0: torch.export.Dim("images")})
-    parameters: dict[str, JsonValue] = {
-        "method": method,
-        "images": len(training.images),
-        "onnx_difference": check_onnx(weights, network, [examples]),
-    }
-    segmenter = Segmenter(FEATURES, Network(weights))
-    split = "validation, from the training folder"
+    return weights, check_onnx(weights, network, [examples])
+
+
+def write(run: Run, weights: bytes, parameters: dict[str, JsonValue], **fields: Any) -> None:
+    """Write the bundle. `fields` are the manifest's notes and figures, and maybe its limit of novelty."""
+    classes = [Class(id=part, name=NAMES[part], color=f"#{PALETTE[part].tobytes().hex()}") for part in (BODY, PANEL)]
+    parameters = {**parameters, **run.schedule.parameters}
     manifest = run.manifest(
-        weights,
-        FEATURES,
-        [Class(id=part, name=NAMES[part], color=f"#{PALETTE[part].tobytes().hex()}") for part in (BODY, PANEL)],
-        {**parameters, **run.schedule.parameters},
-        task=TASK.name,
-        notes=[METHODS[method][2], NOTE],
-        input=INPUT,
-        figures=[run.provenance.figure(split, measure(segmenter, held_out))] if held_out_count else [],
-        sample=SAMPLE,
+        weights, FEATURES, classes, parameters, task=TASK.name, input=INPUT, sample=SAMPLE, **fields
     )
-    rng = np.random.default_rng(SAMPLE_SEED)
-    sample = grey(np.abs(simulate(twin_wing(rng), "rough", rng).image))
     with run.destination.staging() as directory:
-        (directory / SAMPLE.input).write_bytes(image_png(sample))
-        np.save(directory / SAMPLE.output, segmenter.segment(sample))
+        (directory / SAMPLE.input).write_bytes(image_png(_sample()))
+        np.save(directory / SAMPLE.output, Segmenter(FEATURES, Network(weights)).segment(_sample()).mask)
         write_bundle(Bundle(directory, manifest), weights)
 
 
 def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
-    predicted = (segmenter.segment(image) for image in data.images)
+    predicted = (segmenter.segment(image).mask for image in data.images)
     return overlaps(map(count_pixels, data.masks, predicted))
 
 
-def _train(run: Run, method: str, start: Path | None, training: MaskedImages, held_out: MaskedImages) -> nn.Module:
-    torch.manual_seed(run.schedule.seed)
-    network, objective, _ = METHODS[method]
-    segmenter = restored(network(), Bundle.open(start).weights()) if start else network()
-    loss_of = objective(segmenter)
-    loss_of.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def _restored(start: Bundle, method: str) -> nn.Module:
+    """The network of a bundle, to train on. A generator may be of either size."""
+    network = METHODS[method][0]
+    if network is UNet and start.manifest.training.parameters.get("generator") == "large":
+        network = LargeUNet
+    return restored(network(), start.weights())
 
-    def batch_loss(rng: Generator) -> Tensor:
-        images, shares = map(torch.from_numpy, training.batch(FEATURES, max(run.schedule.batch_size, 2), rng))
-        loss: Tensor = loss_of(images.to(run.device, memory_format=torch.channels_last), shares.to(run.device))
-        return loss
 
-    def validate() -> float | None:
-        in_training = Segmenter(FEATURES, partial(run_torch, segmenter))
-        return measure(in_training, held_out).overlaps.get("mean_iou") if held_out.images else None
-
-    fit(
-        loss_of,
-        batch_loss,
-        validate,
-        run,
-        [np.array([method, str(start)]), *training.masks, *(image[::8] for image in training.images)],
-    )
-    return segmenter
+def _sample() -> Labels:
+    rng = np.random.default_rng(SAMPLE_SEED)
+    return grey(np.abs(simulate(twin_wing(rng), "rough", rng).image))

@@ -19,10 +19,10 @@ from feedhorn.io.writers.masks import grey, mask_png
 from feedhorn.radar.isar.masks import PALETTE
 from feedhorn_training.common.output_folder import new_folder
 from feedhorn_training.isar.simulators.images import Scene, imprecise, simulate
-from feedhorn_training.isar.simulators.satellites import FAMILIES, LEFT_OUT, Satellite, from_mesh
+from feedhorn_training.isar.simulators.satellites import FAMILIES, SET_LAYOUTS, Satellite, from_mesh
 from feedhorn_training.isar.simulators.scattering import MODELS
 
-TRAINING_FAMILIES = tuple(name for name in FAMILIES if name != LEFT_OUT)
+TRAINING_FAMILIES = (*SET_LAYOUTS, "assembly")
 TRAINING_SCATTERING = ("rough", "rough", "sparse")
 GROUP_SIZE, SHEET_IMAGES = 100, 32
 

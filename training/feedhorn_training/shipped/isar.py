@@ -1,40 +1,54 @@
 """The bundled ISAR model and its baselines, trained and measured on simulated images."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
+import torch
+from numpy.random import Generator
+from pydantic import JsonValue
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
-from feedhorn.bundles.writing import write_bundle
-from feedhorn.core.arrays import Floats
+from feedhorn.bundles.writing import Destination, write_bundle
+from feedhorn.core.arrays import Floats, Labels
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
-from feedhorn.tasks.isar.segmenter import segmenter_of
-from feedhorn_training.isar import recipe, simulate
+from feedhorn.tasks.isar.segmenter import Segmenter, segmenter_of
+from feedhorn_training.common.loop import choose_device
+from feedhorn_training.common.run import Run
+from feedhorn_training.isar import examples, recipe, simulate
 from feedhorn_training.isar.displays import in_decibels, in_linear
-from feedhorn_training.isar.simulators.satellites import FAMILIES, LEFT_OUT
+from feedhorn_training.isar.networks import LargeUNet
+from feedhorn_training.isar.simulators.others import LEFT_OUT_OTHERS
+from feedhorn_training.isar.simulators.satellites import LEFT_OUT, SET_LAYOUTS
+from feedhorn_training.isar.stream import simulated_stream
 from feedhorn_training.shipped import UNSHIPPED, train
 
 PROVENANCE = Provenance(
     description="A satellite's body and solar panels in an ISAR image; trained and tested on simulated images alone",
-    source="Images formed from simulated echoes of six families of generic satellites, and in a second stage also of "
-    "random assemblies, at random attitudes and under three scattering models, with exact masks. "
+    source="Images formed from simulated echoes of eight families of generic satellites, at random attitudes and under "
+    "five scattering models, with exact masks. 8% show generic aircraft, ships and debris instead. "
     "The model has seen no measured image.",
     terms="No outside data was used in training.",
     simulated=True,
 )
+NOVELTY = "A target that does not look like a satellite is marked as unfamiliar, and its parts have a low confidence."
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STEPS, LATER_STEPS, COMPARED_STEPS = 20_000, 18_000, 1200
-SET_LAYOUTS = [name for name in FAMILIES if name not in (LEFT_OUT, "assembly")]
-SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
+STAGES = (
+    replace(recipe.SCHEDULE, steps=8000, batch_size=192, seed=1),
+    replace(recipe.SCHEDULE, steps=8000, batch_size=192, learning_rate=0.002, seed=2),
+)
+COMPARED_STEPS = 1200
+CALIBRATION_IMAGES, MARKED_SHARE = 1000, 0.02  # the share of new satellites that the limit of novelty is set to mark
 NEW = "new satellites of the six families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
     "8 bits over 40 dB": partial(in_decibels, depth_db=40),
@@ -43,19 +57,38 @@ DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def build(data: Path) -> None:
-    first = _train(UNSHIPPED / "isar-first-stage", training_images(), steps=STEPS, validation=0)
-    finish(first.directory, data)
+    torch.manual_seed(0)
+    network, device = LargeUNet(), choose_device(os.environ.get("FEEDHORN_DEVICE", "auto"))
+    destination, images = Destination(BUNDLED, "isar-pix2pix", overwrite=True), 0
+    for schedule in STAGES:
+        run = Run("pix2pix", destination, schedule, PROVENANCE, device)
+        images += train_stage(network, run)
+    finish(network, run, images, data)
 
 
-def finish(start: Path, data: Path) -> None:
-    """Train the second stage, on new images in which two satellites in five have no set layout, and measure it."""
-    families = [*SET_LAYOUTS, *["assembly"] * 4]
-    images = _simulated("varied", *_flags(family=families, scattering=SCATTERING), count=30_000, seed=2)
-    options = {"start": start, "steps": LATER_STEPS, "learning-rate": 0.0008, "validation": 0}
-    bundle = _train(BUNDLED / "isar-pix2pix", images, **options)
-    bundle.manifest.training.parameters["first_stage"] = Bundle.open(start).manifest.training.parameters
+def train_stage(network: LargeUNet, run: Run) -> int:
+    """Train on images that are simulated meanwhile, and return how many there were."""
+    loss_of = recipe.METHODS["pix2pix"][1](network)
+    if run.device.type == "cuda":
+        loss_of.compile()  # type: ignore[no-untyped-call]
+    with simulated_stream(run.schedule.seed, run.device) as stream:
+        recipe.train(run, loss_of, stream.batch, lambda: None, [])
+        return stream.images
+
+
+def finish(network: LargeUNet, run: Run, images: int, data: Path) -> None:
+    """Export the network, set its limit of novelty on new images of the training mix, and measure it."""
+    weights, difference = recipe.exported(network)
+    segmenter = Segmenter(recipe.FEATURES, Network(weights), unknown_above=0)
+    novelty = [segmenter.segment(image).novelty for image, _ in _drawn(examples.satellite, CALIBRATION_IMAGES, 20)]
+    limit = round(float(np.quantile(novelty, 1 - MARKED_SHARE)), 3)
+    parameters: dict[str, JsonValue] = {"method": "pix2pix", "generator": "large", "images": images}
+    parameters |= {"onnx_difference": difference, "first_stage_steps": STAGES[0].steps}
+    notes = [recipe.LARGE, recipe.OUTLINES, NOVELTY]
+    recipe.write(run, weights, parameters, notes=notes, figures=[], unknown_above=limit)
+    bundle = Bundle.open(run.destination.directory)
     bundle.manifest.figures.extend(figures(bundle, data))
-    write_bundle(bundle, bundle.weights())
+    write_bundle(bundle, weights)
 
 
 def compare(_: Path) -> None:
@@ -64,31 +97,51 @@ def compare(_: Path) -> None:
     for method in recipe.METHODS:
         for masks in ("masks", "imprecise"):
             options = {"method": method, "labels": images / masks, "steps": COMPARED_STEPS, "validation": 0}
-            bundle = _train(UNSHIPPED / f"isar-{method}-{masks}", images, **options)
-            click.echo(f"{method} on {masks}: {measure(bundle, NEW, test).metrics}")
-
-
-def training_images() -> Path:
-    return _simulated("training", *_flags(family=SET_LAYOUTS, scattering=SCATTERING), count=36_000, seed=1)
+            bundle = train(
+                recipe.command, UNSHIPPED / f"isar-{method}-{masks}", PROVENANCE, {"data": images, **options}
+            )
+            click.echo(f"{method} on {masks}: {measure(_segmenter(bundle), NEW, test).metrics}")
 
 
 def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
-    yield measure(bundle, NEW, _new_satellites())
+    segmenter = _segmenter(bundle)
+    yield measure(segmenter, NEW, _new_satellites())
     for name, display in DISPLAYS.items():
-        yield measure(bundle, f"the same as {name}", _new_satellites(), display)
-    yield measure(bundle, f"the family left out, {LEFT_OUT}", _simulated(LEFT_OUT, count=400, seed=11, family=LEFT_OUT))
+        yield measure(segmenter, f"the same as {name}", _new_satellites(), display)
+    truss = _simulated(LEFT_OUT, count=400, seed=11, family=LEFT_OUT)
+    yield measure(segmenter, f"the family left out, {LEFT_OUT}", truss)
     facets = _simulated("facets", *_flags(family=SET_LAYOUTS), count=400, seed=12, scattering="facets")
-    yield measure(bundle, "the scattering model left out, facets", facets)
+    yield measure(segmenter, "the scattering model left out, facets", facets)
     for name in ("aura", "aqua"):
         meshes = _simulated(name, count=200, seed=13, mesh=data / f"meshes/{name}.glb")
-        yield measure(bundle, f"NASA's mesh of {name.capitalize()}", meshes)
+        yield measure(segmenter, f"NASA's mesh of {name.capitalize()}", meshes)
+    others = {"new aircraft, ships and debris": examples.other}
+    others |= {f"a kind left out, {kind.__name__}": partial(examples.other, kinds=[kind]) for kind in LEFT_OUT_OTHERS}
+    for split, draw in others.items():
+        marked = [segmenter.segment(image).familiar is False for image, _ in _drawn(draw, 200, 14)]
+        yield Figure(split=split, samples=len(marked), simulated=True, metrics={"unfamiliar": float(np.mean(marked))})
 
 
-def measure(bundle: Bundle, split: str, folder: Path, display: Callable[[Floats], Floats] = np.asarray) -> Figure:
-    segmenter = segmenter_of(Model(bundle, Network(bundle.weights())))
-    read = (read_pair(pair, InputOptions.parse({})) for pair in pairs(folder, None))
-    counts = [count_pixels(mask, segmenter.segment(display(image))) for image, mask in read]
-    return PROVENANCE.figure(split, overlaps(counts))
+def measure(segmenter: Segmenter, split: str, folder: Path, display: Callable[[Floats], Floats] = np.asarray) -> Figure:
+    counts, marked = [], []
+    for pair in pairs(folder, None):
+        image, mask = read_pair(pair, InputOptions.parse({}))
+        found = segmenter.segment(display(image))
+        counts.append(count_pixels(mask, found.mask))
+        marked.append(found.familiar is False)
+    figure = PROVENANCE.figure(split, overlaps(counts))
+    figure.metrics["unfamiliar"] = float(np.mean(marked))
+    return figure
+
+
+def _segmenter(bundle: Bundle) -> Segmenter:
+    return segmenter_of(Model(bundle, Network(bundle.weights())))
+
+
+def _drawn(
+    draw: Callable[[Generator], tuple[Floats, Labels]], count: int, seed: int
+) -> Iterator[tuple[Floats, Labels]]:
+    return (draw(np.random.default_rng([seed, index])) for index in range(count))
 
 
 def _new_satellites() -> Path:
@@ -104,10 +157,6 @@ def _simulated(name: str, *flags: str, **options: object) -> Path:
         arguments = [f"--{key}={value}" for key, value in {"out": IMAGES / name, **options}.items()]
         simulate.command.main([*flags, *arguments], standalone_mode=False)
     return IMAGES / name
-
-
-def _train(directory: Path, images: Path, **options: object) -> Bundle:
-    return train(recipe.command, directory, PROVENANCE, {"data": images, **options})
 
 
 BUILDERS = {"isar-pix2pix": build, "isar-comparison": compare}

@@ -18,7 +18,7 @@ from feedhorn.io.sources.files import MemoryFile
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks import task_of
-from feedhorn.tasks.base import Operation, Reply
+from feedhorn.tasks.base import FileReply, Operation, Reply
 from feedhorn.tasks.tensors import Signature
 
 RESERVED_OPTIONS = {"model", "format", "thumbnails"}  # the path names the model, and the reply is always tensors
@@ -81,7 +81,7 @@ class InferenceCall:
 
     def _respond(self, replies: Sequence[Reply]) -> Response:
         """Encode the outputs. A header such as Feedhorn-Familiar-Share becomes the parameter `familiar_share`."""
-        headers = getattr(replies[0], "headers", {})
+        headers = replies[0].headers if isinstance(replies[0], FileReply) else {}
         parameters: Parameters = {
             name.lower().removeprefix("feedhorn-").replace("-", "_"): float(value) for name, value in headers.items()
         }

@@ -15,6 +15,9 @@ from feedhorn.radar.echoes.views import power
 from feedhorn.radar.isar.focusing import centroid_tracking, entropy
 
 MIN_ENTROPY_DROP = 0.15  # the fall in entropy that counts as more concentrated
+# A matrix whose rows and columns both gain this much entropy in a transform is plainly an image. An echo's may gain a
+# little, if its target fills the image or a window has tapered it.
+PLAIN_IMAGE_RISE = 1.0
 LINES, BLOCKS = 32, 16
 MIN_STRUCTURE = 0.025  # simulated noise stays below 0.01, and simulated satellites lie above 0.03
 
@@ -32,8 +35,8 @@ def is_echo(matrix: Samples) -> bool:
     echo whose pulses have lost their phase shows structure only after Doppler centroid tracking.
     """
     few_lines = (lines[:: math.ceil(len(lines) / LINES)] for lines in (matrix, matrix.T))
-    if all(entropy(scipy.fft.fft(lines)) > entropy(lines) - MIN_ENTROPY_DROP for lines in few_lines):
-        return False  # the quick way out for most images
+    if all(entropy(scipy.fft.fft(lines)) > entropy(lines) + PLAIN_IMAGE_RISE for lines in few_lines):
+        return False
     sharpest = min(_transforms(matrix), key=entropy)
     return entropy(sharpest) < entropy(matrix) - MIN_ENTROPY_DROP and _structure(np.abs(sharpest)) > MIN_STRUCTURE
 

@@ -27,7 +27,7 @@ def evaluate(
 
     def count(pair: Pair) -> Array:
         image, truth = read_pair(pair, options)
-        return count_pixels(truth, segmenter.segment(image))
+        return count_pixels(truth, segmenter.segment(image).mask)
 
     return overlaps(workspace.threads.map(count, pairs(data, labels)))
 
@@ -50,7 +50,7 @@ def pairs(data: Path, labels: Path | None) -> list[Pair]:
 
 def read_pair(pair: Pair, options: InputOptions) -> tuple[Array, Labels]:
     file = LocalFile(str(pair[0]), pair[0])
-    image = options.image(options.matrix(file), file.name)
+    image = options.picture(file).amplitudes
     mask = read_mask(LocalFile(pair[1].name, pair[1]), image.shape)
     if mask.max() > PANEL:
         raise BadInput(f"{pair[1]} holds {mask.max()}. A mask has 0 for background, 1 for body and 2 for solar panel.")

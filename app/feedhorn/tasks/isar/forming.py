@@ -1,8 +1,8 @@
 """The options for forming an ISAR image from an echo. What they leave open is estimated from the data."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.memory import need
+from feedhorn.core.tiles import Shape
 from feedhorn.errors import BadInput, TooLarge
 from feedhorn.radar.echoes.echo import LIGHT_SPEED, Samples
 from feedhorn.radar.isar import domains, focusing
@@ -17,15 +18,15 @@ from feedhorn.radar.isar.imaging import Aperture, back_project, range_doppler, t
 from feedhorn.radar.isar.rotation import NO_TURN, sharpest_aperture
 from feedhorn.tasks.base import Options
 from feedhorn.tasks.echoes.reading import hertz_option
+from feedhorn.tasks.isar.picture import PIXEL_BYTES, Picture, shape_to_show
 
 MAX_PIXELS = 2**24
-SAMPLE_BYTES, PIXEL_BYTES = 40, 36  # of memory, for focusing an echo and forming its image
+SAMPLE_BYTES = 40  # of memory, for focusing an echo
 CLEARLY_SHARPER = 0.15  # a fall in entropy, for pulses to be taken as columns unasked
 
 
-@dataclass(frozen=True)
-class FormedImage:
-    image: Samples
+class FormedImage(NamedTuple):
+    picture: Picture
     axes: dict[str, Array]  # those that are known, in metres
 
 
@@ -44,7 +45,12 @@ class ImagingOptions(Options):
     )
     focus: bool = Field(True, description="Align range, autofocus and choose pulses, where that sharpens the image.")
     taper: float = Field(3, ge=0, le=14, description="The beta of Kaiser's window: 0 for none.")
-    oversample: int = Field(1, ge=1, le=16, description="The pixels for each sample of the echo, along each axis.")
+    oversample: int | None = Field(
+        None,
+        ge=1,
+        le=16,
+        description="The pixels for each sample of the echo, along each axis. By default 1, but a picture is enlarged.",
+    )
     method: Literal["range-doppler", "back-projection"] = Field(
         "range-doppler", description="Back-projection stays sharp over a wide turn. It needs carrier and bandwidth."
     )
@@ -61,9 +67,10 @@ class ImagingOptions(Options):
         """Form an echo's image. If either axis may hold the pulses, rows do unless columns focus clearly better."""
         if matrix.dtype.kind != "c":
             raise BadInput(f"{name} is real-valued, so it is no echo. Save the I/Q samples as I + jQ.")
-        if matrix.size * self.oversample**2 > MAX_PIXELS:
+        pixels = matrix.size * (self.oversample or 1) ** 2
+        if pixels > MAX_PIXELS:
             raise TooLarge(f"The image of {name} would have more than the limit of {MAX_PIXELS:,} pixels.")
-        need("transforms", matrix.size * (SAMPLE_BYTES + PIXEL_BYTES * self.oversample**2))
+        need("transforms", SAMPLE_BYTES * matrix.size + PIXEL_BYTES * pixels)
         range_axis = None if self.compressed is False else domains.compressed_axis(matrix)
         pulses = slice(*(int(bound) if bound else None for bound in (self.pulses or ":").split(":")))
         axes = self._possible_pulse_axes(matrix.shape, pulses, range_axis)
@@ -74,12 +81,12 @@ class ImagingOptions(Options):
 
         def form_along(axis: int) -> FormedImage:
             is_compressed = self.compressed or range_axis == 1 - axis
-            return self._form_from_rows(matrix.T if axis else matrix, pulses, is_compressed)
+            return self._form_along(matrix, axis, pulses, is_compressed)
 
         if len(axes) == 1 or not self.focus:
             return form_along(axes[0])
         by_rows, by_columns = form_along(0), form_along(1)
-        return by_columns if _blur(by_columns.image) < _blur(by_rows.image) - CLEARLY_SHARPER else by_rows
+        return by_columns if _blur(by_columns) < _blur(by_rows) - CLEARLY_SHARPER else by_rows
 
     def _possible_pulse_axes(self, shape: tuple[int, ...], pulses: slice, range_axis: int | None) -> list[int]:
         """List the axes that may hold the pulses, and that have at least two of those asked for."""
@@ -96,28 +103,36 @@ class ImagingOptions(Options):
 
         return [axis for axis in axes if has_pulses(shape[axis])]
 
-    def _form_from_rows(self, whole: Samples, pulses: slice, is_compressed: bool) -> FormedImage:
-        """Form the image of a matrix with a pulse in each row. `is_compressed` means that rows are range profiles."""
+    def _form_along(self, matrix: Samples, axis: int, pulses: slice, is_compressed: bool) -> FormedImage:
+        """Form the image of a matrix whose pulses lie along `axis`. `is_compressed` means that the other is range."""
+        whole, oversample = matrix.T if axis else matrix, self.oversample or 1
         echo = np.ascontiguousarray(domains.from_profiles(whole[pulses]) if is_compressed else whole[pulses])
-        shape = (self.oversample * echo.shape[0], self.oversample * echo.shape[1])
+        shape = (oversample * echo.shape[0], oversample * echo.shape[1])
         turn = self.turn and np.radians(self.turn) * (len(echo) - 1) / (len(whole) - 1)
-        transform = partial(range_doppler, shape=shape)
+        transform: Callable[[Samples, Shape], Samples] = range_doppler
         if self.method == "back-projection":
             aperture = self._aperture(echo, turn)
             turn = turn or (None if aperture.turn == NO_TURN else aperture.turn)
-            transform = partial(back_project, shape=shape, aperture=aperture)
+            transform = partial(back_project, aperture=aperture)
 
-        def image_of(samples: Samples) -> Samples:
-            return transform(tapered(samples, self.taper))
+        def image_of(samples: Samples, shape: Shape = shape) -> Samples:
+            return transform(tapered(samples, self.taper), shape)
 
         may_shorten = self.method == "range-doppler" and self.pulses is None
-        image = image_of(focusing.focused(echo, image_of, may_shorten) if self.focus else echo)
+        focused = focusing.focused(echo, image_of, may_shorten) if self.focus else echo
+        first = (pulses.start or 0) + (len(echo) - len(focused)) // 2
+        reading = (
+            f"An echo of {len(whole)} pulses ({'columns' if axis else 'rows'}) by {whole.shape[1]} "
+            f"{'range cells' if is_compressed else 'frequencies'}. Pulses {first}:{first + len(focused)} were imaged"
+            f"{'' if np.may_share_memory(focused, echo) else ', after motion compensation'}."
+        )
         axes = {}
         if self.carrier and turn:
             axes["cross_range_m"] = _axis_in_metres(shape[0], self.carrier * turn / (len(echo) - 1))
         if self.bandwidth:
             axes["range_m"] = _axis_in_metres(shape[1], self.bandwidth / (echo.shape[1] - 1))
-        return FormedImage(image, axes)
+        shown = shape if self.oversample else shape_to_show(shape, axes)
+        return FormedImage(Picture(image_of(focused), reading, shown, partial(image_of, focused)), axes)
 
     def _aperture(self, echo: Samples, turn: float | None) -> Aperture:
         if not (self.carrier and self.bandwidth and self.bandwidth < 2 * self.carrier):
@@ -127,8 +142,9 @@ class ImagingOptions(Options):
         return sharpest_aperture(tapered(echo, self.taper), self.bandwidth / self.carrier, turn)
 
 
-def _blur(image: Samples) -> float:
+def _blur(formed: FormedImage) -> float:
     """Measure an image's entropy against that of a uniform one, so that images of different sizes compare."""
+    image = formed.picture.image
     return float(focusing.entropy(image) - np.log(image.size))
 
 

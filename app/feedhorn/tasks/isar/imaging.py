@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.sources.files import File, only_one
 from feedhorn.io.writers.encoding import npy_bytes, npz_bytes
-from feedhorn.io.writers.masks import image_png
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import MemoryReply, Operation
 from feedhorn.tasks.isar.reading import MatrixOptions
@@ -17,7 +15,8 @@ from feedhorn.tasks.isar.reading import MatrixOptions
 
 class ImageOptions(MatrixOptions):
     format: Literal["png", "npy", "npz"] = Field(
-        "png", description="Grey over 40 dB, the amplitudes, or the complex image with the axes that are known."
+        "png",
+        description="A grey picture over 40 dB, the amplitudes, or the complex image with the axes that are known.",
     )
 
 
@@ -25,14 +24,15 @@ def image(files: Sequence[File], options: ImageOptions, engine: Engine, workspac
     """Send one echo: a complex matrix of pulses and of frequencies or range cells, as `.npy`, `.npz` or `.mat`.
 
     The image is Doppler by range. Range grows to the right, Doppler downwards, and both are 0 at index `size // 2`.
+    Without `oversample`, the arrays have a pixel for each sample, and the picture is square or true to scale.
     """
     file = only_one(files, "echo")
-    formed = options.form(options.matrix(file), file.name)
+    picture, axes = options.form(options.matrix(file).values, file.name)
     if options.format == "npz":
-        return MemoryReply(npz_bytes(image=formed.image, **formed.axes), "npz")
+        return MemoryReply(npz_bytes(image=picture.image, **axes), "npz", picture.headers)
     if options.format == "png":
-        return MemoryReply(image_png(np.abs(formed.image)), "png")
-    return MemoryReply(npy_bytes(np.abs(formed.image)), "npy")
+        return MemoryReply(picture.png(), "png", picture.headers)
+    return MemoryReply(npy_bytes(picture.amplitudes), "npy", picture.headers)
 
 
 IMAGE = Operation(

@@ -1,17 +1,16 @@
 """The options that say how to read an ISAR file, and whether it holds an image or an echo."""
 
-from typing import Literal
-
 import numpy as np
 from pydantic import Field
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.memory import need
 from feedhorn.io.containers.array_request import ArrayRequest
-from feedhorn.io.products.isar.matrix import read_matrix
+from feedhorn.io.products.isar.matrix import Matrix, read_matrix
 from feedhorn.io.sources.files import File, MemoryFile, in_memory
 from feedhorn.radar.isar import domains
 from feedhorn.tasks.isar.forming import MAX_PIXELS, ImagingOptions
+from feedhorn.tasks.isar.picture import Input, Picture
 
 NAME = "isar"
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
@@ -22,30 +21,31 @@ TRANSFORM_BYTES = 40  # of memory for each value, to tell an echo from an image
 class MatrixOptions(ImagingOptions):
     variable: str | None = Field(None, description="The matrix's name, in an .npz or .mat file that holds several.")
 
-    def matrix(self, file: File | MemoryFile) -> Array:
+    def matrix(self, file: File | MemoryFile) -> Matrix:
         request = ArrayRequest(MAX_SIDE, self.variable, "ISAR image", MAX_VALUES)
         return read_matrix(in_memory(file, MAX_BYTES, "for an ISAR image or echo."), request)
 
 
 class InputOptions(MatrixOptions):
-    input: Literal["image", "echo"] | None = Field(
+    input: Input | None = Field(
         None, description="What a complex matrix is. By default an echo if it looks like one or has imaging options."
     )
 
     @property
-    def stated_input(self) -> Literal["image", "echo"] | None:
+    def stated_input(self) -> Input | None:
         """What the options say the matrix is. Any imaging option implies an echo."""
         if self.input:
             return self.input
         # A value that is the default says nothing, since clients such as /docs send those.
-        if any(getattr(self, name) != field.default for name, field in ImagingOptions.model_fields.items()):
-            return "echo"
-        return None
+        given = self.model_dump(include=set(ImagingOptions.model_fields), exclude_defaults=True)
+        return None if given in ({}, {"oversample": 1}) else "echo"
 
-    def image(self, matrix: Array, name: str) -> Array:
-        """Return the image as float32 amplitudes, or as a picture's uint8 levels. An echo is imaged first."""
-        image = self.form(matrix, name).image if self.is_echo(matrix) else matrix
-        return np.abs(image) if image.dtype.kind == "c" else image
+    def picture(self, file: File | MemoryFile) -> Picture:
+        """Read a file's image, or form it if the file holds an echo."""
+        values, reading = self.matrix(file)
+        if self.is_echo(values):
+            return self.form(values, file.name).picture
+        return Picture(np.abs(values) if values.dtype.kind == "c" else values, reading, values.shape)
 
     def is_echo(self, matrix: Array) -> bool:
         if self.stated_input:

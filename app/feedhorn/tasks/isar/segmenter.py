@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image
 
 from feedhorn.core.arrays import Array, Floats, Labels
 from feedhorn.core.tiles import Shape, Window
@@ -14,6 +13,7 @@ from feedhorn.radar.isar.features import TwoScales, resized
 from feedhorn.radar.isar.masks import NAMES, bounds, clean
 from feedhorn.radar.labelling import best_classes
 from feedhorn.runtime.engine import Model, per_model
+from feedhorn.tasks.isar.segmentation import Segmentation, nearest
 from feedhorn.tasks.preprocessing import load_features
 
 CROP_FACTOR = 2  # a crop covers this many times the target's extent
@@ -23,27 +23,35 @@ MAX_MASK_PIXELS = 2**22  # a larger mask is drawn and cleaned at a lower resolut
 
 @dataclass(frozen=True)
 class Segmenter:
-    """An ISAR model. Its network maps (images, 2, side, side) to a score for each class, at a lower resolution."""
+    """An ISAR model. Its network maps (images, 2, side, side) to a score for each class, at a lower resolution.
+
+    A further map may follow those. With `unknown_above`, it holds the novelty.
+    """
 
     features: TwoScales
     network: Callable[[Floats], Floats]
+    unknown_above: float | None = None
 
-    def segment(self, image: Array) -> Labels:
+    def segment(self, image: Array) -> Segmentation:
         """Segment a float32 or uint8 image. A target that is small in a large image is segmented again in a crop."""
-        mask = self._segment_once(image)
-        if window := self._crop_window(image, mask):
-            mask[:] = 0
-            mask[window] = self._segment_once(image[window])
-        return mask
+        whole = self._segment_once(image)
+        if not (window := self._crop_window(image, whole.mask)):
+            return whole
+        crop = self._segment_once(image[window])
+        whole.mask[:] = 0
+        whole.mask[window] = crop.mask
+        return replace(crop, mask=whole.mask, window=window)
 
-    def _segment_once(self, image: Array) -> Labels:
-        scores = self.network(self.features(image)[None])[0]
-        if len(scores) != len(NAMES):
+    def _segment_once(self, image: Array) -> Segmentation:
+        outputs = self.network(self.features(image)[None])[0]
+        if not len(NAMES) + (self.unknown_above is not None) <= len(outputs) <= len(NAMES) + 1:
             raise BadBundle("The network's scores do not fit the classes of a mask.")
+        scores, novelty = outputs[: len(NAMES)], -np.inf if self.unknown_above is None else float(outputs[-1, 0, 0])
         step = math.ceil(math.sqrt(image.size / MAX_MASK_PIXELS))
         mask = _labels(scores, image[::step, ::step].shape)
         clean(mask)
-        return _nearest(mask, image.shape)
+        window = slice(0, image.shape[0]), slice(0, image.shape[1])
+        return Segmentation(nearest(mask, image.shape), window, scores, novelty, self.unknown_above)
 
     def _crop_window(self, image: Array, mask: Labels) -> Window | None:
         """Return a window around the target, or None if that would be most of the image."""
@@ -64,7 +72,7 @@ class Segmenter:
 
 @per_model
 def segmenter_of(model: Model) -> Segmenter:
-    return Segmenter(load_features(model.bundle, [TwoScales]), model.network)
+    return Segmenter(load_features(model.bundle, [TwoScales]), model.network, model.bundle.manifest.unknown_above)
 
 
 def _labels(scores: Floats, shape: Shape) -> Labels:
@@ -72,10 +80,4 @@ def _labels(scores: Floats, shape: Shape) -> Labels:
     stride = max(math.ceil(min(shape) / scores.shape[1]), 2)
     whole = slice(0, stride * scores.shape[1])
     labels = best_classes(scores, stride, (whole, whole), np.arange(len(NAMES), dtype=np.uint8))
-    return _nearest(labels, shape)
-
-
-def _nearest(labels: Labels, shape: Shape) -> Labels:
-    if labels.shape == shape:
-        return labels
-    return np.array(Image.fromarray(labels).resize(shape[::-1], Image.Resampling.NEAREST))
+    return nearest(labels, shape)

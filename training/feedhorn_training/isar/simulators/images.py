@@ -19,7 +19,17 @@ from feedhorn_training.isar.simulators.satellites import Satellite
 from feedhorn_training.isar.simulators.scattering import MODELS
 
 SIDE = 256
-SNR_DB = (10, 40)  # the range of the target's mean pixel over the noise, not counting the brightest
+
+
+@dataclass(frozen=True)
+class Radar:
+    """The ranges from which an image's quality is drawn."""
+
+    octaves: tuple[float, float]  # the base-2 logarithm of the pixels for each resolution cell
+    snr_db: tuple[float, float]  # the target's mean pixel over the noise, not counting the brightest
+
+
+USUAL, COARSE = Radar((0, 1.5), (10, 40)), Radar((1, 2.8), (4, 45))
 
 
 @dataclass(frozen=True)
@@ -29,10 +39,10 @@ class Scene:
     mask: Labels
 
 
-def simulate(satellite: Satellite, scattering: str, rng: Generator) -> Scene:
+def simulate(satellite: Satellite, scattering: str, rng: Generator, radar: Radar = USUAL) -> Scene:
     """Image a satellite at a random attitude, with a radar of random resolution, focus and noise."""
     pose, by_range_doppler = Pose.random(satellite, rng), rng.random() < 0.7
-    oversampling = 2 ** (rng.uniform(0, 1.5) + rng.uniform(-0.3, 0.3, 2)).clip(0)
+    oversampling = 2 ** (rng.uniform(*radar.octaves) + rng.uniform(-0.3, 0.3, 2)).clip(0)
     pulses, frequencies = (SIDE / oversampling).astype(int).tolist()
     bandwidth = rng.uniform(0.002, 0.025) if by_range_doppler else rng.uniform(0.03, 0.3)
     aperture = Aperture(bandwidth, turn=bandwidth * (pulses - 1) / (frequencies - 1))  # the pixels are square
@@ -53,7 +63,7 @@ def simulate(satellite: Satellite, scattering: str, rng: Generator) -> Scene:
     image, image_noise = form(echo), form(echo_noise)
     on_target = power(image[mask > 0]) if mask.any() else power(image)
     level = np.minimum(on_target, np.quantile(on_target, 0.97)).mean() / power(image_noise).mean()
-    gain = float(np.sqrt(level) * 10 ** (-rng.uniform(*SNR_DB) / 20))
+    gain = float(np.sqrt(level) * 10 ** (-rng.uniform(*radar.snr_db) / 20))
     return Scene(echo + gain * echo_noise, image + gain * image_noise, mask)
 
 

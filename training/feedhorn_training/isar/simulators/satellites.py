@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -15,9 +16,8 @@ from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.radar.isar.masks import BODY, PANEL
-from feedhorn_training.isar.simulators.solids import Solid, box, dish, drum, plate
+from feedhorn_training.isar.simulators.solids import Solid, X, Y, Z, box, dish, drum, plate, polygon
 
-X, Y, Z = np.eye(3)
 FRAME = 0.03  # what lies this near to solar cells is their frame, as a share of the square root of their area
 
 Satellite = list[Solid]
@@ -109,6 +109,28 @@ def assembly(rng: Generator) -> Satellite:
     return pieces
 
 
+def platform(rng: Generator) -> Satellite:
+    """A stack of modules with instruments and large antennas, and wings that may be round, tapered, thick or crossed."""
+    size = rng.uniform(0.7, [2.8, 1.5, 1.5])
+    pieces = [_bus(size, rng), *_fittings(size, rng.integers(12), rng), *_dishes(size, rng.integers(3), rng)]
+    for _ in range(rng.integers(4)):
+        at, outward = _on_surface(size, rng)
+        kind, tip = rng.random(), at + outward * rng.uniform(0.4, 1.4)
+        if kind < 0.55:
+            pieces.append(drum(at - 0.2 * outward, tip, rng.uniform(0.4, 1.2), int(rng.choice([4, 20])), 0.5 + kind))
+        elif kind < 0.8:
+            pieces += [drum(at, tip, 0.08, 4), dish(tip, outward + rng.normal(0, 0.5, 3), rng.uniform(1, 2.2))]
+        else:
+            pieces.append(drum(at, at + (outward + rng.normal(0, 0.3, 3)) * rng.uniform(1, 3), 0.06, 4))
+    outline, offset = rng.choice(["round", "tapered", "thick", "crossed"]), X * size * rng.uniform(-0.4, 0.4)
+    yoke, length, width, twist, lean = rng.uniform([0.05, 1.5, 0.7, 0, -0.4], [1.3, 5.5, 2, np.pi, 0.4])
+    for side in (Y, -Y)[: rng.integers(1, 3)]:
+        root, direction = offset + side * size / 2, side + lean * (abs(lean) > 0.25) * Z
+        arm, wing = _wing(root, direction, yoke, length, width, twist, 1)
+        pieces += [arm, *_reshaped(wing, outline)]
+    return pieces
+
+
 def truss(rng: Generator) -> Satellite:
     """A beam with modules at its middle, and wings fore and aft of each end, like an H."""
     half, module = rng.uniform([2.2, 1], [4, 2])
@@ -119,8 +141,10 @@ def truss(rng: Generator) -> Satellite:
 
 
 FAMILIES: dict[str, Callable[[Generator], Satellite]] = {
-    family.__name__: family for family in (twin_wing, single_wing, telescope, station, petals, plain, assembly, truss)
+    family.__name__: family
+    for family in (twin_wing, single_wing, telescope, station, petals, plain, assembly, platform, truss)
 }
+SET_LAYOUTS = ("twin_wing", "single_wing", "telescope", "station", "petals", "plain")
 LEFT_OUT = "truss"  # the family that the bundled model is not trained on
 
 
@@ -160,6 +184,24 @@ def _wing(
     hinges = root + np.outer(yoke + np.linspace(0, length, leaves + 1), direction)
     arm = drum(root - 0.1 * direction, hinges[0], 0.08, 4)
     return [arm, *(plate(start, end, width, twist) for start, end in pairwise(hinges))]
+
+
+def _reshaped(wing: Solid, outline: str) -> Satellite:
+    """Panels of another outline, in the place of a rectangular wing."""
+    first, second, third = wing.triangles[0]
+    root, across, along = (first + second) / 2, second - first, third - second
+    if outline == "round":
+        radius = along * np.linalg.norm(across) / np.linalg.norm(along) * 0.8
+        angles = np.arange(10)[:, None] * np.pi / 5
+        return [polygon(root + radius * (1 - np.cos(angles)) + 0.8 * across * np.sin(angles))]
+    if outline == "tapered":
+        return [polygon([first, second, third - across / 4, third - 3 * across / 4])]
+    if outline == "thick":
+        normal = np.cross(across, along)
+        matrix = np.stack([across, along, 0.06 * normal / np.linalg.norm(normal)], 1)
+        return [replace(box((1, 1, 1)).moved(matrix, root + along / 2), part=PANEL)]
+    leaf = np.array([first, second, second + along / 4, first + along / 4]) + along / 2
+    return [wing, polygon(leaf + across), polygon(leaf - across)]
 
 
 def _fittings(size: Array, count: Count, rng: Generator) -> Satellite:

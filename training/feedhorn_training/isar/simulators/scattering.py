@@ -67,6 +67,28 @@ def filled(pose: Pose, cell: float, rng: Generator) -> Scatterers:
     return points, _from_decibels(levels[mask > 0] + glints) * _patchiness(points, rng) * kept
 
 
+def glossy(pose: Pose, cell: float, rng: Generator) -> Scatterers:
+    """Faces that fade as they turn from the radar, with no bright edges. Some returns bounce twice, and so come late."""
+    points, normals, solids, _ = pose.on_surface(SURFACE_POINTS, rng)
+    is_panel = pose.parts[solids] == PANEL
+    shine = np.where(is_panel, *np.exp(rng.uniform(0, [3.5, 2.5])))
+    floor = np.where(is_panel, *_from_decibels(rng.uniform([-28, -22], [-5, -5])))
+    powers = (floor + np.abs(normals[:, RANGE]) ** shine) * _solid_gains(pose, rng)[solids] ** rng.uniform(0, 0.8)
+    powers *= _from_decibels(rng.normal(0, rng.uniform(0, 7), len(points))) * pose.is_lit(points)
+    is_late = ~is_panel & (rng.random(len(points)) < rng.uniform(-0.1, 0.04))
+    points[is_late, RANGE] += rng.exponential(0.03, is_late.sum())
+    return points, powers
+
+
+def centres(pose: Pose, cell: float, rng: Generator) -> Scatterers:
+    """A few dozen to a few hundred scattering centres along the edges, as in textbook point models. No shadows."""
+    count = int(2 ** rng.uniform(5, 8.5))
+    points, _, _ = pose.on_edges(1e-6, count, rng)
+    if rng.random() < 0.5:
+        points = np.concatenate([points, pose.on_surface(count // 2, rng)[0]])
+    return points, _from_decibels(rng.normal(0, max(rng.uniform(-3, 9), 0), len(points)))
+
+
 def facets(pose: Pose, cell: float, rng: Generator) -> Scatterers:
     """Physical optics on small square facets, crinkled on the body and nearly flat on the panels, with shadows."""
     points, normals, solids, _ = pose.on_surface(2 * SURFACE_POINTS, rng)
@@ -79,7 +101,7 @@ def facets(pose: Pose, cell: float, rng: Generator) -> Scatterers:
 
 
 MODELS: dict[str, Callable[[Pose, float, Generator], Scatterers]] = {
-    model.__name__: model for model in (rough, sparse, filled, facets)
+    model.__name__: model for model in (rough, sparse, filled, glossy, centres, facets)
 }
 
 

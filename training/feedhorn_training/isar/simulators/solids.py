@@ -1,5 +1,6 @@
 """The pieces that a satellite is made of."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
@@ -12,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from feedhorn.core.arrays import Array
 from feedhorn.radar.isar.masks import BODY, PANEL
 
+X, Y, Z = np.eye(3)
 SHARP = np.radians(35)  # an edge is sharp if its faces' normals differ by more
 
 
@@ -34,8 +36,9 @@ class Solid:
     def between(self, start: ArrayLike, end: ArrayLike, width: float, depth: float, twist: float = 0) -> Self:
         """A unit solid with its z axis from `start` to `end`. Untwisted, `width` is as level with xy as it can be."""
         axis = np.subtract(end, start)
-        level = np.cross((0, 0, 1), axis) if np.hypot(*axis[:2]) > 1e-9 else np.array([1.0, 0, 0])
-        level, upright = (vector / np.linalg.norm(vector) for vector in (level, np.cross(axis, level)))
+        x, y, z = axis.tolist()
+        a, b = (-y, x) if math.hypot(x, y) > 1e-9 else (1, 0)
+        level, upright = (np.divide(way, math.hypot(*way)) for way in ((a, b, 0), (-z * b, z * a, x * b - y * a)))
         cos, sin = np.cos(twist), np.sin(twist)
         sides = width * (cos * level + sin * upright), depth * (cos * upright - sin * level)
         return self.moved(np.stack([*sides, axis], 1), np.add(start, end) / 2)
@@ -57,6 +60,13 @@ def dish(at: ArrayLike, direction: Array, diameter: float) -> Solid:
 
 def plate(start: ArrayLike, end: ArrayLike, width: float, twist: float, part: int = PANEL) -> Solid:
     return replace(_square().between(start, end, width, 1, twist), part=part)
+
+
+def polygon(corners: ArrayLike) -> Solid:
+    """A flat, convex panel."""
+    ring = np.asarray(corners, float)
+    edges = np.stack([ring, np.roll(ring, -1, 0)], 1)
+    return Solid(np.insert(edges[1:-1], 0, ring[0], 1), edges, PANEL)
 
 
 @cache

@@ -10,20 +10,20 @@ NAMES = ("jet", "turbo")
 MAX_DISTANCE = 16  # in 8-bit levels, from the median pixel to a map's colours; it allows for JPEG and rounding
 
 
-def without_colour_map(bands: Array) -> Array:
-    """The 8-bit levels behind a picture in jet or turbo. Any other array is returned as it is."""
+def without_colour_map(bands: Array) -> tuple[Array, str | None]:
+    """The 8-bit levels behind a picture in jet or turbo, and the map's name. Any other array is returned as it is."""
     if bands.dtype != np.uint8 or bands.ndim != 3 or min(bands.shape[0], bands.shape[2]) not in (3, 4):
-        return bands
+        return bands, None
     red, green, blue = (bands if bands.shape[0] < bands.shape[2] else np.moveaxis(bands, 2, 0))[:3]
     if np.array_equal(red, green) and np.array_equal(red, blue):
-        return np.asarray(red)
+        return np.asarray(red), None
     colours = (red >> 3).astype(np.uint16) << 10 | (green >> 3).astype(np.uint16) << 5 | blue >> 3
     misfits = {name: np.quantile(_lookup_table(name)[1][colours[::4, ::4]], [0.5, 0.98]) for name in NAMES}
     best = min(NAMES, key=lambda name: misfits[name].sum())
     if not (misfits[best] < [MAX_DISTANCE, 4 * MAX_DISTANCE]).all():
-        return bands
+        return bands, None
     levels, _ = _lookup_table(best)
-    return np.asarray(levels[colours])
+    return np.asarray(levels[colours]), best
 
 
 @cache

@@ -1,6 +1,7 @@
 """Reads an ISAR image or echo, whatever its format, as one matrix."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,11 @@ MIN_SIDE = 8
 ON_WHITE = 0.9  # a picture that lies mostly above this share of its range shows a dark target on white
 
 
+class Matrix(NamedTuple):
+    values: Array  # complex64 with a peak of about 1, float32 amplitudes, or the uint8 levels of a picture
+    reading: str  # what the stored values were taken for, if they are an image
+
+
 def _read_npz(file: MemoryFile, request: ArrayRequest) -> Array:
     [values] = read_npz(file, partial(request.choose_picture, file.name)).values()
     return values
@@ -37,17 +43,21 @@ READERS: dict[str | None, Reader] = {
 }
 
 
-def read_matrix(file: MemoryFile, request: ArrayRequest) -> Array:
-    """Complex64 with a peak of about 1, float32 amplitudes, or the uint8 levels of a picture."""
+def read_matrix(file: MemoryFile, request: ArrayRequest) -> Matrix:
     stored = reader_of(file, READERS, ACCEPTED)(file, request)
     need("matrix", stored.size * _bytes_per_value(stored))
-    values = one_band(without_colour_map(stored), file.name, request.noun)
+    bands, colour_map = without_colour_map(stored)
+    values = one_band(bands, file.name, request.noun)
     if min(values.shape) < MIN_SIDE:
         raise BadInput(f"{file.name} has the shape {values.shape}, and must have at least {MIN_SIDE} rows and columns.")
     if stored.dtype == np.uint8:
-        return _bright_on_dark(values.round().astype(np.uint8) if values.dtype != np.uint8 else values)
+        levels = values.round().astype(np.uint8) if values.dtype != np.uint8 else values
+        reading = f"An 8-bit picture in the colour map {colour_map}" if colour_map else "An 8-bit picture"
+        return Matrix(~levels, f"{reading}, dark on white.") if _is_on_white(levels) else Matrix(levels, f"{reading}.")
     with np.errstate(all="ignore"):
-        return _complex(values, file.name) if values.dtype.kind == "c" else _amplitudes(values, file.name)
+        if values.dtype.kind == "c":
+            return Matrix(_complex(values, file.name), "A complex image.")
+        return _amplitudes(values, file.name)
 
 
 def _bytes_per_value(stored: Array) -> int:
@@ -57,10 +67,10 @@ def _bytes_per_value(stored: Array) -> int:
     return 8 if stored.dtype.kind == "c" else 6
 
 
-def _bright_on_dark(levels: Array) -> Array:
+def _is_on_white(levels: Array) -> bool:
     darkest, brightest = int(levels.min()), int(levels.max())
     white_share = np.mean(levels[::4, ::4] > darkest + ON_WHITE * (brightest - darkest))
-    return ~levels if white_share > 0.6 else levels
+    return bool(white_share > 0.6)
 
 
 def _complex(values: Array, name: str) -> Array:
@@ -75,7 +85,7 @@ def _complex(values: Array, name: str) -> Array:
     return by_strips(scaled, values)
 
 
-def _amplitudes(values: Array, name: str) -> Array:
+def _amplitudes(values: Array, name: str) -> Matrix:
     """Amplitudes from 0 to 1. NaN counts as the darkest value, and values that reach well below zero as decibels."""
     dtype = np.result_type(values, np.float32)
     lowest, highest = np.array([values.min(), values.max()], dtype)
@@ -84,13 +94,14 @@ def _amplitudes(values: Array, name: str) -> Array:
         if not (ranges := np.array([(part.min(), part.max()) for part in known if part.size], dtype)).size:
             raise BadInput(f"{name} holds no finite value.")
         lowest, highest = ranges.min(), ranges.max()
+    is_decibels = lowest < -0.15 * (highest - lowest)
 
     def scaled(strip: Array) -> Array:
         strip = strip.astype(dtype, order="C", copy=False)
         if has_gaps:
             strip = np.nan_to_num(strip, nan=lowest, neginf=lowest, posinf=highest)
-        if lowest < -0.15 * (highest - lowest):
+        if is_decibels:
             return np.asarray(np.exp((strip - highest) * float(np.log(10) / 20)), np.float32)
         return np.asarray((strip - min(lowest, 0)) / (highest or 1), np.float32)
 
-    return by_strips(scaled, values)
+    return Matrix(by_strips(scaled, values), "An image in decibels." if is_decibels else "An image of amplitudes.")
