@@ -2,7 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 FILE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
@@ -89,6 +98,9 @@ class Manifest(Strict):
     channels: list[str] | None = Field(None, description="Those that a scene model was trained on.")
     dates: list[str] | None = Field(
         None, min_length=2, description="Those of the stack that a scene model was trained on. It takes as many."
+    )
+    pixel_size: Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)] | None = Field(
+        None, description="Of a chip model's training chips, in metres between rows and between columns, if known."
     )
     preprocessing: Preprocessing
     tiling: Tiling | None = None

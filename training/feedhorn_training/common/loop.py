@@ -2,14 +2,17 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import click
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm, trange
+from tqdm import tqdm
 
 from feedhorn.bundles.writing import Destination
 from feedhorn.core.arrays import Array
@@ -48,23 +51,48 @@ def fit(
     optimizer = Optimizers(network, schedule)
     start = _resume(network, optimizer, run.destination, run_id)
     checkpoint_every = math.ceil(schedule.steps / CHECKPOINTS)
-    with tqdm(range(start, schedule.steps), f"Training on {device}", schedule.steps, initial=start) as progress:
-        for step in progress:
+    saved, taken = start, start
+    with tqdm(desc=f"Training on {device}", total=schedule.steps, initial=start, disable=None) as progress:
+        for step in paced_steps(schedule, start):
             loss = _step(network, batch_loss, optimizer, schedule, device, step)
-            if (step + 1) % checkpoint_every == 0 or step + 1 == schedule.steps:
+            progress.update(step + 1 - progress.n)
+            taken += 1
+            if (step + 1) // checkpoint_every > saved // checkpoint_every or step + 1 == schedule.steps:
                 if not loss.isfinite():
                     raise BadInput("Training diverged. Start again with --overwrite and a lower --learning-rate.")
-                _save(network, optimizer, step + 1, checkpoint, run_id)
+                saved = step + 1
+                _save(network, optimizer, saved, checkpoint, run_id)
                 network.eval()
                 accuracy = validate()
-                progress.set_postfix(loss=loss.item(), validation="none" if accuracy is None else f"{accuracy:.2%}")
+                status = f"loss {loss.item():.3g}" + ("" if accuracy is None else f", validation {accuracy:.1%}")
+                progress.set_postfix_str(status)
+                if progress.disable:  # not on a terminal
+                    click.echo(f"Step {saved} of {schedule.steps} on {device}: {status}", err=True)
+    if taken < schedule.steps:
+        click.echo(f"To keep to --minutes, {schedule.steps - taken} of {schedule.steps} steps were left out.", err=True)
     network.eval()
+
+
+def paced_steps(schedule: Schedule, start: int = 0) -> Iterator[int]:
+    """The steps to take. Under a time budget, those that fall behind the clock are left out, but never the last.
+
+    The learning rate therefore runs through its whole schedule, however few steps there is time for.
+    """
+    if schedule.minutes is None or start >= schedule.steps - 1:
+        yield from range(start, schedule.steps)
+        return
+    yield start  # the first step compiles code, and is not timed
+    step, began, per_second = start, time.monotonic(), schedule.steps / (60 * schedule.minutes)
+    while step < schedule.steps - 1:
+        due = start + int(per_second * (time.monotonic() - began))
+        step = min(max(step + 1, due), schedule.steps - 1)
+        yield step
 
 
 def fit_briefly(network: nn.Module, batch_loss: BatchLoss, schedule: Schedule, device: torch.device) -> None:
     """Train without checkpoints or validation, for a stage that is too short to need them."""
     optimizer = Optimizers(network, schedule)
-    for step in trange(schedule.steps, desc=f"Training on {device}", leave=False):
+    for step in tqdm(paced_steps(schedule), f"Training on {device}", schedule.steps, leave=False, disable=None):
         _step(network, batch_loss, optimizer, schedule, device, step)
     network.eval()
 
@@ -85,7 +113,7 @@ def _step(
 
 
 def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
-    digest = hashlib.sha256(repr(schedule).encode())
+    digest = hashlib.sha256(repr(replace(schedule, minutes=None)).encode())
     for array in inputs:
         digest.update(array.tobytes())
     return digest.hexdigest()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,15 @@ import click
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination
+from feedhorn.radar.accuracy import Confusion
 from feedhorn_training.common.loop import choose_device
+from feedhorn_training.common.report import confusion_report
 from feedhorn_training.common.run import Run, Schedule
 
 POSITIVE = click.IntRange(min=1)
 NO_SCHEDULE = Schedule(steps=0, batch_size=0, learning_rate=0, seed=0)  # for a recipe that trains no network
+
+Recipe = Callable[..., Confusion | None]
 
 
 def _check_device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
@@ -34,18 +38,26 @@ def device_option() -> click.Option:
 
 def _schedule_options(defaults: Schedule) -> list[click.Option]:
     return [
-        click.Option(["--steps"], type=POSITIVE, default=defaults.steps),
+        click.Option(["--steps"], type=POSITIVE, default=defaults.steps, help="How many batches to learn from."),
+        click.Option(
+            ["--minutes"],
+            type=click.FloatRange(0.001),
+            help="A time budget for the steps. Fewer are taken if need be. Reading and export take extra time.",
+        ),
         click.Option(["--batch-size"], type=POSITIVE, default=defaults.batch_size),
         click.Option(["--learning-rate"], type=click.FloatRange(0, min_open=True), default=defaults.learning_rate),
         device_option(),
     ]
 
 
-def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Callable[..., None]], click.Command]:
-    """Make a command of a function that takes a `Run` and then its own options."""
+def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Recipe], click.Command]:
+    """Make a command of a function that takes a `Run` and then its own options.
+
+    If the function returns the confusion of its validation data, the command ends with a report of it.
+    """
     schedule_options = _schedule_options(defaults) if defaults.steps else []
 
-    def decorate(recipe: Callable[..., None]) -> click.Command:
+    def decorate(recipe: Recipe) -> click.Command:
         @click.command(name, context_settings={"show_default": True}, params=[*schedule_options])
         @click.option("--name", default=name, help="The model's name, and its folder's.")
         @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="bundles")
@@ -63,16 +75,18 @@ def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Cal
             run = Run(
                 name,
                 Destination(*take("out", "name", "overwrite")),
-                replace(defaults, **{key: options.pop(key) for key in defaults.parameters if key in options}),
+                replace(defaults, **{key: options.pop(key) for key in asdict(defaults) if key in options}),
                 Provenance(*take("description", "source", "terms", "simulated")),
                 choose_device(options.pop("device", "cpu")),
             )
             run.destination.claim()
-            recipe(run, **options)
+            confusion = recipe(run, **options)
             manifest = Bundle.open(run.destination.directory).manifest
             for figure in manifest.figures:
                 metrics = ", ".join(f"{key.replace('_', ' ')} {value:.4f}" for key, value in figure.metrics.items())
                 click.echo(f"{figure.split.capitalize()} ({figure.samples} samples): {metrics}")
+            if confusion:
+                click.echo(confusion_report(confusion))
             if manifest.accuracy:
                 click.echo(manifest.accuracy.summary)
             click.echo(

@@ -1,8 +1,8 @@
 """A training run's settings: its schedule, destination, provenance and device."""
 
 import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import torch
 from pydantic import JsonValue
@@ -21,10 +21,15 @@ class Schedule:
     seed: int
     weight_decay: float = 0.05
     muon_factor: float = 0  # above 0, convolutions learn under Muon, at this many times the rate
+    minutes: float | None = None  # a time budget, which is kept by leaving out steps
 
     @property
     def parameters(self) -> dict[str, JsonValue]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def with_time_share(self, share: float) -> Self:
+        """The same schedule with a share of the time budget, for one of several stages."""
+        return replace(self, minutes=self.minutes and share * self.minutes)
 
     def rate_at(self, step: int) -> float:
         """The learning rate: a linear warm-up over the first tenth of the steps, times a cosine decay."""

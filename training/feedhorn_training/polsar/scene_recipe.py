@@ -71,6 +71,8 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
         **own: Any,
     ) -> None:
         trial = _trial_of(run)
+        if validation:
+            run = replace(run, schedule=run.schedule.with_time_share(TRIAL_DIVISOR / (TRIAL_DIVISOR + 1)))
         with open_labelled(data, labels, classes, options) as labelled:
             held_out = None
             if validation:
@@ -85,10 +87,11 @@ def scene_recipe(train: Callable[..., Trained]) -> Callable[..., None]:
 
 def _trial_of(run: Run) -> Run:
     """The shorter run that measures accuracy. It has a checkpoint of its own, and writes no bundle."""
+    schedule = run.schedule.with_time_share(1 / (TRIAL_DIVISOR + 1))
     return replace(
         run,
         destination=replace(run.destination, name=f"{run.destination.name}.validation"),
-        schedule=replace(run.schedule, steps=math.ceil(run.schedule.steps / TRIAL_DIVISOR)),
+        schedule=replace(schedule, steps=math.ceil(schedule.steps / TRIAL_DIVISOR)),
     )
 
 

@@ -55,26 +55,29 @@ def read_tiff(file: MemoryFile, request: ArrayRequest) -> Array:
 
 def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Array:
     with reporting_damage(file.name), open_content(file, driver) as dataset:
-        request.check_shape((*dataset.shape, dataset.count), file.name)
-        # A tile is decoded whole, however small the picture.
-        replace(request, max_side=max(request.max_side, MAX_CHIP_SIDE)).check_shape(dataset.block_shapes[0], file.name)
-        if dataset.subdatasets:
-            raise BadInput(
-                f"{file.name} has {len(dataset.subdatasets)} pages. Send each {request.noun} as a file of its own."
-            )
-        need("picture", _bytes_to_read(dataset))
-        roles = dataset.colorinterp
-        bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
-        if roles[0] == ColorInterp.palette:
-            bands = np.array(list(dataset.colormap(1).values()), np.uint8).T[:3, bands[0]]
-        scale, offset = dataset.scales[0], dataset.offsets[0]
-        if (scale, offset) != (1, 0):
-            bands = bands * scale + offset
-        # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
-        may_have_gaps = MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0
-        if may_have_gaps and not (valid := dataset.read_masks(1)).all():
-            bands = np.where(valid, bands, np.nan)
-        return bands[0] if len(bands) == 1 else bands
+        return read_bands(dataset, file.name, request)
+
+
+def read_bands(dataset: DatasetReader, name: str, request: ArrayRequest) -> Array:
+    """The picture in an open file: its one band, or several along the first axis."""
+    request.check_shape((*dataset.shape, dataset.count), name)
+    # A tile is decoded whole, however small the picture.
+    replace(request, max_side=max(request.max_side, MAX_CHIP_SIDE)).check_shape(dataset.block_shapes[0], name)
+    if dataset.subdatasets:
+        raise BadInput(f"{name} has {len(dataset.subdatasets)} pages. Send each {request.noun} as a file of its own.")
+    need("picture", _bytes_to_read(dataset))
+    roles = dataset.colorinterp
+    bands: Array = dataset.read([index for index, role in enumerate(roles, 1) if role != ColorInterp.alpha])
+    if roles[0] == ColorInterp.palette:
+        bands = np.array(list(dataset.colormap(1).values()), np.uint8).T[:3, bands[0]]
+    scale, offset = dataset.scales[0], dataset.offsets[0]
+    if (scale, offset) != (1, 0):
+        bands = bands * scale + offset
+    # With 0 declared as nodata, a dark picture's zeros are still its darkest pixels.
+    may_have_gaps = MaskFlags.all_valid not in dataset.mask_flag_enums[0] and dataset.nodata != 0
+    if may_have_gaps and not (valid := dataset.read_masks(1)).all():
+        bands = np.where(valid, bands, np.nan)
+    return bands[0] if len(bands) == 1 else bands
 
 
 def _bytes_to_read(dataset: DatasetReader) -> int:

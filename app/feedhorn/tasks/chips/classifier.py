@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadInput
 from feedhorn.radar.chips.crops import FilteredCrop, ModeStack
+from feedhorn.radar.chips.pixel_size import PixelSize, stated_size
 from feedhorn.radar.chips.target import RankedTarget
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Result, Scoring
@@ -22,6 +23,7 @@ class Classifier:
     features: Features
     network: Callable[[Floats], Floats]
     scoring: Scoring
+    pixel_size: PixelSize | None = None
 
     def classify(self, amplitude: Floats, name: str) -> Result:
         features = self.prepare(amplitude, name)
@@ -36,7 +38,9 @@ class Classifier:
 
 @per_model
 def classifier_of(model: Model) -> Classifier:
-    return Classifier(load_features(model.bundle, KINDS), model.network, Scoring.of(model.bundle.manifest))
+    manifest = model.bundle.manifest
+    pixel_size = stated_size(manifest.pixel_size or [])
+    return Classifier(load_features(model.bundle, KINDS), model.network, Scoring.of(manifest), pixel_size)
 
 
 def check_size(amplitude: Floats, side: int, name: str) -> None:

@@ -34,13 +34,13 @@ def classify(
 ) -> Classification | MemoryReply:
     """Send a chip, several as parts, or a zip of them: JPEG, PNG, TIFF, `.npy`, `.mat`, MSTAR Phoenix or SICD.
 
-    A chip shows one target near its middle, at the pixel size that the model was trained on. The reply has a result
-    for each, in order. Among several, a bad one has an `error` in place of a label, and the rest are classified.
+    A chip shows one target near its middle. If its pixel size is known, it is resampled to the model's. The reply has a
+    result for each, in order. Among several, a bad one has an `error` in place of a label, and the rest are classified.
     """
     classifier = classifier_of(engine.model(options.model, NAME))
     with batch_of(files, workspace, "chip") as chips:
         if chips is None:  # alone, a bad file fails the request
-            amplitude = options.read(files[0])
+            amplitude = options.read(files[0], classifier.pixel_size)
             return _reply_for_one(classifier.classify(amplitude, files[0].name), amplitude, options)
         groups = [chips[start : start + CHIPS_AT_ONCE] for start in range(0, len(chips), CHIPS_AT_ONCE)]
         results = workspace.threads.map(partial(_classify_group, classifier, options), groups)
@@ -59,7 +59,7 @@ async def classify_small(file: MemoryFile, options: ClassifyOptions, engine: Eng
     """Classify one chip on the event loop, in a batch with those of other requests."""
     model = engine.model(options.model, NAME)
     classifier = classifier_of(model)
-    amplitude = options.read(file)
+    amplitude = options.read(file, classifier.pixel_size)
     features = classifier.prepare(amplitude, file.name)
     scores = await model.batched(features[np.newaxis])
     return _reply_for_one(classifier.scoring.result(file.name, scores[0]), amplitude, options)
@@ -70,7 +70,7 @@ def _classify_group(classifier: Classifier, options: ClassifyOptions, files: Seq
     results, features, thumbnails = {}, {}, {}
     for index, file in enumerate(files):
         try:
-            amplitude = options.read(file)
+            amplitude = options.read(file, classifier.pixel_size)
             features[index] = classifier.prepare(amplitude, file.name)
             thumbnails[index] = thumbnail(amplitude) if options.thumbnails else None
         except BadInput as error:

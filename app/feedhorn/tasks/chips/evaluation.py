@@ -23,6 +23,6 @@ def evaluate(
     options, classifier = EvaluateOptions.parse(given), classifier_of(model)
 
     def classify_file(file: File) -> Result:
-        return classifier.classify(options.read(file), file.name)
+        return classifier.classify(options.read(file, classifier.pixel_size), file.name)
 
     return evaluate_folders(classify_file, classifier.scoring, data, labels, options, workspace)

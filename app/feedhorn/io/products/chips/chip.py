@@ -1,6 +1,7 @@
 """Reads a SAR chip, whatever its format, as amplitudes."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,21 +11,34 @@ from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import ArrayRequest, Reader
 from feedhorn.io.containers.matlab import read_matlab_picture
 from feedhorn.io.containers.npy import read_npy
-from feedhorn.io.containers.pictures import read_jpeg, read_png, read_tiff
+from feedhorn.io.containers.pictures import read_jpeg, read_png
 from feedhorn.io.products.bands import one_band
+from feedhorn.io.products.chips.geotiff import read_geotiff
 from feedhorn.io.products.chips.phoenix import read_phoenix
 from feedhorn.io.products.chips.sicd import read_sicd
 from feedhorn.io.sources.files import MemoryFile, reader_of
+from feedhorn.radar.chips.pixel_size import PixelSize
 from feedhorn.radar.chips.windows import NO_DATA
 
 Scale = Literal["amplitude", "power", "db"]
+ChipReader = Callable[[MemoryFile, ArrayRequest], tuple[Array, PixelSize | None]]
 
-READERS: dict[str | None, Reader] = {
-    "JPEG": read_jpeg,
-    "PNG": read_png,
-    "TIFF": read_tiff,
-    "npy": read_npy,
-    "MATLAB": read_matlab_picture,
+
+class Chip(NamedTuple):
+    amplitude: Floats  # at an arbitrary gain, with `NO_DATA` for gaps
+    pixel_size: PixelSize | None  # if the file states one
+
+
+def _without_size(read: Reader) -> ChipReader:
+    return lambda file, request: (read(file, request), None)
+
+
+READERS: dict[str | None, ChipReader] = {
+    "JPEG": _without_size(read_jpeg),
+    "PNG": _without_size(read_png),
+    "TIFF": read_geotiff,
+    "npy": _without_size(read_npy),
+    "MATLAB": _without_size(read_matlab_picture),
     "Phoenix": read_phoenix,
     "NITF": read_sicd,
 }
@@ -33,14 +47,14 @@ VALUE_BYTES = 24  # of memory, for converting and preparing a chip
 MAX_DECIBELS = 400  # between a chip's median and its peak
 
 
-def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Floats:
-    """Amplitudes at an arbitrary gain, with `NO_DATA` for gaps. `scale` says how to interpret real values."""
-    values = reader_of(file, READERS, ACCEPTED)(file, request)
+def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Chip:
+    """Read a chip in any format. `scale` says how to interpret real values."""
+    values, pixel_size = reader_of(file, READERS, ACCEPTED)(file, request)
     need("chip", VALUE_BYTES * values.size)
     if values.ndim == 2 and values.dtype.kind == "u" and scale == "amplitude":  # the usual picture needs no checks
-        return values.astype(np.float32, order="C")
+        return Chip(values.astype(np.float32, order="C"), pixel_size)
     with np.errstate(all="ignore"):
-        return _amplitude(one_band(values, file.name, request.noun), scale, file.name)
+        return Chip(_amplitude(one_band(values, file.name, request.noun), scale, file.name), pixel_size)
 
 
 def _amplitude(values: Array, scale: Scale, name: str) -> Floats:

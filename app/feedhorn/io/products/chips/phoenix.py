@@ -9,12 +9,13 @@ from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.sources.files import MemoryFile
+from feedhorn.radar.chips.pixel_size import PixelSize, stated_size
 
 MAX_HEADER_BYTES = 2**13
 
 
-def read_phoenix(file: MemoryFile, request: ArrayRequest) -> Array:
-    """The chip's magnitudes, as complex values so that `scale` does not apply. The header's target type is ignored."""
+def read_phoenix(file: MemoryFile, request: ArrayRequest) -> tuple[Array, PixelSize | None]:
+    """The magnitudes, as complex values so that `scale` does not apply, and the pixel size. The type is ignored."""
     header = file.content[:MAX_HEADER_BYTES].partition(b"[EndofPhoenixHeader]")[0]
 
     def number(key: str, default: int | None = None) -> int:
@@ -33,4 +34,6 @@ def read_phoenix(file: MemoryFile, request: ArrayRequest) -> Array:
     checksum = re.search(rb"Chip_MD5_CheckSum= *([0-9a-f]{32})", header)
     if checksum and checksum[1].decode() != hashlib.md5(data, usedforsecurity=False).hexdigest():
         raise BadInput(f"{file.name} does not match the checksum in its header. Copy it again, as a binary file.")
-    return np.frombuffer(data, ">f4", pixels).reshape(shape).astype(np.complex64)
+    spacings = (re.search(rb"\n" + axis + rb"PixelSpacing= *(\d*\.?\d+)", header) for axis in (b"Range", b"CrossRange"))
+    magnitudes = np.frombuffer(data, ">f4", pixels).reshape(shape).astype(np.complex64)
+    return magnitudes, stated_size([float(found[1]) for found in spacings if found])

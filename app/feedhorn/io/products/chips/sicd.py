@@ -10,11 +10,14 @@ from feedhorn.io.containers.array_request import ArrayRequest
 from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.gdal import open_content
 from feedhorn.io.sources.files import MemoryFile
+from feedhorn.radar.chips.pixel_size import PixelSize, stated_size
 from feedhorn.radar.chips.target import has_shadow_above
 
+SAMPLE_SPACING = re.compile(rb"<(?:\w{1,20}:)?SS(?: [^<>]{0,99})?>\s*([\d.Ee+-]+)\s*<")  # of the rows, then the columns
 
-def read_sicd(file: MemoryFile, request: ArrayRequest) -> Array:
-    """Complex pixels, turned so that the radar is below.
+
+def read_sicd(file: MemoryFile, request: ArrayRequest) -> tuple[Array, PixelSize | None]:
+    """Complex pixels, turned so that the radar is below, and their size in the image plane.
 
     SICD puts the radar above. Some converted chips ignore that, so a chip whose shadow is already above is not turned.
     """
@@ -28,7 +31,8 @@ def read_sicd(file: MemoryFile, request: ArrayRequest) -> Array:
         else:  # newer versions of GDAL join the two parts themselves
             pixels = bands[0] if len(bands) == 1 else bands[0] + 1j * bands[1]
         amplitude = np.nan_to_num(np.abs(pixels).astype(np.float32))
-    return np.asarray(pixels if has_shadow_above(amplitude) else pixels[::-1, ::-1])
+        size = stated_size([float(spacing) for spacing in SAMPLE_SPACING.findall(file.content)[:2]])
+    return np.asarray(pixels if has_shadow_above(amplitude) else pixels[::-1, ::-1]), size
 
 
 def _amplitude_table(content: bytes) -> Array:
