@@ -92,11 +92,12 @@ def test_echoes(client, http, parts, names):
 @pytest.mark.parametrize("count", [1, 5])
 def test_isar_images(client, http, count):
     images = np.stack([np.roll(isar.AMPLITUDE, 9 * index, 0) for index in range(count)]).astype(np.float32)
-    masks = infer(client, isar.MODEL, {"images": images}).as_numpy("masks")
+    masks, confidence = map(infer(client, isar.MODEL, {"images": images}).as_numpy, ("masks", "confidence"))
     np.testing.assert_array_equal(
         masks[-1], load(http.post("/v1/isar/segment?format=npy", content=npy(images[-1])).content)
     )
-    assert masks.shape == images.shape
+    assert (masks.shape, confidence.shape) == (images.shape, (count, 2))
+    assert confidence.min() > 0.7
 
 
 def test_a_bad_chip_is_named_by_its_index(client):

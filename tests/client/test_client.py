@@ -110,9 +110,10 @@ def test_isar(client):
     mask = client.segment(isar.COMPLEX)
     assert isar.mean_iou(mask.labels, isar.MASK) > 0.7
     assert mask.parts.areas["body"] == np.sum(mask.labels == 1)
+    assert (mask.parts.input, mask.parts.familiar) == ("image", True)
     assert shown(mask).shape == isar.MASK.shape
     image = client.form_image(np.ones((32, 48), complex), focus=False)
-    assert np.unravel_index(shown(image).argmax(), (32, 48)) == (16, 24)
+    assert np.unravel_index(shown(image).argmax(), (512, 512)) == pytest.approx((256, 256), abs=8)
     assert client.segment(image, input="image").labels.shape == (32, 48)
 
 

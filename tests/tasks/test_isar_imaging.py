@@ -121,6 +121,39 @@ def test_level_4_and_the_picture(form):
     assert peaks(picture.astype(int), 6) == sorted((2 * row, 2 * column) for row, column in POINTS)
 
 
+@pytest.mark.parametrize(
+    ("options", "shape"),
+    [
+        ({}, (512, 512)),
+        ({"oversample": 1}, SHAPE),
+        ({"carrier": 10e9, "bandwidth": 50e6, "turn": np.degrees(0.0025)}, (1231, 512)),  # 570 m by 237 m
+    ],
+)
+def test_a_picture_is_square_or_true_to_scale_with_its_points_in_place(form, options, shape):
+    picture = form(npy(ECHO), format="png", **options)
+    assert picture.shape == shape
+    rows, columns = np.rint(np.multiply(POINTS, shape) / SHAPE + np.array(shape) // 2).astype(int).T
+    assert picture[rows, columns].min() > 250
+    assert np.mean(picture > 200) < 0.004
+
+
+def test_a_long_echos_picture_is_kept_small(form):
+    assert form(npy(turning([(0, 0)], (4096, 16))), format="png", focus=False).shape == (2048, 2048)
+
+
+@pytest.mark.parametrize(
+    ("echo", "options", "reading"),
+    [
+        (ECHO, {}, "An echo of 96 pulses (rows) by 80 frequencies. Pulses 0:96 were imaged."),
+        (PROFILES.T, {"pulses": "8:72"}, "An echo of 96 pulses (columns) by 80 range cells. Pulses 8:72 were imaged."),
+        (ECHO * np.exp(1j * np.linspace(-5, 5, 96)[:, None] ** 2), {}, "imaged, after motion compensation."),
+    ],
+    ids=["plain", "compressed", "moving"],
+)
+def test_the_reply_says_how_the_echo_was_read(http, echo, options, reading):
+    assert http.post(IMAGE, content=npy(echo), params=options).headers["Feedhorn-Reading"].endswith(reading)
+
+
 REFUSED = {
     "real": (npy(np.abs(ECHO)), {}, 422, "real-valued"),
     "NaN": (npy(ECHO * np.nan), {}, 422, "not finite"),
@@ -154,6 +187,8 @@ def test_each_aircraft_is_sharp_with_no_options(form, real_data, name, shape):
     assert image.shape == shape  # all three have their pulses as columns
     assert np.exp(entropy(image)) < 0.08 * image.size
     assert entropy(image) <= entropy(form(content, focus=False))
+    rows, columns = np.nonzero(form(content, format="png") > 160)
+    assert 0.6 < np.ptp(rows) / np.ptp(columns) < 1.6  # an aircraft is about as wide as it is long
 
 
 def test_the_scatterers_of_scat_field_are_where_its_file_says(form, real_data):

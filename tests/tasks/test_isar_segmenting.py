@@ -3,24 +3,32 @@
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import colormaps
 from PIL import Image
 from rasterio import Affine
 
-from feedhorn.io.writers.masks import grey
+from feedhorn.client import Client
+from feedhorn.io.writers.masks import SHADES, grey
+from feedhorn.radar.isar.domains import is_echo
 from feedhorn.radar.isar.imaging import range_doppler, tapered
 from feedhorn.radar.isar.masks import BODY, PANEL, clean
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps
-from feedhorn.tasks.isar.parts import describe
+from feedhorn.tasks.isar.parts import measure
+from feedhorn.tasks.isar.segmentation import Segmentation
 from feedhorn_training.echoes.simulators.echoes import noise
+from feedhorn_training.isar import examples
+from feedhorn_training.isar.simulators.others import aircraft
 from harness.bodies import geotiff, mat, npy, npz
 from harness.products import mat_73
+from tests.bundles.test_bundles import STORED
 from tests.support.chips import picture
 from tests.support.commands import feedhorn, write
 from tests.support.isar import (
@@ -102,7 +110,8 @@ def test_noise_alone_gives_an_empty_mask(segment, seed):
 
 @pytest.mark.parametrize("values", [np.zeros((8, 8)), np.ones((300, 500)), np.zeros((64, 64), complex)])
 def test_a_blank_image_gives_an_empty_mask(segment, values):
-    assert segment(npy(values), format="json")["parts"] == []
+    document = segment(npy(values), format="json")
+    assert (document["parts"], document["familiar"], document["confidence"]) == ([], None, dict(body=None, panel=None))
 
 
 def test_the_same_input_always_gives_the_same_mask(segment):
@@ -131,10 +140,94 @@ def test_json_and_the_overlay_show_the_mask(http, segment):
     np.testing.assert_array_equal(np.select([green > red, red > green], [BODY, PANEL]), mask)
 
 
+READINGS = {
+    "complex": "A complex image.",
+    "16-bit PNG": "An image of amplitudes.",
+    "decibels": "An image in decibels.",
+    "jet": "An 8-bit picture in the colour map jet.",
+    "dark on white": "An 8-bit picture, dark on white.",
+    "an echo": "An echo of 256 pulses (rows) by 256 frequencies. Pulses 0:256 were imaged.",
+}
+
+
+@pytest.mark.parametrize("case", READINGS)
+def test_json_and_the_headers_say_how_the_file_was_read_and_how_sure_the_model_is(http, segment, case):
+    content, _ = SAME[case]
+    document, headers = segment(content, format="json"), http.post(SEGMENT, content=content).headers
+    assert document["input"] == headers["Feedhorn-Input"] == ("echo" if case == "an echo" else "image")
+    assert document["reading"] == headers["Feedhorn-Reading"] == READINGS[case]
+    assert (document["familiar"], headers["Feedhorn-Familiar"]) == (True, "true")
+    for name, confidence in document["confidence"].items():
+        assert confidence == float(headers[f"Feedhorn-{name}-Confidence"]) > 0.7
+
+
+def saved_forms(echo):
+    """The ways in which an echo or its complex image may be saved, each with whether it is an echo."""
+    rows, columns = echo.shape
+    lost_phases = np.exp(2j * np.pi * np.random.default_rng(0).random((rows, 1))).astype(np.complex64)
+    profiles = np.fft.ifft(tapered(echo, 3), 2 * columns).T
+    for saved in (echo, echo.T, tapered(echo, 6), np.pad(echo, ((0, 0), (0, columns))), echo * lost_phases, profiles):
+        yield saved, True
+    for beta, factor in ((0, 1), (3, 1), (6, 3)):
+        yield range_doppler(tapered(echo, beta), (factor * rows, factor * columns)), False
+
+
+def test_the_echo_of_a_target_that_fills_its_image_is_told_from_that_image():
+    echo, _ = speckled(outline(192, 192, degrees=45)[32:-32, 32:-32])
+    found, expected = zip(*((is_echo(saved), truth) for saved, truth in saved_forms(echo)), strict=True)
+    assert found == expected
+
+
+@pytest.mark.parametrize(("name", "variable"), [("mig25", "X"), ("scat_field", "Es")])
+def test_a_textbook_echo_is_told_from_its_image_however_it_is_saved(real_data, name, variable):
+    echo = scipy.io.loadmat(real_data / f"echo/{name}.mat")[variable].T.astype(np.complex64)
+    found, expected = zip(*((is_echo(saved), truth) for saved, truth in saved_forms(echo)), strict=True)
+    assert found == expected
+
+
+@pytest.mark.parametrize("name", ["Yak42", "mig25", "scat_field"])
+def test_an_aircraft_is_found_in_its_echo_and_marked_as_no_satellite(segment, real_data, name):
+    document = segment((real_data / f"echo/{name}.mat").read_bytes(), format="json")
+    assert (document["input"], document["familiar"], document["areas"]["panel"]) == ("echo", False, 0)
+    assert document["areas"]["body"] > 1000
+    assert max(part["confidence"] for part in document["parts"]) < 0.5
+
+
+def test_each_piece_has_the_confidence_of_its_own_pixels():
+    mask, shares = np.zeros((200, 300), np.uint8), np.full((3, 50, 50), 1e-6, np.float32)
+    mask[110:190, 105:130], mask[110:190, 140:160], mask[110:190, 170:190] = PANEL, BODY, PANEL
+    shares[PANEL, :, :17], shares[BODY, :, 17:33], shares[PANEL, :, 33:] = 0.9, 0.8, 0.6
+    shares[0] = 1 - shares[1:].sum(0)
+    found = Segmentation(mask, np.s_[100:200, 100:200], np.log(shares))
+    assert [part.confidence for part in measure(found)] == pytest.approx([0.8, 0.9, 0.6], abs=0.002)
+    assert found.confidence == pytest.approx({"body": 0.8, "panel": (25 * 0.9 + 20 * 0.6) / 45}, abs=0.002)
+    doubted = replace(found, novelty=np.log(3), unknown_above=0)
+    assert (found.familiar, doubted.familiar, doubted.confidence["body"]) == (None, False, pytest.approx(0.2))
+
+
+def test_a_model_that_cannot_judge_targets_still_gives_a_confidence():
+    name = "format-1-two-scales"
+    with Client(models=STORED) as client:
+        parts = client.segment(STORED / name / "sample.png", model=name).parts
+    assert parts.familiar is None
+    assert 1 / 3 < parts.parts[0].confidence <= 1
+
+
+def test_an_echos_image_has_its_masks_shape_and_its_overlay_is_in_proportion(http, segment):
+    content = npy(speckled(outline(320, 96))[0])
+    arrays = np.load(io.BytesIO(http.post(SEGMENT, content=content, params={"format": "npz"}).content))
+    mask, document, image = arrays["mask"], json.loads(arrays["parts"].item()), segment(content, format="image")
+    assert (mask.shape, image.shape, document) == ((320, 96), (320, 96), segment(content, format="json"))
+    assert image[mask == BODY].mean() > image[mask == PANEL].mean() > image[mask == 0].mean() + 80
+    overlay = segment(content, format="overlay")
+    assert overlay.shape == (document["picture_height"], document["picture_width"]) == (512, 512)
+    assert mean_iou(overlay // SHADES, outline(512, 512)) > 0.8
+
+
 @given(degrees=st.integers(-85, 85))
 def test_a_parts_measures_are_its_rectangles(degrees):
     mask = outline(512, 512, degrees)
-    body, *wings = describe(mask, "").parts
+    body, *wings = measure(Segmentation(mask, np.s_[0:512, 0:512], np.zeros((3, 8, 8), np.float32)))
     assert body.area == np.sum(mask == BODY) == pytest.approx(88 * 136, rel=0.02)
     assert (body.length, body.width) == pytest.approx((136, 88), abs=2.5)
     assert [wing.orientation for wing in wings] == pytest.approx([degrees] * 2, abs=1.5)
@@ -201,3 +294,13 @@ def test_predict_and_evaluate_take_folders(server):
     assert "none for b" in feedhorn("evaluate", MODEL, "--data", ".", status=1).output
     Path("images/b.npy").unlink()
     assert f"Mean IoU: {mean_iou(found, MASK):.4f}" in feedhorn("evaluate", MODEL, "--data", ".").output
+
+
+@pytest.mark.usefixtures("in_empty_folder")
+def test_predict_warns_of_a_target_that_is_no_satellite():
+    image, _ = examples.other(np.random.default_rng(0), [aircraft])
+    write({"jet.npy": npy(image), "satellite.npy": npy(COMPLEX)})
+    result = feedhorn("predict", MODEL, "jet.npy", "satellite.npy")
+    assert result.stderr == "The target in jet is unlike the model's training data.\n"
+    feedhorn("predict", MODEL, "satellite.npy", "-O", "format=image")
+    np.testing.assert_array_equal(decoded(Path(f"satellite-{MODEL}.png").read_bytes()), GREY)

@@ -15,14 +15,13 @@ from feedhorn.errors import BadBundle
 from feedhorn.radar.isar.imaging import Aperture
 from feedhorn.radar.isar.masks import BODY, PANEL
 from feedhorn_training.common.export import check_onnx, restored
-from feedhorn_training.isar.losses import Adversarial
-from feedhorn_training.isar.networks import Fcn, UNet
+from feedhorn_training.isar.losses import Adversarial, Batch
+from feedhorn_training.isar.networks import Fcn, LargeUNet, UNet
 from feedhorn_training.isar.simulators.images import echo_of, imprecise, simulate
 from feedhorn_training.isar.simulators.pose import Pose
-from feedhorn_training.isar.simulators.satellites import FAMILIES, from_mesh
+from feedhorn_training.isar.simulators.satellites import FAMILIES, SET_LAYOUTS, from_mesh
 from feedhorn_training.isar.simulators.scattering import MODELS
 from feedhorn_training.isar.simulators.solids import box, plate
-from feedhorn_training.shipped.isar import SET_LAYOUTS
 from tests.support.commands import feedhorn, feedhorn_train
 from tests.support.isar import MASK, MODEL, decoded, mean_iou, turning
 
@@ -106,7 +105,7 @@ def test_the_frame_behind_the_cells_is_panel(tmp_path):
 def test_an_export_is_restored_to_train_on():
     weights = Catalog().get("isar-pix2pix").weights()
     batch = np.random.default_rng(0).random((1, 2, 256, 256), np.float32)
-    assert check_onnx(weights, restored(UNet(), weights), [batch]) < 1e-4
+    assert check_onnx(weights, restored(LargeUNet(), weights), [batch]) < 1e-4
     with pytest.raises(BadBundle, match="another network"):
         restored(Fcn(), weights)
 
@@ -115,7 +114,7 @@ def test_the_generator_learns_from_the_discriminator_and_neither_helps_the_other
     torch.manual_seed(0)
     contest = Adversarial(UNet(), l1_weight=0, cross_entropy_weight=0)
     images, shares = torch.rand(4, 2, 256, 256), torch.rand(4, 3, 128, 128).softmax(1)
-    contest(images, shares).backward()
+    contest(Batch(images, shares)).backward()
     small, made = images[:1, :, ::2, ::2], contest.segmenter(images).softmax(1)[:1]
     true, false = contest.discriminator(small, shares[:1]).sigmoid(), contest.discriminator(small, made).sigmoid()
     for network, loss in (

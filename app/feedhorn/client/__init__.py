@@ -24,6 +24,7 @@ from feedhorn.tasks import all_tasks
 from feedhorn.tasks.base import ModelDescription
 from feedhorn.tasks.classes import Classification, Result
 from feedhorn.tasks.isar.parts import Parts
+from feedhorn.tasks.isar.picture import shape_to_show
 from feedhorn.urls import Url
 
 REQUEST_FILES, REQUEST_BYTES = 200, 2**25
@@ -157,7 +158,8 @@ class Client:
 
     def form_image(self, echo: Input, **options: Any) -> IsarImage:
         arrays = dict(np.load(io.BytesIO(self._content("isar", "image", [inputs.one(echo)], options, "npz"))))
-        return IsarImage(arrays.pop("image"), arrays)
+        image = arrays.pop("image")
+        return IsarImage(image, arrays, shape_to_show(image.shape, arrays, options.get("oversample")))
 
     def send(
         self, task: str, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, Any]

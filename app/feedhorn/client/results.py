@@ -12,6 +12,7 @@ import numpy as np
 from feedhorn.client.inputs import Sendable
 from feedhorn.client.saving import Target, save
 from feedhorn.core.arrays import Array, Floats, Labels
+from feedhorn.core.tiles import Shape
 from feedhorn.errors import BadInput
 from feedhorn.io.writers.charts import chart
 from feedhorn.io.writers.encoding import npy_bytes, npz_bytes, png_bytes
@@ -21,7 +22,7 @@ from feedhorn.radar.plots import Axis, Plot
 from feedhorn.tasks import chips, isar
 from feedhorn.tasks.classes import Classification, Result
 from feedhorn.tasks.isar.parts import Parts
-from feedhorn.tasks.isar.picture import Picture, shape_to_show
+from feedhorn.tasks.isar.picture import Picture
 
 SHOWN_RESULTS = 40
 BAR = '<div style="background:linear-gradient(90deg,#4a90d966 {share:.0%},#0000 0)">{name} {share:.0%}</div>'
@@ -96,6 +97,7 @@ class EchoView:
 class IsarImage:
     image: Array = field(repr=False)  # complex, Doppler by range
     axes: dict[str, Array] = field(repr=False)  # `range_m` and `cross_range_m`, where they are known
+    shown: Shape = field(repr=False)  # the shape of its picture
 
     def save(self, path: Target) -> Path:
         encoders = {".npy": lambda: npy_bytes(self.image), ".png": self._repr_png_}
@@ -105,7 +107,7 @@ class IsarImage:
         return np.array(self.image, dtype, copy=copy)
 
     def _repr_png_(self) -> bytes:
-        return Picture(self.image, "", shape_to_show(self.image.shape, self.axes)).png()
+        return Picture(self.image, "", self.shown).png()
 
 
 class Mask:

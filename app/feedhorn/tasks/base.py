@@ -32,6 +32,7 @@ ENCODINGS = {
     "geotiff": Encoding("image/tiff; application=geotiff; profile=cloud-optimized", (".tif", ".tiff")),
     "png": Encoding("image/png", (".png",)),
     "overlay": Encoding("image/png", (".png",)),
+    "image": Encoding("image/png", (".png",)),
     "npy": Encoding("application/octet-stream", (".npy",)),
     "npz": Encoding("application/zip", (".npz",)),
     "csv": Encoding("text/csv; charset=utf-8", (".csv",)),

@@ -3,7 +3,7 @@
 import numpy as np
 import simplejpeg
 from numpy.random import Generator
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from feedhorn.core.arrays import Array, Floats
@@ -49,6 +49,32 @@ def noise_image(side: int, rng: Generator) -> Floats:
         return np.asarray(rng.random(shape) if rng.random() < 0.5 else rng.normal(6, 1, shape).clip(0), np.float32)
     echo = noise((int(side / 2 ** rng.uniform(0, 5)),) * 2, rng)
     return displayed(np.abs(range_doppler(tapered(echo, rng.uniform(0, 7)), (side, side))), rng)
+
+
+def clutter_image(side: int, rng: Generator) -> Floats:
+    """A scene with no single target: many overlapping shapes, speckled as in SAR or smooth as in a photograph."""
+    picture = Image.new("L", (side, side), int(rng.integers(256)))
+    draw, contrast = ImageDraw.Draw(picture), rng.uniform(0.5, 4)
+    for radius in np.sort(side * 2 ** rng.uniform(-7, -1.5, int(2 ** rng.uniform(5, 8))))[::-1]:
+        centre, level = rng.uniform(0, side, 2), int(255 * rng.random() ** contrast)
+        if rng.random() < 0.3:
+            draw.circle(centre.tolist(), radius, level)
+        else:
+            draw.polygon(rng.normal(centre, radius, (4, 2)).ravel().tolist(), level)
+    amplitude = ndimage.gaussian_filter(np.asarray(picture, np.float32), rng.uniform(0, 3))
+    return displayed(amplitude * noise_image(side, rng) if rng.random() < 0.6 else amplitude, rng)
+
+
+def streaked(image: Array, rng: Generator) -> Array:
+    """A complex image with streaks along Doppler from a few bright points, as vibration and poor focus leave."""
+    amplitude, image = np.abs(image), image.copy()
+    bright = np.argwhere(amplitude >= np.quantile(amplitude, 0.998))
+    rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
+    for row, column in rng.choice(bright, rng.integers(1, 7)):
+        along = noise(rows.shape, rng) / (1 + np.abs(rows - row) / 2 ** rng.uniform(3, 8))
+        across = np.exp(-np.square((columns - column) / rng.uniform(0.6, 2)))
+        image += amplitude[row, column] * 10 ** rng.uniform(-1.7, -0.6) * along * across
+    return image
 
 
 def _eight_bits(levels: Array) -> Floats:

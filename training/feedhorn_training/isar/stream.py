@@ -21,7 +21,7 @@ from feedhorn_training.isar.examples import GROUP_SIZE, write_examples
 from feedhorn_training.isar.losses import Batch
 from feedhorn_training.isar.masked_images import MAX_SHIFT
 
-KEPT_GROUPS, QUEUED_GROUPS = 800, 400  # of 10 MB each, on the device and on disk
+KEPT_GROUPS, QUEUED_GROUPS = 1200, 24  # of 10 MB each, on the device and on disk
 WARPED_SHARE = 0.3
 
 
@@ -56,13 +56,14 @@ class Stream:
 
     def _keep(self, path: Path) -> None:
         """Put a file's examples in the place of the oldest."""
-        examples, start = np.load(path), self._arrived % KEPT_GROUPS * GROUP_SIZE
-        path.unlink()
+        examples, start = np.load(path, "r"), self._arrived % KEPT_GROUPS * GROUP_SIZE
         for name in examples.dtype.names:
-            values = self._sent(examples[name].copy())
+            values = self._sent(np.array(examples[name]))
             if name not in self._kept:
                 self._kept[name] = values.new_empty(KEPT_GROUPS * GROUP_SIZE, *values.shape[1:])
             self._kept[name][start : start + GROUP_SIZE] = values
+        del examples
+        path.unlink()
         self._arrived += 1
 
     def _sent(self, values: np.ndarray) -> Tensor:

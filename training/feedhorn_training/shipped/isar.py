@@ -69,8 +69,6 @@ def build(data: Path) -> None:
 def train_stage(network: LargeUNet, run: Run) -> int:
     """Train on images that are simulated meanwhile, and return how many there were."""
     loss_of = recipe.METHODS["pix2pix"][1](network)
-    if run.device.type == "cuda":
-        loss_of.compile()  # type: ignore[no-untyped-call]
     with simulated_stream(run.schedule.seed, run.device) as stream:
         recipe.train(run, loss_of, stream.batch, lambda: None, [])
         return stream.images

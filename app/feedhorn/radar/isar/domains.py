@@ -9,17 +9,15 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import Samples
 from feedhorn.radar.echoes.views import power
 from feedhorn.radar.isar.focusing import centroid_tracking, entropy
 
 MIN_ENTROPY_DROP = 0.15  # the fall in entropy that counts as more concentrated
-# A matrix whose rows and columns both gain this much entropy in a transform is plainly an image. An echo's may gain a
-# little, if its target fills the image or a window has tapered it.
-PLAIN_IMAGE_RISE = 1.0
 LINES, BLOCKS = 32, 16
 MIN_STRUCTURE = 0.025  # simulated noise stays below 0.01, and simulated satellites lie above 0.03
+HIGH_STRUCTURE = 0.4  # that of a target which fills its image
+STRUCTURE_WEIGHT = 0.5  # the fall in entropy that counts as much as e times the structure
 
 
 def compressed_axis(matrix: Samples) -> int | None:
@@ -29,16 +27,23 @@ def compressed_axis(matrix: Samples) -> int | None:
 
 
 def is_echo(matrix: Samples) -> bool:
-    """Whether the matrix is an echo rather than an image: some transform of it is sharper, and has structure.
+    """Whether the matrix is an echo rather than an image: some transform of it is sharper and has more structure.
 
-    The transform of an oversampled image of noise is sharper too, but is only a product of one window for each axis. An
-    echo whose pulses have lost their phase shows structure only after Doppler centroid tracking.
+    The two are weighed together, since windows and padding mislead entropy: they concentrate an echo, and the spectrum
+    of an oversampled image, but give neither any structure. An echo whose pulses have lost their phase shows structure
+    only after Doppler centroid tracking.
     """
+    own_entropy, own_structure = entropy(matrix), max(_structure(matrix), MIN_STRUCTURE / 2)
+
+    def is_clearer(entropy_rise: float, structure: float) -> bool:
+        gain = STRUCTURE_WEIGHT * math.log(max(structure, MIN_STRUCTURE) / own_structure) - entropy_rise
+        return structure > MIN_STRUCTURE and gain > MIN_ENTROPY_DROP
+
+    # Most images are told from a few rows and columns, whose transforms blur more than any structure would make up for.
     few_lines = (lines[:: math.ceil(len(lines) / LINES)] for lines in (matrix, matrix.T))
-    if all(entropy(scipy.fft.fft(lines)) > entropy(lines) + PLAIN_IMAGE_RISE for lines in few_lines):
+    if not any(is_clearer(entropy(scipy.fft.fft(lines)) - entropy(lines), HIGH_STRUCTURE) for lines in few_lines):
         return False
-    sharpest = min(_transforms(matrix), key=entropy)
-    return entropy(sharpest) < entropy(matrix) - MIN_ENTROPY_DROP and _structure(np.abs(sharpest)) > MIN_STRUCTURE
+    return any(is_clearer(entropy(image) - own_entropy, _structure(image)) for image in _transforms(matrix))
 
 
 def from_profiles(profiles: Samples) -> Samples:
@@ -66,9 +71,10 @@ def _axis_entropy(matrix: Samples, axis: int) -> float:
     return entropy(np.sqrt(power(matrix).sum(1 - axis)))
 
 
-def _structure(amplitude: Array) -> float:
+def _structure(matrix: Samples) -> float:
     """The share of a coarse picture's energy that no product of a row and a column explains."""
+    amplitude = np.abs(matrix)
     for axis, size in enumerate(amplitude.shape):
         amplitude = np.add.reduceat(amplitude, np.arange(0, size, max(size // BLOCKS, 4)), axis)
     energies = np.linalg.svdvals(amplitude.astype(np.float64)) ** 2
-    return float(1 - energies[0] / energies.sum())
+    return float(energies[1:].sum() / (energies.sum() or 1))

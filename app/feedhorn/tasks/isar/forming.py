@@ -131,7 +131,7 @@ class ImagingOptions(Options):
             axes["cross_range_m"] = _axis_in_metres(shape[0], self.carrier * turn / (len(echo) - 1))
         if self.bandwidth:
             axes["range_m"] = _axis_in_metres(shape[1], self.bandwidth / (echo.shape[1] - 1))
-        shown = shape if self.oversample else shape_to_show(shape, axes)
+        shown = shape_to_show(shape, axes, self.oversample)
         return FormedImage(Picture(image_of(focused), reading, shown, partial(image_of, focused)), axes)
 
     def _aperture(self, echo: Samples, turn: float | None) -> Aperture:

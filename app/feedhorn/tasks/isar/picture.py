@@ -57,8 +57,13 @@ class Picture:
         return np.asarray(Image.fromarray(self.amplitudes).resize(self.shape[::-1], Image.Resampling.BILINEAR))
 
 
-def shape_to_show(shape: Shape, axes: Mapping[str, Array]) -> Shape:
-    """A square, or true to scale if `axes` has both the rows' and the columns' metres. Up to `MAX_SIDE`, no pixel is lost."""
+def shape_to_show(shape: Shape, axes: Mapping[str, Array], oversample: int | None) -> Shape:
+    """The shape of an echo's picture: a square, or true to scale if `axes` has the metres of both.
+
+    Up to `MAX_SIDE`, no pixel is lost. A user who chose `oversample` gets the image's own shape.
+    """
+    if oversample:
+        return shape
     extent = np.array([len(axis) * (axis[1] - axis[0]) for axis in axes.values()] if len(axes) == 2 else [1, 1])
     scale = min((np.maximum(shape, MIN_SIDE) / extent).max(), MAX_SIDE / extent.max())
     height, width = np.rint(scale * extent).clip(1).astype(int).tolist()

@@ -14,14 +14,13 @@ from feedhorn.io.sources.files import File, MemoryFile, only_one
 from feedhorn.io.writers.encoding import npy_bytes, npz_bytes
 from feedhorn.io.writers.masks import image_png, mask_png
 from feedhorn.runtime.engine import Engine
-from feedhorn.runtime.network import CPU
 from feedhorn.tasks.base import MemoryReply, Operation, SmallInput
 from feedhorn.tasks.isar.parts import Parts, describe
 from feedhorn.tasks.isar.reading import NAME, InputOptions
 from feedhorn.tasks.isar.segmentation import Segmentation
 from feedhorn.tasks.isar.segmenter import segmenter_of
 
-SMALL_PIXELS = 2**18  # more would hold up the event loop
+SMALL_PIXELS = 2**18  # more need a claim on the memory budget
 FAMILIAR_HEADER = "Feedhorn-Familiar"
 CONFIDENCE_HEADERS = {"body": "Feedhorn-Body-Confidence", "panel": "Feedhorn-Panel-Confidence"}
 
@@ -61,9 +60,7 @@ def is_small(file: MemoryFile, options: SegmentOptions, engine: Engine) -> bool:
 
 
 async def segment_small(file: MemoryFile, options: SegmentOptions, engine: Engine) -> MemoryReply | Parts:
-    """Segment one image on the event loop. On a GPU it waits in a thread, and shares a batch with other requests."""
-    if engine.device == CPU:
-        return _segment_file(file, options, engine)
+    """Segment one image without waiting behind scenes. The network takes too long to run on the event loop itself."""
     return await asyncio.to_thread(_segment_file, file, options, engine)
 
 

@@ -26,10 +26,11 @@ class Radar:
     """The ranges from which an image's quality is drawn."""
 
     octaves: tuple[float, float]  # the base-2 logarithm of the pixels for each resolution cell
+    imbalance: float  # the octaves by which each axis may differ from that
     snr_db: tuple[float, float]  # the target's mean pixel over the noise, not counting the brightest
 
 
-USUAL, COARSE = Radar((0, 1.5), (10, 40)), Radar((1, 2.8), (4, 45))
+USUAL, COARSE = Radar((0, 1.5), 0.3, (10, 40)), Radar((0.6, 2.4), 0.9, (4, 55))
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Scene:
 def simulate(satellite: Satellite, scattering: str, rng: Generator, radar: Radar = USUAL) -> Scene:
     """Image a satellite at a random attitude, with a radar of random resolution, focus and noise."""
     pose, by_range_doppler = Pose.random(satellite, rng), rng.random() < 0.7
-    oversampling = 2 ** (rng.uniform(*radar.octaves) + rng.uniform(-0.3, 0.3, 2)).clip(0)
+    oversampling = 2 ** (rng.uniform(*radar.octaves) + rng.uniform(-radar.imbalance, radar.imbalance, 2)).clip(0)
     pulses, frequencies = (SIDE / oversampling).astype(int).tolist()
     bandwidth = rng.uniform(0.002, 0.025) if by_range_doppler else rng.uniform(0.03, 0.3)
     aperture = Aperture(bandwidth, turn=bandwidth * (pulses - 1) / (frequencies - 1))  # the pixels are square

@@ -110,7 +110,7 @@ def assembly(rng: Generator) -> Satellite:
 
 
 def platform(rng: Generator) -> Satellite:
-    """A stack of modules with instruments and large antennas, and wings that may be round, tapered, thick or crossed."""
+    """A stack of modules with instruments and large antennas. Its wings are round, tapered, thick or crossed."""
     size = rng.uniform(0.7, [2.8, 1.5, 1.5])
     pieces = [_bus(size, rng), *_fittings(size, rng.integers(12), rng), *_dishes(size, rng.integers(3), rng)]
     for _ in range(rng.integers(4)):

@@ -68,7 +68,7 @@ def filled(pose: Pose, cell: float, rng: Generator) -> Scatterers:
 
 
 def glossy(pose: Pose, cell: float, rng: Generator) -> Scatterers:
-    """Faces that fade as they turn from the radar, with no bright edges. Some returns bounce twice, and so come late."""
+    """Faces that fade as they turn from the radar, with no bright edges. Some returns bounce, and so come late."""
     points, normals, solids, _ = pose.on_surface(SURFACE_POINTS, rng)
     is_panel = pose.parts[solids] == PANEL
     shine = np.where(is_panel, *np.exp(rng.uniform(0, [3.5, 2.5])))
