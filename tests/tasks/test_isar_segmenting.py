@@ -111,7 +111,8 @@ def test_noise_alone_gives_an_empty_mask(segment, seed):
 @pytest.mark.parametrize("values", [np.zeros((8, 8)), np.ones((300, 500)), np.zeros((64, 64), complex)])
 def test_a_blank_image_gives_an_empty_mask(segment, values):
     document = segment(npy(values), format="json")
-    assert (document["parts"], document["familiar"], document["confidence"]) == ([], None, dict(body=None, panel=None))
+    assert (document["parts"], document["familiar"]) == ([], None)
+    assert document["confidence"] == {"body": None, "panel": None}
 
 
 def test_the_same_input_always_gives_the_same_mask(segment):

@@ -137,6 +137,24 @@ def test_the_recipe_learns_from_a_folder(method):
     assert report["mean_iou"] > 0.35
 
 
+def test_the_bundled_model_is_trained_on_and_stays_good():
+    feedhorn_train("simulate-isar", "--count", 8, "--family", "plain", "--scattering", "filled")
+    options = ["--start", Catalog().get(MODEL).directory, "--steps", 4, "--batch-size", 2, "--learning-rate", 0.0002]
+    feedhorn_train("pix2pix", "--data", "isar", *options, "--validation", 0.5, "--name", "mine")
+    assert Bundle.open(Path("bundles/mine")).manifest.figures[0].metrics["mean_iou"] > 0.75
+
+
+def test_the_stream_turns_each_image_with_its_mask(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "QUEUED_GROUPS", 1)
+    monkeypatch.setattr(stream, "KEPT_GROUPS", 1)
+    with ThreadPoolExecutor(1) as workers:
+        batch = stream.Stream(0, workers, tmp_path, torch.device("cpu")).batch(64, np.random.default_rng(0))
+    on_target, brightness = 1 - batch.shares[:, 0], batch.images[:, 0, ::2, ::2]
+    assert (brightness * on_target).sum() > 1.5 * (brightness * on_target.mT).sum()
+    assert batch.is_other.any()
+    assert not batch.shares[batch.is_other > 0, PANEL].any()
+
+
 def test_the_cards_figure_holds_on_other_images(engine):
     feedhorn_train("simulate-isar", "--count", 100, "--seed", 77, *(f"--family={name}" for name in SET_LAYOUTS))
     report = json.loads(feedhorn("evaluate", MODEL, "--data", "isar", "--json").stdout)
