@@ -34,7 +34,7 @@ export class IsarTab extends FileTab {
       this.input = { ...input, index: Number(index) };
       this.run();
     };
-    return field("Image", select(input.files.map(({ name }, index) => [index, name]), input.index ?? 0, choose));
+    return field("File", select(input.files.map(({ name }, index) => [index, name]), input.index ?? 0, choose));
   }
 
   async compute({ input, model, options }, work) {
@@ -64,7 +64,7 @@ export class IsarTab extends FileTab {
     const show = (showsMask) => {
       this.#showsMask = showsMask;
       overlay.getElement().hidden = !showsMask;
-      fill(viewer.bar, this.caption(result, result.name), segments("Layer", [[false, "Image"], [true, "With mask"]], showsMask, show));
+      fill(viewer.bar, this.caption(result, result.name), segments("Layer", [[false, "Without mask"], [true, "With mask"]], showsMask, show));
     };
     show(this.#showsMask);
   }
@@ -86,7 +86,7 @@ function partsOf({ parts: { parts, height, width }, description }) {
 function downloadsOf({ name, model, parts, image, overlay, mask }) {
   const files = [
     ["Image", image, "image.png"],
-    ["With mask", overlay, `${model}-overlay.png`],
+    ["Overlay", overlay, `${model}-overlay.png`],
     ["Mask", mask, `${model}.png`],
     ["Parts", asJson(parts), `${model}.json`],
   ];

@@ -18,6 +18,11 @@ class Catalog extends EventTarget {
     return [...this.#models.values()].filter((model) => model.task === task);
   }
 
+  put(model) {
+    this.#models.set(model.name, model);
+    this.dispatchEvent(new Event("change"));
+  }
+
   // Resolves to the model as the service has it now, or to undefined.
   async refresh(name, work) {
     try {

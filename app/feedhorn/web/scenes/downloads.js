@@ -1,6 +1,6 @@
 // The files that a result gives: rasters, areas, polygons, a class for each zone, and an accuracy report.
 
-import { asParts, nameOf, stemOf } from "../files/names.js";
+import { asParts, stemOf } from "../files/names.js";
 import { downloadButton, save } from "../files/saving.js";
 import { RequestDialog } from "../options/request-dialog.js";
 import { runJob } from "../service/jobs.js";
@@ -68,7 +68,7 @@ export class Downloads {
     this.#report.run(this.notices, "Making the report", async (options, work) => {
       const files = asParts(this.#report.files, "labels");
       const report = await (await this.#request(result, EVALUATE, files, options, work)).json();
-      showReport(report, result, nameOf(files), (format) => this.#download(result, EVALUATE, files, { ...options, format }, `-report.${format}`));
+      showReport(report, result.scene, (format) => this.#download(result, EVALUATE, files, { ...options, format }, `-report.${format}`));
     });
   }
 

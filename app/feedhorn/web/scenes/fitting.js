@@ -17,9 +17,9 @@ export class Fitting {
   #state = element("div", { className: "stack", role: "status" });
   #isDue = false; // the user has changed the regions since the last fit began
 
-  // `onfit` gets the name of each model that was fitted, or may have been, and whether it is to be shown.
+  // After each fit, `onfit` gets the model's name and whether the fit is known to have succeeded.
   constructor(scene, storage, notices, onfit, signal) {
-    Object.assign(this, { scene, storage, notices, onfit, signal, regions: storage.regions });
+    Object.assign(this, { scene, storage, notices, onfit, regions: storage.regions });
     this.#name.value = this.name = storage.model ?? freeName(scene.name);
     this.#name.onkeydown = ({ key }) => key === "Enter" && this.#button.click();
     this.#isLive.onchange = () => {
@@ -52,10 +52,11 @@ export class Fitting {
   }
 
   #afterSave() {
+    if (this.#isDue && this.storage.isSaved) {
+      this.#isDue = false;
+      if (this.#isLive.checked && this.#canFit && !this.#isCurrent) this.#fit();
+    }
     this.#show();
-    if (!this.#isDue || !this.storage.isSaved) return;
-    this.#isDue = false;
-    if (this.#isLive.checked && this.#canFit && !this.#isCurrent) this.#fit();
   }
 
   async #askAndFit() {
@@ -79,10 +80,13 @@ export class Fitting {
         throw new Error(`The model ${name} was not fitted on this scene. Press Fit to replace it, or choose another name.`);
       }
       const description = `Fitted to ${count(this.regions.features.length, "region")} on ${scene.name}`;
-      await post(FIT, [], { scene: scene.id, regions, name, description, simulated: scene.simulated, overwrite: Boolean(catalog.get(name)) }, work);
+      const options = { scene: scene.id, regions, name, description, simulated: scene.simulated, overwrite: Boolean(catalog.get(name)) };
+      catalog.put(await (await post(FIT, [], options, work)).json());
     };
     const outcome = await this.notices.run("fit", `Fitting ${name}`, (work) => fit(work).catch((error) => this.#unlessOvertaken(error)));
-    if (outcome !== "replaced") this.onfit(name, outcome === "done");
+    if (outcome === "replaced") return;
+    this.#show();
+    this.onfit(name, outcome === "done");
   }
 
   // A fit is refused once its regions have changed: here, and then another fit follows, or elsewhere.
@@ -97,7 +101,8 @@ export class Fitting {
     const model = this.#ownModel(this.name);
     this.#button.disabled = !this.#canFit;
     if (!model) return fill(this.#state, !this.#canFit && note("It needs regions of two classes or more."));
-    fill(this.#state, !this.#isCurrent && element("p", "callout warning", `The regions have changed since ${model.name} was fitted.`), note(model.accuracy?.summary));
+    const isComing = this.notices.isRunning("fit") || (this.#isDue && this.#isLive.checked && this.#canFit && !this.storage.error);
+    fill(this.#state, !this.#isCurrent && !isComing && element("p", "callout warning", `The regions have changed since ${model.name} was fitted.`), note(model.accuracy?.summary));
   }
 }
 

@@ -66,7 +66,7 @@ export class ScenesTab extends Tab {
 
   #readAgain() {
     const upload = this.#upload;
-    if (upload && (!upload.scene || upload.scene.id === this.#scene?.id)) return this.#store(upload.files, upload.fixed, upload.scene ?? upload.earlier);
+    if (upload) return this.#store(upload.files, upload.fixed, upload.scene ?? upload.earlier);
     const choose = ([files, folder]) => [["Choose files", () => files.click()], ["Choose a folder", () => folder.click()]];
     this.notices.show("files", "info", "Choose the scene's files, and they are read with these options.", ...choose(this.pickers));
   }
@@ -108,6 +108,7 @@ export class ScenesTab extends Tab {
     this.#workbench?.close();
     this.#workbench = new Workbench(scene, storage, { stage: this.stage, settings: this.#controls, results: this.results, notices: this.notices.node });
     this.notices.clear("earlier");
+    if (this.#upload?.scene?.id !== scene.id) this.#upload = null;
     localStorage.lastScene = scene.id;
     this.#library.show(scene);
     this.form.set(scene.options);
@@ -118,7 +119,8 @@ export class ScenesTab extends Tab {
 
   #close() {
     this.#workbench?.close();
-    this.#workbench = null;
+    this.#workbench = this.#upload = null;
+    this.notices.clear("earlier");
     this.#library.show(null);
     this.form.set({});
     this.form.applied(null);

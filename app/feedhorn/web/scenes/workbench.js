@@ -89,10 +89,8 @@ export class Workbench {
   }
 
   // A fit that was cancelled may have ended all the same, and replaced the model on show.
-  async #afterFit(name, isDone) {
+  #afterFit(name, isDone) {
     if (isDone) {
-      await catalog.refresh(name).catch(() => {}); // if the service is out of reach, the next step says so
-      if (this.#closing.signal.aborted) return;
       this.models.value = name;
       this.view.setCovered(true);
       this.#showModel();
