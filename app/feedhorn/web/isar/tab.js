@@ -75,11 +75,12 @@ function readingOf({ input, reading, familiar }) {
   return section("Reading", kind, note(reading), familiar === false && element("p", "callout warning", UNFAMILIAR));
 }
 
-function partsOf({ parts: { parts, height, width }, description }) {
+function partsOf({ parts: { parts, height, width, picture_height, picture_width }, description }) {
   if (!parts.length) return section("Parts", element("p", {}, "No target was found."));
   const classOf = (part) => description.classes.find(({ id }) => id === part.id);
   const cells = (part) => [named(classOf(part)), `${number(part.length)} × ${number(part.width)}`, `${Math.round(part.orientation) + 0}°`, percent(part.confidence, 0)];
-  const units = `Sizes are in pixels of the mask, which has ${number(height)} rows and ${number(width)} columns. Angles are anticlockwise from a row.`;
+  const stretched = height * picture_width === width * picture_height ? "" : ", and is shown stretched";
+  const units = `These are measured in the mask, which has ${number(height)} × ${number(width)} pixels${stretched}. Angles are anticlockwise from a row.`;
   return section("Parts", table(["Part", "Size", "Angle", "Confidence"], parts.map(cells)), note(units));
 }
 

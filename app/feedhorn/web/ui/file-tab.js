@@ -79,7 +79,7 @@ export class FileTab extends Tab {
   #showInput() {
     const { input } = this;
     this.form.submit.disabled = !input;
-    const passedOver = input?.passedOver && note(`Left out: ${count(input.passedOver, "note")}, such as text files and tables.`);
+    const passedOver = input?.passedOver > 0 && note(`Left out: ${count(input.passedOver, "note")}, such as text files and tables.`);
     fill(this.#inputNote, input ? [this.describeInput(input), passedOver] : note("Or drop files anywhere on this page."));
   }
 
