@@ -1,7 +1,6 @@
 // A control for each option of a route, made from its schema.
 
 import { button, element, field, note, row, select } from "../ui/dom.js";
-import { number } from "../ui/format.js";
 import { labelOf, optionsOf } from "./schema.js";
 
 const YES_OR_NO = { true: "yes", false: "no" };
@@ -113,6 +112,7 @@ function isValid({ type, pattern, minimum = -Infinity, maximum = Infinity }, con
 // In the words of the service's own refusals, which `reworded` turns into the page's.
 function ruleOf({ type, minimum, maximum }) {
   if (type === "string") return "Input should be written as in the example";
-  const bounds = [minimum !== undefined && `from ${number(minimum, 6)}`, maximum !== undefined && `up to ${number(maximum, 6)}`];
+  const write = (bound) => (bound < 1e6 ? String(bound) : bound.toExponential().replace("+", ""));
+  const bounds = [minimum !== undefined && `from ${write(minimum)}`, maximum !== undefined && `up to ${write(maximum)}`];
   return ["Input should be", type === "integer" ? "a whole number" : "a number", ...bounds].filter(Boolean).join(" ");
 }

@@ -1,6 +1,6 @@
 // Edits regions on the map: the toolbar, the keyboard, and the tool and the class in use.
 
-import { element, fill, iconButton, named } from "../ui/dom.js";
+import { element, fill, iconButton, select, swatch } from "../ui/dom.js";
 import { ClassList } from "./class-list.js";
 import { SelectTool } from "./selection.js";
 import { Shapes } from "./shapes.js";
@@ -58,7 +58,17 @@ export class Editor {
   }
 
   showHint() {
-    fill(this.#hint, this.#toolName !== "select" && this.activeClass && element("strong", {}, named(this.activeClass)), this.#tool.hint());
+    fill(this.#hint, this.#toolName !== "select" && this.activeClass && this.#classChoice(), this.#tool.hint());
+  }
+
+  // On a phone, the list of classes is off screen.
+  #classChoice() {
+    const choose = (name) => {
+      this.viewer.frame.focus({ preventScroll: true });
+      this.#useClass(name);
+    };
+    const choice = select(this.regions.classes.map(({ name }) => [name, name]), this.activeClass.name, choose);
+    return [swatch(this.activeClass.color), Object.assign(choice, { ariaLabel: "Class to draw" })];
   }
 
   #useClass(name) {

@@ -74,6 +74,8 @@ export class FileTab extends Tab {
     this.form.applied(result.options);
     this.#showInput();
     this.display(result);
+    this.stage.scrollTop = 0;
+    this.stage.scrollIntoView({ block: "nearest" }); // on a narrow screen it may lie below the settings
   }
 
   #showInput() {
