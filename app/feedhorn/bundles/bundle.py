@@ -3,7 +3,9 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -19,6 +21,7 @@ class Bundle:
     directory: Path
     manifest: Manifest
     loaded: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # models, by device
+    is_warm: Event = field(default_factory=Event, init=False, repr=False, compare=False)  # it has run in this process
 
     @classmethod
     def open(cls, directory: Path) -> Self:
@@ -32,6 +35,11 @@ class Bundle:
     @property
     def name(self) -> str:
         return self.directory.name
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the manifest, which holds one of the weights."""
+        return hashlib.sha256(self.manifest.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
     @property
     def sample(self) -> Path:

@@ -70,14 +70,16 @@ class Catalog:
             raise Conflict(f"{name} is installed with the service. Only a fitted model can be replaced or deleted.")
         return self._fitted
 
+    def may_change(self, name: str) -> bool:
+        """Whether the caller may replace or delete the model."""
+        return bool(self._fitted and name not in self.installed and self._fitted.may_change(name))
+
     def delete(self, name: str) -> None:
         if not self.store_for(name).remove(name):
             raise UnknownModel(f"There is no fitted model {name!r}.")
 
     def vet(self, validate: Callable[[Bundle], None]) -> None:
-        """Check every installed bundle with `validate`, now and when it changes. A bundle that fails is not served."""
-        for bundle in self._bundled.values():
-            validate(bundle)
+        """Check each bundle in `extra` with `validate`, now and when it changes. A bundle that fails is not served."""
         self._validate, self.installed, self._seen = validate, self._bundled, {}
         self.refresh()
         self._is_serving = True
