@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.page import KEY, Page
 from tests.support.service import service
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="package")

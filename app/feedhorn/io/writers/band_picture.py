@@ -10,7 +10,7 @@ from feedhorn.core.workspace import Workspace
 from feedhorn.radar.scenes.decompositions import Stretch
 
 STRETCH = (0.02, 0.99)  # quantiles
-MOST_DB, LEAST_DB = 35, 10  # between black and white
+MOST_DB, LEAST_DB = 35, 10  # the largest and smallest range from black to white
 
 Range = tuple[float, float]
 
@@ -27,18 +27,21 @@ def colour_bands(bands: Floats, stretches: Sequence[Stretch], workspace: Workspa
 
 
 def band_ranges(bands: Floats, stretches: Sequence[Stretch]) -> list[Range]:
-    """The values that are to be black and white in each band."""
+    """Return the values that are to be black and white in each band."""
     shared = _decibel_range([band for band, stretch in zip(bands, stretches, strict=True) if stretch == "shared"])
-    return [
-        shared if stretch == "shared" else _decibel_range([band]) if stretch == "own" else stretch
-        for band, stretch in zip(bands, stretches, strict=True)
-    ]
+
+    def range_of(band: Floats, stretch: Stretch) -> Range:
+        if stretch == "shared":
+            return shared
+        return _decibel_range([band]) if stretch == "own" else stretch
+
+    return [range_of(band, stretch) for band, stretch in zip(bands, stretches, strict=True)]
 
 
 def band_colours(
     bands: Floats, stretches: Sequence[Stretch], ranges: Sequence[Range] = ()
 ) -> Callable[[Window], Labels]:
-    """A function that gives a window in RGBA, transparent at NaN. Unless given, the ranges are those of the bands."""
+    """Return a function that renders a window as RGBA, transparent at NaN. The ranges default to `band_ranges`."""
     ranges = ranges or band_ranges(bands, stretches)
 
     def colours_of(window: Window) -> Labels:

@@ -27,12 +27,12 @@ FAMILIAR_HEADER = "Feedhorn-Familiar-Share"
 
 class ClassifyOptions(MapOptions, VectorOptions):
     format: Literal["geotiff", "png", "npy", "json", "geojson", "gpkg", "csv"] | SkipJsonSchema[None] = Field(
-        default_factory=lambda: None, description="The kind of reply: geotiff unless given, or with zones geojson."
+        default_factory=lambda: None, description="The reply's format. The default is geotiff, or geojson with zones."
     )
     layer: Layer = Field(
         "classes",
-        description="The map, or as float32 from 0 to 1: the probability of the mapped class, that of each class, or "
-        "how much the ground resembles the training data.",
+        description="What to return: the classes, or a float32 layer from 0 to 1. confidence is the probability of the "
+        "mapped class, probabilities has a band for each class, and familiarity is the likeness to the training data.",
     )
 
 
@@ -75,7 +75,7 @@ def _reply(label_map: LabelMap, zones: Zones | None, options: ClassifyOptions, w
     if format_ == "json":
         return summarise(label_map, options.model)
     notes = {"MODEL": options.model}
-    if format_ == "png":  # it has no other place for the classes' names
+    if format_ == "png":  # a PNG has no other place for the classes' names
         notes["LEGEND"] = summarise(label_map, options.model).model_dump_json(ensure_ascii=True)
     path = write_raster(label_map.layer or replace(label_map, notes=notes), format_, workspace)
     return FileReply(path, format_, headers)

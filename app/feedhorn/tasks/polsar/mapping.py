@@ -33,14 +33,14 @@ class ModelOptions(Options):
 class MapOptions(ModelOptions):
     model: str = Field("clusters", description="The name of a scene model; GET /v1/models lists them.")
     clusters: int | None = Field(
-        None, ge=2, le=255, description=f"How many the model `clusters` finds; {CLUSTERS} unless given."
+        None, ge=2, le=255, description=f"The number of clusters for the model `clusters`. The default is {CLUSTERS}."
     )
 
     def check_layer(self, layer: Layer, engine: Engine) -> None:
         """Refuse what the model cannot give."""
         manifest = self.bundle(engine).manifest
         if layer != "classes" and not manifest.sha256:
-            raise BadInput(f"{self.model} is not trained, so it has no {layer}. Fit a model to some labels.")
+            raise BadInput(f"{self.model} is unsupervised, so it has no {layer}. Fit a model to some labels.")
         if self.clusters and manifest.preprocessing.name != K_MEANS:
             raise BadInput(f"The option clusters is for the model `clusters`, and not for {self.model}.")
 
@@ -54,7 +54,7 @@ def map_plan(
     workspace: Workspace,
     known: Outputs | None = None,
 ) -> Plan[LabelMap]:
-    """A trained model gives `layer` beside the map. Any other looks for its clusters, unless they are `known`."""
+    """Plan a map. A trained model also computes `layer`, and any other finds its clusters unless they are `known`."""
     if bundle.manifest.preprocessing.name == K_MEANS:
         return k_means_plan(scene, clusters or CLUSTERS, workspace, known)
     if bundle.manifest.preprocessing.name == WishartClustering.name:

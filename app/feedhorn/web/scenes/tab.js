@@ -30,7 +30,6 @@ export class ScenesTab extends Tab {
     this.form = new OptionsForm(SCENES, { without: ["name", "simulated", "scene", "path", "url"], title: "Reading options", action: "Read again", onsubmit: () => this.#readAgain() });
     fill(this.settings, section("Scene", this.#library.node, this.inputButtons()), this.form.node, this.#controls);
     addEventListener("beforeunload", (event) => this.#workbench?.storage.isSaved === false && event.preventDefault());
-    this.#close();
   }
 
   get #scene() {
@@ -46,7 +45,9 @@ export class ScenesTab extends Tab {
       const wanted = id ?? (this.#library.has(localStorage.lastScene) && localStorage.lastScene);
       if (wanted) await this.#open(await getJson(`${SCENES}/${encodeURIComponent(wanted)}`, work), work);
     });
-    if (!this.notices.isRunning("open")) this.#showAddress();
+    if (this.notices.isRunning("open")) return;
+    if (!this.#scene) this.#welcome();
+    this.#showAddress();
   }
 
   // A vector file holds regions for the open scene. Anything else is a new scene.
@@ -126,6 +127,10 @@ export class ScenesTab extends Tab {
     this.form.applied(null);
     fill(this.#controls);
     fill(this.results);
+    this.#welcome();
+  }
+
+  #welcome() {
     this.welcome("scene", "Map a SAR scene", "Drop a scene here: GeoTIFFs of its channels or dates, a PolSARpro folder, a zip, .npy, .mat, or a SNAP, UAVSAR or NISAR product.");
   }
 

@@ -58,8 +58,8 @@ export function swatch(color) {
 
 export const named = ({ name, color }) => element("span", "named", swatch(color), element("span", {}, breakable(name)));
 
-// A long name such as flat_cone_cylinder wraps between its words, and not within them.
-export const breakable = (name) => name.split(/(?<=[_/])/).map((word) => [word, element("wbr")]);
+// A long name such as flat_cone_cylinder wraps between its words, and not within them or before a unit.
+export const breakable = (name) => name.replaceAll(" dB", "\u00a0dB").split(/(?<=[_/])/).map((word) => [word, element("wbr")]);
 
 // A name on one line, which is cut short where it does not fit.
 export const clipped = (text, className = "") => element("span", { className: `clipped ${className}`, title: text }, text);
