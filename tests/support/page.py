@@ -120,7 +120,7 @@ class Page:
         self.keyboard.press("Enter")
 
     def expect_regions(self, amount):
-        text = f"{amount} region{'s' * (amount != 1)}, saved" if amount else ""
+        text = f"{amount} region{'s' * (amount != 1)}, saved"
         expect(self.section("Regions").get_by_role("status")).to_have_text(text)
 
     def map_on_screen(self, side=90):

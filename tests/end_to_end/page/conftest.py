@@ -51,6 +51,6 @@ def page(window, api):
     for model in api.get("/v1/models").json()["models"]:
         if model["deletable"]:
             api.delete(f"/v1/models/{model['name']}")
-    window.context.add_init_script(f"sessionStorage.apiKey = '{KEY}'")
+    window.context.add_init_script(f"if (location.host) sessionStorage.apiKey = '{KEY}'")
     window.goto(api.server.url)
     return window

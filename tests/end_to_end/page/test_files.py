@@ -94,4 +94,5 @@ def test_isar_says_what_it_read_and_keeps_the_chosen_file(page):
     page.press("Without mask")
     expect(page.get_by_alt_text("The image with its mask")).to_be_hidden()
     saved = page.download("Image")
-    assert (saved.name, Image.open(saved).mode) == ("b-image.png", "L")
+    with Image.open(saved) as picture:
+        assert (saved.name, picture.mode) == ("b-image.png", "L")

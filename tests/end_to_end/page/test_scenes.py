@@ -130,7 +130,7 @@ def test_a_model_that_was_replaced_elsewhere_is_neither_downloaded_nor_overwritt
     expect(page.error).to_contain_text("nothing was written")
     page.settle()
     expect(class_at(page, 20, 20)).to_have_text("forêt")
-    page.press("Dismiss")
+    page.error.get_by_label("Dismiss").click()
     page.press("Remove town and its regions")
     expect(page.error).to_contain_text("was not fitted on this scene")
     assert api.get(f"/v1/models/{FITTED}").json()["version"] == other["version"]

@@ -25,7 +25,10 @@ export class RegionsPanel {
     const picker = filePicker({ multiple: true, name: "regions" }, (files) => files.length && this.load(files));
     const files = row(button("Load regions", () => picker.click(), "link"), this.#download, picker);
     this.node = element("section", { ariaLabel: "Regions" }, element("h2", {}, "Regions", this.#status), this.#advice, classList.node, files);
-    this.regions.addEventListener("change", () => this.#show());
+    this.regions.addEventListener("change", () => {
+      notices.clear("loaded");
+      this.#show();
+    });
     storage.addEventListener("change", () => {
       this.#show();
       if (storage.error) notices.fail("save", storage.error, { about: "Your last changes are not saved.", remedy: () => ["Download the regions", () => this.#saveUnsaved()] });
@@ -51,7 +54,7 @@ export class RegionsPanel {
   #show() {
     const { features, usedClasses } = this.regions;
     const state = this.storage.isSaved ? "saved" : this.storage.error ? "not saved" : "saving";
-    this.#status.textContent = features.length || state !== "saved" ? `${count(features.length, "region")}, ${state}` : "";
+    this.#status.textContent = `${count(features.length, "region")}, ${state}`;
     this.#advice.hidden = usedClasses.length > 1;
     this.#download.hidden = !features.length;
   }
