@@ -107,6 +107,17 @@ def test_a_model_that_is_cancelled_or_fails_leaves_the_old_map_under_its_own_nam
     page.expect_map("clusters")
 
 
+def test_missing_tiles_are_reported_and_fetched_again(page):
+    page.route(TILES, lambda route: route.abort())
+    page.open_fields()
+    expect(page.error).to_contain_text("Parts of the map are missing")
+    page.unroute(TILES)
+    with page.expect_response("**layer=classes"):
+        page.press("Try again")
+    page.settle()
+    assert np.array_equal(colours_of(page.download("GeoTIFF")), page.map_on_screen())
+
+
 def test_after_a_cancelled_refit_the_download_is_the_map_on_screen(page):
     fit_fields(page)
     before = page.map_on_screen()

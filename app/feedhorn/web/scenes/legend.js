@@ -20,6 +20,7 @@ export function legendOf(result, layer) {
     familiar !== null && element("p", isUnfamiliar(result) ? "callout warning" : "note", trustIn(result)),
     table(["Class", hasAreas ? "Hectares" : "Pixels", "Share"], classes.map((entry) => [named(entry), area(entry), percent(entry.share)])),
     !exact && note("These figures are estimated from a sample. The download Areas counts every pixel."),
+    note(`Below the map lies the scene. ${result.scene.picture}`),
   );
 }
 

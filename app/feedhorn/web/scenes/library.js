@@ -39,14 +39,14 @@ export class Library {
     return `${name} (${new Date(created).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" })})`;
   }
 
-  #describe({ height, width, content, dates, crs, expires, picture }) {
+  #describe({ height, width, content, dates, crs, expires }) {
     const period = dates.length ? `, on ${dates.length} dates from ${dates[0].slice(0, 10)} to ${dates.at(-1).slice(0, 10)}` : "";
     const left = new Date(expires) - Date.now();
     const lifetime = left > 2 * DAY ? count(Math.round(left / DAY), "day") : left > 2 * HOUR ? count(Math.round(left / HOUR), "hour") : count(Math.round(left / 6e4), "minute");
     const system = crs?.length < 20 ? `, in ${crs}` : "";
     return [
-      note(`${number(height)} × ${number(width)} pixels of ${content}${period}${system}. ${picture}`),
-      note(`Kept with its regions for ${lifetime} after its last use. `, button("Delete the scene", this.ondelete, "link")),
+      note(`${number(height)} × ${number(width)} pixels of ${content}${period}${system}.`),
+      note(`Kept for ${lifetime} after its last use. `, Object.assign(button("Delete", this.ondelete, "link"), { ariaLabel: "Delete the scene" })),
     ];
   }
 }

@@ -66,8 +66,7 @@ export class MapView {
   }
 
   redraw() {
-    this.picture.redraw();
-    this.#cover?.redraw();
+    for (const tiles of [this.picture, this.#cover]) tiles?.remove().addTo(this.map); // Leaflet's own redraw fails at a fractional zoom
   }
 
   #watched(tiles) {
