@@ -152,7 +152,7 @@ def test_a_model_that_was_replaced_elsewhere_is_neither_downloaded_nor_overwritt
 
 def test_a_result_gives_a_report_zones_and_polygons(page):
     fit_fields(page)
-    page.press("Accuracy report…")
+    page.press("Report…")
     choose_in_dialog(page, {"truth.geojson": fields.geojson(fields.REGIONS)})
     page.press("Make the report")
     expect(page.dialog).to_contain_text("against truth.geojson")

@@ -6,7 +6,6 @@ import { RequestDialog } from "../options/request-dialog.js";
 import { runJob } from "../service/jobs.js";
 import { post } from "../service/requests.js";
 import { button, field, note, row, section, select } from "../ui/dom.js";
-import { LAYERS } from "./layers.js";
 import { showReport } from "./report.js";
 
 const [CLASSIFY, EVALUATE] = ["v1/polsar/classify", "v1/polsar/evaluate"];
@@ -48,10 +47,10 @@ export class Downloads {
   sectionFor(result, layer) {
     const ending = layer === "classes" ? "" : `-${layer}`;
     const file = (label, options, suffix) => downloadButton(label, () => this.#download(result, CLASSIFY, [], options, suffix));
-    const report = result.description.sha256 && button("Accuracy report…", () => this.#askForReport(result));
+    const report = result.description.sha256 && button("Report…", () => this.#askForReport(result));
     return section(
       "Download",
-      layer !== "classes" && note(`GeoTIFF and PNG hold the layer on show, ${LAYERS[layer].label.toLowerCase()}.`),
+      layer !== "classes" && note(`GeoTIFF and PNG hold the ${layer}.`),
       row(file("GeoTIFF", { layer }, `${ending}.tif`), file("PNG", { layer, format: "png" }, `${ending}.png`), file("Areas", { format: "json" }, ".json")),
       row(button("Polygons…", () => this.#askForVectors(result, this.#polygons, "polygons")), button("Zones…", () => this.#askForVectors(result, this.#zones, "zones")), report),
     );

@@ -3,7 +3,7 @@
 import { stemOf } from "../files/names.js";
 import { catalog } from "../models/catalog.js";
 import { optionsOf } from "../options/schema.js";
-import { post } from "../service/requests.js";
+import { againAfter, post } from "../service/requests.js";
 import { confirm } from "../ui/dialogs.js";
 import { button, element, field, fill, note, section } from "../ui/dom.js";
 import { count } from "../ui/format.js";
@@ -83,7 +83,7 @@ export class Fitting {
       const options = { scene: scene.id, regions, name, description, simulated: scene.simulated, overwrite: Boolean(catalog.get(name)) };
       catalog.put(await (await post(FIT, [], options, work)).json());
     };
-    const outcome = await this.notices.run("fit", `Fitting ${name}`, (work) => fit(work).catch((error) => this.#unlessOvertaken(error)));
+    const outcome = await this.notices.run("fit", `Fitting ${name}`, (work) => againAfter(409, () => fit(work)).catch((error) => this.#unlessOvertaken(error)));
     if (outcome === "replaced") return;
     this.#show();
     this.onfit(name, outcome === "done");
@@ -102,7 +102,7 @@ export class Fitting {
     this.#button.disabled = !this.#canFit;
     if (!model) return fill(this.#state, !this.#canFit && note("It needs regions of two classes or more."));
     const isComing = this.notices.isRunning("fit") || (this.#isDue && this.#isLive.checked && this.#canFit && !this.storage.error);
-    fill(this.#state, !this.#isCurrent && !isComing && element("p", "callout warning", `The regions have changed since ${model.name} was fitted.`), note(model.accuracy?.summary));
+    fill(this.#state, !this.#isCurrent && !isComing && element("p", "callout warning", `The regions have changed since ${model.name} was fitted.`));
   }
 }
 

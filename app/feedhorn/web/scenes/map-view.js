@@ -23,7 +23,7 @@ export class MapView {
   // `onlayer` gets the layer that the user asks for, and `onerror` why a tile on show failed.
   constructor(scene, viewer, { onlayer, onerror }) {
     Object.assign(this, { scene, viewer, map: viewer.map, onlayer, onerror });
-    this.opacity = opacitySlider(0.65, () => this.#show());
+    this.opacity = opacitySlider(0.75, () => this.#show());
     fill(viewer.bar, this.#controls, this.opacity);
     this.picture = this.#watched(new TileLayer(scene, viewer.bounds)).addTo(this.map);
     viewer.canvas.append(this.#readout, this.#loading);
@@ -48,6 +48,7 @@ export class MapView {
     }
     this.#cover?.remove();
     this.#cover = this.#watched(tiles);
+    if (result.model !== this.result?.model || layer !== this.layer) this.#isCovered = true; // a refit leaves the user's choice
     Object.assign(this, { result, layer });
     fill(this.#readout);
     this.#show();
@@ -60,7 +61,7 @@ export class MapView {
   }
 
   // Shows or hides the result, which leaves the bare picture.
-  setCovered(isCovered) {
+  #setCovered(isCovered) {
     this.#isCovered = isCovered;
     this.#show();
   }
@@ -83,7 +84,7 @@ export class MapView {
     this.#cover?.setOpacity(isShown ? Number(this.opacity.value) : 0);
     this.opacity.disabled = !isShown;
     const choices = Object.entries(LAYERS).map(([layer, { label }]) => [layer, label, result ? obstacleTo(layer, result) : "There is no map yet."]);
-    const choose = (layer) => (layer === "picture" || layer === this.layer ? this.setCovered(layer !== "picture") : this.onlayer(layer));
+    const choose = (layer) => (layer === "picture" || layer === this.layer ? this.#setCovered(layer !== "picture") : this.onlayer(layer));
     const isPreview = isShown && levelAt(scene, this.map.getZoom()) >= scene.exact_levels;
     fill(
       this.#controls,

@@ -107,7 +107,7 @@ export class ScenesTab extends Tab {
     if (this.#workbench?.storage.error && !(await confirm("Leave this scene?", "Your last changes to its regions could not be saved, and would be lost.", "Leave"))) return false;
     work.signal.throwIfAborted();
     this.#workbench?.close();
-    this.#workbench = new Workbench(scene, storage, { stage: this.stage, settings: this.#controls, results: this.results, notices: this.notices.node });
+    this.#workbench = new Workbench(scene, storage, { stage: this.stage, settings: this.#controls, results: this.results }, this.notices);
     this.notices.clear("earlier");
     if (this.#upload?.scene?.id !== scene.id) this.#upload = null;
     localStorage.lastScene = scene.id;

@@ -6,6 +6,7 @@ import { OptionsForm } from "../options/form.js";
 import { defaultOf } from "../options/schema.js";
 import { Editor } from "../regions/editor.js";
 import { RegionsPanel } from "../regions/panel.js";
+import { againAfter } from "../service/requests.js";
 import { button, element, fill, note, row, section } from "../ui/dom.js";
 import { Notices } from "../ui/notices.js";
 import { Viewer } from "../ui/viewer.js";
@@ -23,15 +24,15 @@ export class Workbench {
   #summary = element("div", "part");
   #warnedOf = null; // the model that the user was told not to trust
 
-  // `places` has the nodes to fill: `stage`, `settings`, `results` and `notices`.
-  constructor(scene, storage, places) {
-    const [{ signal }, notices] = [this.#closing, new Notices(places.notices)];
+  // `places` has the nodes to fill: `stage`, `settings` and `results`. Downloads use `lastingNotices`, and so outlast the workbench.
+  constructor(scene, storage, places, lastingNotices) {
+    const [{ signal }, notices] = [this.#closing, new Notices(lastingNotices.node)];
     const kept = JSON.parse(sessionStorage.getItem(`view ${scene.id}`)) ?? {};
     Object.assign(this, { scene, storage, notices, viewer: new Viewer(scene.height, scene.width, kept.view) });
     fill(places.stage, this.viewer.node);
-    this.view = new MapView(scene, this.viewer, { onlayer: (layer) => this.#showLayer(layer), onerror: (error) => this.#onTileError(error) });
+    this.view = new MapView(scene, this.viewer, { onlayer: (layer) => this.#showModel(layer), onerror: (error) => this.#onTileError(error) });
     this.panel = new RegionsPanel(scene, storage, new Editor(this.viewer, storage.regions, signal).list, notices);
-    this.downloads = new Downloads(notices, (error) => this.#onDownloadError(error));
+    this.downloads = new Downloads(lastingNotices, (error) => this.#onDownloadError(error));
     this.models = new ModelPicker("polsar", defaultOf(CLASSIFY, "model"), notices, () => this.#showModel(), signal);
     this.form = new OptionsForm(CLASSIFY, { only: ["clusters"], action: "Map again", onsubmit: () => this.#showModel() });
     const fitting = new Fitting(scene, storage, notices, (name, isDone) => this.#afterFit(name, isDone), signal);
@@ -54,21 +55,13 @@ export class Workbench {
     const model = this.models.value;
     this.form.node.hidden = model !== CLUSTERS;
     const show = async (work) => this.view.show(await resultOf(this.scene, model, model === CLUSTERS ? this.form.values() : {}, work), layer, work);
-    await this.#run(`Mapping with ${model}`, show);
-  }
-
-  async #showLayer(layer) {
-    if (this.notices.isRunning("map")) await this.#showModel(layer);
-    else await this.#run(`Drawing the ${layer}`, (work) => this.view.show(this.view.result, layer, work));
-    if (this.view.layer === layer) this.view.setCovered(true);
-  }
-
-  // However the work ends, the panels then describe the result that is on show.
-  async #run(stage, action) {
     const about = this.view.result && `The map of ${this.view.result.model} stays on screen.`;
-    const outcome = await this.notices.run("map", stage, action, { form: this.form, about });
-    if (outcome === "replaced") return;
-    if (outcome === "done") this.notices.clear("tiles");
+    const outcome = await this.notices.run("map", `Mapping with ${model}`, (work) => againAfter(412, () => show(work)), { form: this.form, about });
+    if (outcome !== "replaced") this.#describe();
+  }
+
+  // However the last work ended, the panels describe the result that is on show.
+  #describe() {
     if (this.view.result && !catalog.get(this.view.result.model)) this.view.clear();
     const { result, layer } = this.view;
     this.#warn(result);
@@ -76,7 +69,8 @@ export class Workbench {
     this.models.value = result.model;
     this.form.node.hidden = result.model !== CLUSTERS;
     this.form.applied(result.options);
-    fill(this.#summary, legendOf(result, layer), this.downloads.sectionFor(result, layer));
+    const { accuracy } = result.description;
+    fill(this.#summary, legendOf(result, layer), accuracy && section("Accuracy", note(accuracy.summary)), this.downloads.sectionFor(result, layer));
     this.#keepView();
   }
 
@@ -92,7 +86,6 @@ export class Workbench {
   #afterFit(name, isDone) {
     if (isDone) {
       this.models.value = name;
-      this.view.setCovered(true);
       this.#showModel();
     } else if (this.view.result?.model === name) {
       this.#catchUp();

@@ -54,6 +54,9 @@ export async function call(method, route, settings = {}) {
   }
 }
 
+// Runs `action` a second time if the service refuses it with `status`, which says that something changed meanwhile.
+export const againAfter = (status, action) => action().catch((error) => (error.status === status ? action() : Promise.reject(error)));
+
 export const getJson = async (route, settings) => (await call("GET", route, settings)).json();
 export const post = (route, files, options, work) => call("POST", address(route, options), { ...work, body: formOf(files) });
 
