@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from feedhorn.errors import BadBundle
 from feedhorn.radar.isar.imaging import Aperture
 from feedhorn.radar.isar.masks import BODY, PANEL
 from feedhorn_training.common.export import check_onnx, restored
+from feedhorn_training.isar import stream
 from feedhorn_training.isar.losses import Adversarial, Batch
 from feedhorn_training.isar.networks import Fcn, LargeUNet, UNet
 from feedhorn_training.isar.simulators.images import echo_of, imprecise, simulate

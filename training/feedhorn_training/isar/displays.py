@@ -47,8 +47,7 @@ def noise_image(side: int, rng: Generator) -> Floats:
     if rng.random() < 0.2:
         shape = (int(side / 2 ** rng.uniform(0, 3)),) * 2
         return np.asarray(rng.random(shape) if rng.random() < 0.5 else rng.normal(6, 1, shape).clip(0), np.float32)
-    echo = noise((int(side / 2 ** rng.uniform(0, 5)),) * 2, rng)
-    return displayed(np.abs(range_doppler(tapered(echo, rng.uniform(0, 7)), (side, side))), rng)
+    return displayed(_speckle(side, 5, rng), rng)
 
 
 def clutter_image(side: int, rng: Generator) -> Floats:
@@ -62,7 +61,7 @@ def clutter_image(side: int, rng: Generator) -> Floats:
         else:
             draw.polygon(rng.normal(centre, radius, (4, 2)).ravel().tolist(), level)
     amplitude = ndimage.gaussian_filter(np.asarray(picture, np.float32), rng.uniform(0, 3))
-    return displayed(amplitude * noise_image(side, rng) if rng.random() < 0.6 else amplitude, rng)
+    return displayed(amplitude * _speckle(side, 2, rng) if rng.random() < 0.6 else amplitude, rng)
 
 
 def streaked(image: Array, rng: Generator) -> Array:
@@ -75,6 +74,12 @@ def streaked(image: Array, rng: Generator) -> Array:
         across = np.exp(-np.square((columns - column) / rng.uniform(0.6, 2)))
         image += amplitude[row, column] * 10 ** rng.uniform(-1.7, -0.6) * along * across
     return image
+
+
+def _speckle(side: int, octaves: float, rng: Generator) -> Floats:
+    """The amplitudes of radar noise, with up to `2 ** octaves` pixels for each resolution cell."""
+    echo = noise((int(side / 2 ** rng.uniform(0, octaves)),) * 2, rng)
+    return np.asarray(np.abs(range_doppler(tapered(echo, rng.uniform(0, 7)), (side, side))))
 
 
 def _eight_bits(levels: Array) -> Floats:
