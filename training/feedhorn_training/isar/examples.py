@@ -32,7 +32,7 @@ def other(rng: Generator, kinds: Sequence[Kind] = TRAINING_OTHERS) -> tuple[Floa
     """A target that is no satellite, and so all body. It is more often coarse and made of few points."""
     radar = COARSE if rng.random() < 0.35 else USUAL
     scattering = "centres" if rng.random() < 0.3 else rng.choice(SCATTERING)
-    scene = simulate(kinds[rng.integers(len(kinds))](rng), scattering, rng, radar)
+    scene = simulate(kinds[int(rng.integers(len(kinds)))](rng), scattering, rng, radar)
     return _shown(scene.image, rng), np.minimum(scene.mask, BODY)
 
 

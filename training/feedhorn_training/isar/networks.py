@@ -109,7 +109,7 @@ class Attention(nn.Module):
         for project, merge, mix in zip(self.project, self.merge, self.mix, strict=True):
             heads = project(maps).flatten(2).mT.unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
             attended = functional.scaled_dot_product_attention(*heads.unbind())
-            maps = maps + merge(attended.transpose(1, 2).flatten(2).mT.unflatten(2, maps.shape[2:]))
+            maps = maps + merge(torch.unflatten(attended.transpose(1, 2).flatten(2).mT, 2, maps.shape[2:]))
             maps = maps + mix(maps)
         return maps
 

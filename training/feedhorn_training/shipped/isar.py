@@ -18,6 +18,7 @@ from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination, write_bundle
 from feedhorn.core.arrays import Floats, Labels
+from feedhorn.radar.isar.masks import BODY, NAMES, PANEL
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
@@ -121,14 +122,21 @@ def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
 
 
 def measure(segmenter: Segmenter, split: str, folder: Path, display: Callable[[Floats], Floats] = np.asarray) -> Figure:
-    counts, marked = [], []
+    """The IoU, the share of targets marked as unfamiliar, and the parts' confidence beside their precision."""
+    counts, marked, parts = [], [], []
     for pair in pairs(folder, None):
         image, mask = read_pair(pair, InputOptions.parse({}))
         found = segmenter.segment(display(image))
         counts.append(count_pixels(mask, found.mask))
         marked.append(found.familiar is False)
+        for part in (BODY, PANEL):
+            if (stated := found.confidence[NAMES[part]]) is not None:
+                parts.append((stated, np.mean(mask[found.mask == part] == part)))
+    confidence, precision = np.transpose(parts)
+    means = {"unfamiliar": marked, "confidence": confidence, "precision": precision}
+    means["confidence_error"] = np.abs(confidence - precision)
     figure = PROVENANCE.figure(split, overlaps(counts))
-    figure.metrics["unfamiliar"] = float(np.mean(marked))
+    figure.metrics.update({name: round(float(np.mean(values)), 5) for name, values in means.items()})
     return figure
 
 
