@@ -60,11 +60,11 @@ def mat_73(**variables: Any) -> bytes:
     return b"MATLAB 7.3 MAT-file".ljust(512) + buffer.getvalue()[512:]
 
 
-def phoenix(values: Array, target: str = "t72_tank", native: bytes = b"") -> bytes:
+def phoenix(values: Array, target: str = "t72_tank", native: bytes = b"", fields: str = "") -> bytes:
     data = np.stack([np.abs(values), np.angle(values)]).astype(">f4").tobytes()
     header = (
         f"\n[PhoenixHeaderVer01.04]\nPhoenixHeaderLength= LLLLL\nnative_header_length= {len(native)}\n"
         f"Chip_MD5_CheckSum= {hashlib.md5(data).hexdigest()}\nNumberOfColumns= {values.shape[1]}\n"
-        f"NumberOfRows= {values.shape[0]}\nTargetType= {target}\n[EndofPhoenixHeader]\n"
+        f"NumberOfRows= {values.shape[0]}\nTargetType= {target}\n{fields}[EndofPhoenixHeader]\n"
     )
     return header.replace("LLLLL", f"{len(header):05}").encode() + native + data

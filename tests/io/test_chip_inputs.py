@@ -156,8 +156,12 @@ def test_sicd(real_data, tmp_path, http, classify_chip):
     ]:
         content = sicd(template, pixels, pixel_type, tmp_path, table if "AMP" in pixel_type else None)
         np.testing.assert_allclose(read(content), expected / expected.max(), rtol=1e-5)
-    assert classify_chip(template.read_bytes())["label"] == "unknown"
-    assert "5 x 5" in http.post(ROUTE, content=(real_data / "sicd/cropped_sicd_120.nitf").read_bytes()).json()["detail"]
+    assert classify_chip(template.read_bytes(), pixel_size=0.2)["label"] == "unknown"
+    for path in (real_data / "sicd").glob("*.nitf"):
+        with path.open("rb") as file:
+            grid = sarkit.sicd.ElementWrapper(sarkit.sicd.NitfReader(file).metadata.xmltree.getroot())["Grid"]
+        stated = f"pixels of {grid['Row']['SS']:.3g} x {grid['Col']['SS']:.3g} m, too coarse"
+        assert stated in http.post(ROUTE, content=path.read_bytes()).json()["detail"]
 
 
 def declaring(content, offset, layout, *sizes):

@@ -21,6 +21,7 @@ def write_card(bundle: Bundle, path: Path) -> None:
         *(["## Accuracy", _text(manifest.accuracy.summary)] if manifest.accuracy else []),
         "## Input",
         _text(manifest.input),
+        *(["Its pixels measure {:.3g} x {:.3g} m.".format(*manifest.pixel_size)] if manifest.pixel_size else []),
         f"`{manifest.sample.input}` is a simulated input, and `{manifest.sample.output}` the model's output for it.",
         "## Method and limits",
         *map(_text, manifest.notes),

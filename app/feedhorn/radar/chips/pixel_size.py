@@ -30,7 +30,9 @@ def resampled(chip: Floats, zoom: tuple[float, float]) -> Floats:
     if max(abs(zoom[0] - 1), abs(zoom[1] - 1)) <= TOLERANCE:
         return chip
     size = max(round(chip.shape[1] * zoom[1]), 1), max(round(chip.shape[0] * zoom[0]), 1)
-    missing = chip == NO_DATA
-    values = np.asarray(Image.fromarray(np.where(missing, 0, chip)).resize(size, Image.Resampling.LANCZOS))
-    gaps = np.asarray(Image.fromarray(missing).resize(size, Image.Resampling.NEAREST))
-    return np.where(gaps, NO_DATA, np.abs(values))
+    known = chip != NO_DATA
+    sums, weights = (
+        np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS))
+        for plane in (np.where(known, chip, 0), known.astype(np.float32))
+    )
+    return np.divide(np.abs(sums), weights, out=np.full_like(sums, NO_DATA), where=weights > 0.5)

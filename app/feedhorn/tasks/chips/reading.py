@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from feedhorn.core.arrays import Floats
+from feedhorn.core.memory import need
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.array_request import MAX_CHIP_SIDE, ArrayRequest
 from feedhorn.io.products.chips.chip import Chip, Scale, read_chip
@@ -13,6 +14,7 @@ from feedhorn.tasks.base import Options
 NAME = "chips"
 MAX_CHIP_BYTES = 2**27
 MAX_ZOOM = 1.6  # how many times coarser than the model's a chip's pixels may be
+RESAMPLING_BYTES = 28  # of memory for a pixel
 METRES = r"([1-9]\d{0,3}(\.\d{0,20})?|0?\.0{0,3}[1-9]\d{0,20})"  # a number above 0
 
 
@@ -49,4 +51,5 @@ def at_pixel_size(chip: Chip, model_size: PixelSize | None, name: str) -> Floats
             f"{name} has pixels of {in_metres(chip.pixel_size)}, too coarse for a model of {in_metres(model_size)}. "
             "Train a model on chips like this one. If that size is wrong, give the true one as pixel_size."
         )
+    need("chip", int(RESAMPLING_BYTES * chip.amplitude.size * max(zoom[0] * zoom[1], 1)))
     return resampled(chip.amplitude, zoom)
