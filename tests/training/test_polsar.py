@@ -62,7 +62,8 @@ def train(inputs):
 def trained(train, tmp_path_factory):
     out = tmp_path_factory.mktemp("bundles")
     output = train(out)
-    assert "80/80" in output
+    assert "Step 80 of 80" in output
+    assert "\r" not in output  # no progress bar off a terminal
     assert "agrees with PyTorch" in output
     assert "On fields that were left out of training" in output
     assert [path.name for path in out.iterdir()] == ["mine"]

@@ -26,6 +26,7 @@ from feedhorn.tasks.evaluation import compare
 from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, LabelledChips
 from feedhorn_training.chips.simulator import boxy_target
 from feedhorn_training.common.export import export_onnx
+from feedhorn_training.common.options import Recipe
 from feedhorn_training.common.run import Run
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -35,7 +36,7 @@ SAMPLE_NOTE = "The sample is a simulated box on clutter, which belongs to no cla
 CLOSED_SET = "The model gives every chip one of its classes: it never says unknown."
 
 
-def chip_data(recipe: Callable[..., None]) -> Callable[..., None]:
+def chip_data(recipe: Recipe) -> Recipe:
     """Adds the options that say where the chips are, and passes them on as `folder`, a `ChipFolder`."""
 
     @click.option("--data", type=FOLDER, required=True, help="A folder with a folder of chips for each class.")
@@ -43,9 +44,9 @@ def chip_data(recipe: Callable[..., None]) -> Callable[..., None]:
     @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the chips to hold out.")
     @task_options
     @wraps(recipe)
-    def with_folder(run: Run, data: Path, only: str, validation: float, options: dict[str, str], **rest: Any) -> None:
+    def with_folder(run: Run, data: Path, only: str, validation: float, options: dict[str, str], **rest: Any) -> Any:
         names = [name.strip() for name in only.split(",") if name]
-        recipe(run, ChipFolder(data, names, ChipOptions.parse(options), validation, run.schedule.seed), **rest)
+        return recipe(run, ChipFolder(data, names, ChipOptions.parse(options), validation, run.schedule.seed), **rest)
 
     return with_folder
 
@@ -76,10 +77,11 @@ def publish(
     notes: list[str],
     parameters: dict[str, JsonValue],
     unknown_above: float | None = None,
-) -> None:
-    """Measure the exported network on the held-out chips, and write its bundle with a sample."""
+) -> Confusion | None:
+    """Write a network's bundle with a sample, and return its confusion on the held-out chips."""
     classifier = Classifier(features, Network(weights), Scoring(data.names, unknown_above))
-    split = "validation, from the training chips"
+    confusion = _validation_confusion(classifier, data) if data.validation else None
+    split = f"validation, {len(set(data.validation.groups))} distinct chips and their near-duplicates"
     if unknown_above is None:
         notes = [*notes, CLOSED_SET]
     manifest = run.manifest(
@@ -90,8 +92,9 @@ def publish(
         task=TASK.name,
         notes=[*notes, SAMPLE_NOTE],
         input=INPUT,
+        pixel_size=data.pixel_size and list(data.pixel_size),
         unknown_above=unknown_above,
-        figures=[run.provenance.figure(split, _validation_confusion(classifier, data))] if data.validation else [],
+        figures=[run.provenance.figure(split, confusion)] if confusion else [],
         sample=SAMPLE,
     )
     side = features.side
@@ -101,3 +104,4 @@ def publish(
         np.save(directory / SAMPLE.input, sample)
         (directory / SAMPLE.output).write_text(output.model_dump_json(indent=2) + "\n", "utf-8")
         write_bundle(Bundle(directory, manifest), weights)
+    return confusion

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 
 def read_all(read: Callable[[Source], Item], sources: Sequence[Source]) -> list[Item]:
     items, problems = [], []
-    for source in tqdm(sources, "Reading", unit="file", disable=None if sources else True):
+    for source in tqdm(sources, "Reading", unit="file", leave=False, disable=None):
         try:
             items.append(read(source))
         except BadInput as error:

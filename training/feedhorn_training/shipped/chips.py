@@ -40,6 +40,9 @@ ROBUST = Provenance(
     terms="The first repository states none. The second is under CC BY-NC 4.0: attribution, and no commercial use.",
     simulated=False,
 )
+PIXEL_SIZE = "0.2"  # in metres, which the JPEG files do not state
+READING = {"option": f"pixel_size={PIXEL_SIZE}"}
+ROBUST_OPTIONS = {"validation": 0.05, "side": 64, "batch-size": 64, "augmented": 0.85}
 ROBUST_STEPS, LEFT_OUT_STEPS = 28_000, 4000
 LEFT_OUT = (("2S1", "ZIL131"), ("BTR60", "T62"))  # the literature's usual pair, and two with close kin among the rest
 HEADS = {
@@ -55,7 +58,7 @@ def build_robust(data: Path) -> None:
     mstar = data / "mstar"
     with tempfile.TemporaryDirectory() as joined:
         join_renderings(mstar, Path(joined))
-        options = {"data": joined, "masks": mstar / "masks/train", "validation": 0.05}
+        options = {"data": joined, "masks": mstar / "masks/train", **ROBUST_OPTIONS, **READING}
         bundle = train(chips.command, BUNDLED / "mstar-robust", ROBUST, {**options, "steps": ROBUST_STEPS})
         _add_figures(bundle, robust_conditions(data))
         for pair in LEFT_OUT:
@@ -82,8 +85,8 @@ def robust_conditions(data: Path) -> list[Condition]:
 
 
 def build_mstar3(data: Path) -> None:
-    folder = ChipFolder(data / "mstar/fixed_gain/train", ("D7", "ZIL131", "ZSU234"), ChipOptions.parse({}), 0, 0)
-    training = folder.load(cnn.FEATURES.side)
+    options = ChipOptions.parse({"pixel_size": PIXEL_SIZE})
+    training = ChipFolder(data / "mstar/fixed_gain/train", ("D7", "ZIL131", "ZSU234"), options, 0, 0).load(cnn.FEATURES)
     tests = [Condition.read(data / "mstar", part) for part in ("fixed_gain/test", "min_max/test")]
     run = Run("cnn", Destination(BUNDLED, HEADS["softmax"][0], True), cnn.SCHEDULE, PAPERS, choose_device("auto"))
     network = cnn.train(run, training)
@@ -97,7 +100,7 @@ def build_mstar3(data: Path) -> None:
 def build_bvmd(data: Path) -> None:
     mstar = data / "mstar"
     provenance = replace(PAPERS, description="10 MSTAR vehicle classes: a paper's SVMs on variational modes")
-    options = {"data": mstar / "fixed_gain/train", "validation": 0}
+    options = {"data": mstar / "fixed_gain/train", "validation": 0, **READING}
     bundle = train(bvmd_svm.command, BUNDLED / "mstar-bvmd-svm", provenance, options)
     fixed, stretched = (Condition.read(mstar, part) for part in ("fixed_gain/test", "min_max/test"))
     noisy = (conditions.noisy(fixed, snr_db) for snr_db in (10, 5, 0, -5, -10))

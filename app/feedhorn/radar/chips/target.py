@@ -26,9 +26,27 @@ class RankedTarget:
         shift = self.side // 16  # towards the shadow
         down, right = ((-shift, 0), (0, shift), (shift, 0), (0, -shift))[turns]
         square = window_at(search, row + down + jitter[0], column + right + jitter[1], self.side)
-        values = (np.rot90(square, turns) if turns else square).ravel()
-        order = _counting_argsort(values)
-        return _rank_logits(values, order if order.size else values.argsort()).reshape(1, self.side, self.side)
+        return ranked(np.rot90(square, turns) if turns else square)[None]
+
+
+@dataclass(frozen=True)
+class RankedMiddle:
+    """The square at the middle of a chip, as it lies, in which each pixel is the logit of its rank."""
+
+    name: ClassVar[str] = "ranked-middle"
+    side: int
+
+    def __call__(self, amplitude: Floats) -> Floats:
+        """Features of shape (1, side, side), with 0 where there is no data."""
+        search = search_area(amplitude, self.side)
+        return ranked(window_at(search, search.shape[0] // 2, search.shape[1] // 2, self.side))[None]
+
+
+def ranked(image: Floats) -> Floats:
+    """The logit of each pixel's rank, and 0 where there is no data."""
+    values = image.ravel()
+    order = _counting_argsort(values)
+    return _rank_logits(values, order if order.size else values.argsort()).reshape(image.shape)
 
 
 def locate(chip: Floats, side: int) -> tuple[int, int, int]:

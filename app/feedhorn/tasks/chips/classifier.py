@@ -7,13 +7,14 @@ from feedhorn.core.arrays import Floats
 from feedhorn.errors import BadInput
 from feedhorn.radar.chips.crops import FilteredCrop, ModeStack
 from feedhorn.radar.chips.pixel_size import PixelSize, stated_size
-from feedhorn.radar.chips.target import RankedTarget
+from feedhorn.radar.chips.target import RankedMiddle, RankedTarget
 from feedhorn.runtime.engine import Model, per_model
 from feedhorn.tasks.classes import Result, Scoring
 from feedhorn.tasks.preprocessing import load_features
 
-Features = RankedTarget | FilteredCrop | ModeStack
-KINDS: Sequence[type[Features]] = (RankedTarget, FilteredCrop, ModeStack)
+Features = RankedTarget | RankedMiddle | FilteredCrop | ModeStack
+KINDS: Sequence[type[Features]] = (RankedTarget, RankedMiddle, FilteredCrop, ModeStack)
+MIN_SIDE, MIN_TARGET_SIDE = 16, 32  # of any chip, and of one in which a target must be found
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Classifier:
 
     def prepare(self, amplitude: Floats, name: str) -> Floats:
         """Compute the network's input for one chip. `name` is the file's, for an error's message."""
-        check_size(amplitude, self.features.side, name)
+        check_size(amplitude, self.features, name)
         return self.features(amplitude)
 
 
@@ -43,9 +44,10 @@ def classifier_of(model: Model) -> Classifier:
     return Classifier(load_features(model.bundle, KINDS), model.network, Scoring.of(manifest), pixel_size)
 
 
-def check_size(amplitude: Floats, side: int, name: str) -> None:
-    if min(amplitude.shape) < side // 2:
+def check_size(amplitude: Floats, features: Features, name: str) -> None:
+    least = MIN_SIDE if isinstance(features, RankedMiddle) else min(features.side // 2, MIN_TARGET_SIDE)
+    if min(amplitude.shape) < least:
         raise BadInput(
-            f"{name} has {amplitude.shape[0]} x {amplitude.shape[1]} pixels, and the model needs at least "
-            f"{side // 2} each way. Cut a wider chip around the target, best {side} or more, and do not enlarge it."
+            f"{name} has {amplitude.shape[0]} x {amplitude.shape[1]} pixels, and the model needs at least {least} "
+            f"each way. Cut a wider chip around the target, best {features.side} or more, and do not enlarge it."
         )

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from statistics import median_high
 
 import numpy as np
 
@@ -12,14 +14,18 @@ from feedhorn.bundles.manifest import Class
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import LocalFile
-from feedhorn.radar.chips.windows import NO_DATA, search_area
-from feedhorn.tasks.chips.classifier import check_size
-from feedhorn.tasks.chips.reading import ChipOptions
+from feedhorn.radar.chips.pixel_size import PixelSize
+from feedhorn.radar.chips.windows import NO_DATA, central, search_area
+from feedhorn.tasks.chips.classifier import Features, check_size
+from feedhorn.tasks.chips.reading import ChipOptions, at_pixel_size
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.folders import class_folders
+from feedhorn_training.chips.datasets.duplicates import duplicate_groups, held_out
+from feedhorn_training.chips.datasets.layout import MAX_SIDE, Layout
 from feedhorn_training.common.reading import read_all
 
 MIN_CHIPS, MAX_CLASSES = 3, 255
+LAYOUT_SAMPLE = 40  # chips of each class
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Chips:
     amplitudes: Sequence[Floats]
     masks: Sequence[Floats | None]
     labels: Array  # indices of classes
+    groups: Array  # near-duplicates share a number
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -37,11 +44,13 @@ class Chips:
 
     def where(self, chosen: Array) -> "Chips":
         indices = np.flatnonzero(chosen).tolist()
-        return Chips([self.amplitudes[i] for i in indices], [self.masks[i] for i in indices], self.labels[indices])
+        amplitudes, masks = [self.amplitudes[i] for i in indices], [self.masks[i] for i in indices]
+        return Chips(amplitudes, masks, self.labels[indices], self.groups[indices])
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        """A class-balanced random sample of the chips' indices."""
-        weights = 1 / np.bincount(self.labels)[self.labels]
+        """A random sample of the chips' indices, in which classes weigh alike, and so do a class's groups."""
+        weights = 1 / np.bincount(self.groups)[self.groups]
+        weights /= np.bincount(self.labels, weights)[self.labels]
         return rng.choice(len(self), count, p=weights / weights.sum())
 
 
@@ -50,6 +59,7 @@ class LabelledChips:
     classes: list[Class]
     training: Chips
     validation: Chips
+    pixel_size: PixelSize | None
 
     @property
     def names(self) -> list[str]:
@@ -64,18 +74,46 @@ class ChipFolder:
     validation_share: float
     seed: int
 
-    def load(self, side: int, masks: Path | None = None) -> LabelledChips:
-        """Read the chips, cropped to the area that a network of this `side` searches, and hold some out."""
-        folders = self._class_folders()
-        pairs = read_all(lambda file: self._read(file, side, masks), list(chain.from_iterable(folders.values())))
-        counts = [len(files) for files in folders.values()]
-        labels = np.repeat(np.arange(len(counts)), counts)
-        chips = Chips([chip for chip, _ in pairs], [mask for _, mask in pairs], labels)
+    def layout(self, shadows: bool | None) -> Layout:
+        """Measure the targets of a sample of the chips. `shadows` says whether they cast shadows, if that is known."""
         rng = np.random.default_rng(self.seed)
-        held_out = np.concatenate([rng.permutation(count) < self.validation_share * count for count in counts])
-        return LabelledChips(name_classes(folders), chips.where(~held_out), chips.where(held_out))
 
-    def _class_folders(self) -> dict[str, list[LocalFile]]:
+        def sample(files: list[LocalFile]) -> list[Floats]:
+            chosen = [files[index] for index in rng.permutation(len(files))[:LAYOUT_SAMPLE]]
+            return read_all(lambda file: central(self.options.read(file, size), 2 * MAX_SIDE).copy(), chosen)
+
+        size = self._pixel_size
+        return Layout.of({name: sample(files) for name, files in self._classes.items()}, shadows)
+
+    def load(self, features: Features, masks: Path | None = None) -> LabelledChips:
+        """Read the chips, cropped to the area that `features` searches, and hold out whole groups of them."""
+        size = self._pixel_size
+        pairs = read_all(lambda file: self._read(file, size, features, masks), self._files)
+        amplitudes = [chip for chip, _ in pairs]
+        labels = np.repeat(np.arange(len(self._classes)), [len(files) for files in self._classes.values()])
+        chips = Chips(amplitudes, [mask for _, mask in pairs], labels, duplicate_groups(amplitudes))
+        held = held_out(labels, chips.groups, self.validation_share, np.random.default_rng(self.seed))
+        return LabelledChips(name_classes(self._classes), chips.where(~held), chips.where(held), size)
+
+    @property
+    def _files(self) -> list[LocalFile]:
+        return list(chain.from_iterable(self._classes.values()))
+
+    @cached_property
+    def _pixel_size(self) -> PixelSize | None:
+        """The median of the sizes that the files state. Finding it also shows every unusable file."""
+        sizes = [size for size in read_all(self._stated_size, self._files) if size]
+        if not sizes:
+            return None
+        return median_high(down for down, _ in sizes), median_high(across for _, across in sizes)
+
+    def _stated_size(self, file: LocalFile) -> PixelSize | None:
+        chip = self.options.read_as_stored(file)
+        _check_not_blank(chip.amplitude, file.name)
+        return chip.pixel_size
+
+    @cached_property
+    def _classes(self) -> dict[str, list[LocalFile]]:
         folders = class_folders(self.path)
         if missing := set(self.only) - set(folders):
             raise BadInput(f"{self.path} has no folder of chips named {', '.join(sorted(missing))}.")
@@ -89,17 +127,27 @@ class ChipFolder:
                 raise BadInput(f"A class needs at least {MIN_CHIPS} chips, and {name} has {len(files)}.")
         return folders
 
-    def _read(self, file: LocalFile, side: int, masks: Path | None) -> tuple[Floats, Floats | None]:
-        whole = self.options.read(file)
-        check_size(whole, side, file.name)
-        chip = search_area(whole, side).copy()
-        values = chip[chip != NO_DATA]
-        if not values.size or values.min() == values.max():
-            raise BadInput(f"{file.name} is blank in the middle.")
+    def _read(
+        self, file: LocalFile, size: PixelSize | None, features: Features, masks: Path | None
+    ) -> tuple[Floats, Floats | None]:
+        stored = self.options.read_as_stored(file)
+        whole = at_pixel_size(stored, size, file.name)
+        check_size(whole, features, file.name)
+        chip = search_area(whole, features.side).copy()
+        _check_not_blank(chip, file.name)
         if masks is None:
             return chip, None
         path = masks / file.path.relative_to(self.path).with_suffix(".png")
         mask = ChipOptions.parse({}).read(LocalFile(str(path), path)) if path.is_file() else None
-        if mask is None or mask.shape != whole.shape:
+        if mask is None or mask.shape != stored.amplitude.shape:
             raise BadInput(f"{file.name} needs a mask of its own size at {path}.")
-        return chip, search_area(mask, side).copy()
+        inside = at_pixel_size(
+            stored._replace(amplitude=((mask > 0) & (mask != NO_DATA)).astype("f4")), size, str(path)
+        )
+        return chip, search_area(inside, features.side).round()
+
+
+def _check_not_blank(chip: Floats, name: str) -> None:
+    values = chip[chip != NO_DATA]
+    if not values.size or values.min() == values.max():
+        raise BadInput(f"{name} is blank in the middle.")

@@ -10,7 +10,7 @@ from feedhorn_training.chips.simulator import speckle
 
 
 def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Floats:
-    """A random rendering of `chip`, which is in units of its clutter's median and larger than the network's `side`."""
+    """A random rendering of `chip`, a square in units of its clutter's median. Noise is set by its middle `side`."""
     if rng.random() < 0.3:
         chip = np.minimum(chip, rng.uniform(6, 20))
     if rng.random() < noise_share:
@@ -19,12 +19,14 @@ def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Flo
         chip = np.abs(chip + power**0.5 * speckle(rng, len(chip), 1.0 if rng.random() < 0.8 else 1.5))
     if rng.random() < 0.7:
         chip = _eight_bits(_stretched(chip, rng), rng)
-    if rng.random() < 0.1:
-        top, bottom, left, right = (len(chip) - rng.integers(5 * side // 8, 9 * side // 8, 4)) // 2
-        chip = chip[top : len(chip) - bottom, left : len(chip) - right]
-        if rng.random() < 0.3:
-            chip = np.pad(chip, ((top, bottom), (left, right)))
     return np.ascontiguousarray(chip, np.float32)
+
+
+def cropped(chip: Floats, rng: Generator, side: int) -> Floats:
+    """A square chip cut to about the network's `side` or less, at times with a black border in place of the rest."""
+    top, bottom, left, right = (len(chip) - rng.integers(5 * side // 8, 9 * side // 8, 4)) // 2
+    chip = chip[top : len(chip) - bottom, left : len(chip) - right]
+    return np.pad(chip, ((top, bottom), (left, right))) if rng.random() < 0.3 else chip
 
 
 def _stretched(chip: Floats, rng: Generator) -> Array:

@@ -1,5 +1,7 @@
 """A narrow, deep residual network for chips, and the head that also says how novel a chip is."""
 
+from itertools import accumulate, pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -31,6 +33,11 @@ class ChipNet(nn.Module):
     def forward(self, chips: Tensor) -> Tensor:
         logits: Tensor = self.output(self.embed(chips))
         return logits
+
+    def stages(self) -> list[nn.Module]:
+        """The layers before the pooling, in a group for each resolution."""
+        starts = [0, *accumulate(2 + depth for _, depth in STAGES[:-1])]
+        return [self.embed[start:end] for start, end in pairwise([*starts, -2])]
 
 
 class WithNovelty(nn.Module):

@@ -8,6 +8,7 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from feedhorn.core.arrays import Floats
+from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.chips.crops import ModeStack
 from feedhorn_training.chips.bundle import chip_data, export_chip_network, publish
 from feedhorn_training.chips.datasets.labelled_chips import ChipFolder
@@ -50,13 +51,14 @@ def describe(stacks: Tensor) -> Tensor:
 
 @recipe_command("bvmd-svm")
 @chip_data
-def command(run: Run, folder: ChipFolder) -> None:
+def command(run: Run, folder: ChipFolder) -> Confusion | None:
     """Fit the SVMs of the BVMD paper on a folder of class folders."""
-    data = folder.load(FEATURES.side)
+    data = folder.load(FEATURES)
     chips = data.training
-    rows = torch.cat([describe(torch.from_numpy(_with_mirror(chip))) for chip in tqdm(chips.amplitudes, "Decomposing")])
+    amplitudes = tqdm(chips.amplitudes, "Decomposing", disable=None)
+    rows = torch.cat([describe(torch.from_numpy(_with_mirror(chip))) for chip in amplitudes])
     branches: list[nn.Module] = []
-    for plane in tqdm(rows.unbind(1), "Fitting"):
+    for plane in tqdm(rows.unbind(1), "Fitting", disable=None):
         projection = Projection(plane.numpy(), COMPONENTS)
         svm = RbfSvm.fit(projection(plane).numpy(), chips.labels.repeat(2), np.arange(len(chips)).repeat(2))
         branches.append(nn.Sequential(projection, svm))
@@ -64,7 +66,7 @@ def command(run: Run, folder: ChipFolder) -> None:
     examples = np.concatenate([_with_mirror(chip) for chip in chips.amplitudes[:: 1 + len(chips) // 32]])
     weights = export_chip_network(network, examples)
     parameters: dict[str, JsonValue] = {"onnx_difference": check_onnx(weights, network, [examples])}
-    publish(run, data, weights=weights, features=FEATURES, notes=[METHOD, LIMITS], parameters=parameters)
+    return publish(run, data, weights=weights, features=FEATURES, notes=[METHOD, LIMITS], parameters=parameters)
 
 
 def _with_mirror(chip: Floats) -> Floats:

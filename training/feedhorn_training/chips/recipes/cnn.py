@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.errors import BadBundle
+from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.chips.crops import FilteredCrop
 from feedhorn.radar.chips.windows import filled_square
 from feedhorn.runtime.network import Network
@@ -77,10 +78,10 @@ HEADS: dict[str, Callable[[Floats, Array], Head]] = {"svm": _svm, "rf": _forest,
 @recipe_command("cnn", SCHEDULE)
 @chip_data
 @click.option("--head", type=click.Choice(["softmax", *HEADS]), default="softmax", help="What classifies the features.")
-def command(run: Run, folder: ChipFolder, head: str) -> None:
+def command(run: Run, folder: ChipFolder, head: str) -> Confusion | None:
     """Train the two-layer CNN on a folder of class folders. After an interruption, the same command resumes."""
-    data = folder.load(SIDE)
-    publish_with_head(run, data, train(run, data), head)
+    data = folder.load(FEATURES)
+    return publish_with_head(run, data, train(run, data), head)
 
 
 def train(run: Run, data: LabelledChips) -> TwoLayerCnn:
@@ -103,10 +104,10 @@ def train(run: Run, data: LabelledChips) -> TwoLayerCnn:
     return network.cpu()
 
 
-def publish_with_head(run: Run, data: LabelledChips, network: TwoLayerCnn, head: str) -> None:
+def publish_with_head(run: Run, data: LabelledChips, network: TwoLayerCnn, head: str) -> Confusion | None:
     rng, chips = np.random.default_rng(run.schedule.seed), data.training
     rows, examples = [], []
-    for chip in tqdm(chips.amplitudes, "Extracting"):
+    for chip in tqdm(chips.amplitudes, "Extracting", disable=None):
         views = np.stack([_augment(chip, rng) for _ in range(VIEWS)])
         rows.append(run_torch(network.extractor, views))
         examples.append(views[0].copy())
@@ -122,7 +123,7 @@ def publish_with_head(run: Run, data: LabelledChips, network: TwoLayerCnn, head:
         raise BadBundle(f"The ONNX network gives only {agreement:.1%} of the fitted labels, so no bundle was written.")
     method = METHOD.format(head=HEADS[head].__doc__ if head in HEADS else "the network's own softmax.")
     parameters = {"head": head, "onnx_agreement": agreement, **run.schedule.parameters}
-    publish(run, data, weights=weights, features=FEATURES, notes=[method], parameters=parameters)
+    return publish(run, data, weights=weights, features=FEATURES, notes=[method], parameters=parameters)
 
 
 def _augment(chip: Floats, rng: Generator) -> Floats:
