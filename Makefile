@@ -19,12 +19,13 @@ lint: .venv/.developing
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/.developing .venv/.peers  ## About 30 minutes. The peers are other people's programs, so they get loopback alone.
+bench: .venv/.developing .venv/.peers  ## About 45 minutes. The peers are other people's programs, so they get loopback alone.
 	$(BIN)/python -m benchmarks.interfaces $(DATA)
 	$(BIN)/python -m benchmarks.formats $(DATA)
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
 	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
 	$(BIN)/python -m benchmarks.land_cover $(DATA)
+	$(BIN)/python -m benchmarks.own_chips $(DATA)
 	$(BIN)/python -m benchmarks.vmd
 	$(BIN)/python -m benchmarks.footprint $(DATA)
 

@@ -9,7 +9,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from feedhorn.bundles.bundle import Bundle
 from feedhorn.runtime.network import Network
 from feedhorn_training.chips.bundle import export_chip_network
 from feedhorn_training.chips.networks.classical import Forest, RbfSvm
@@ -56,7 +55,7 @@ def evaluate(out, data, *options):
 @pytest.fixture(scope="module")
 def trained(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("bundles")
-    train("chips", data / "train", out, *QUICK)
+    assert "with shadows. The network sees 64 x 64" in train("chips", data / "train", out, *QUICK)
     return out
 
 
@@ -82,14 +81,17 @@ def test_evaluate_counts_other_folders_as_unknown(trained, data, tmp_path):
     }
 
 
-def test_a_resumed_run_ends_like_an_unbroken_one(trained, data, tmp_path):
-    with interrupted_after(60):
-        train("chips", data / "train", tmp_path, *QUICK, status=1)
-    assert "Resuming from step 60" in train("chips", data / "train", tmp_path, *QUICK)
-    resumed, unbroken = (Bundle.open(out / "mine") for out in (tmp_path, trained))
-    features = np.random.default_rng(0).standard_normal((4, 1, 64, 64), np.float32)
-    found, expected = (Network(bundle.weights())(features)[:, :-1] for bundle in (resumed, unbroken))
-    np.testing.assert_array_equal(found, expected)
+@pytest.mark.parametrize("kind", ["--shadows", "--no-shadows"])
+def test_a_resumed_run_ends_like_an_unbroken_one(data, tmp_path, kind):
+    def train_until(step, out):
+        with interrupted_after(step):
+            return train("chips", data / "train", out, "--steps=6", "--batch-size=8", kind, status=1)
+
+    train_until(6, tmp_path / "unbroken")
+    train_until(3, tmp_path / "resumed")
+    assert "Resuming from step 3" in train_until(6, tmp_path / "resumed")
+    resumed, unbroken = (torch.load(tmp_path / out / "mine.checkpoint")["network"] for out in ("resumed", "unbroken"))
+    torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(
@@ -111,6 +113,7 @@ def test_the_papers_recipes(recipe, data, tmp_path):
         ({}, ("--only", "crate"), "2 to 255"),
         ({}, ("--only", "crate,ship"), "named ship"),
         ({}, ("--masks", "."), "needs a mask"),
+        ({"crate/thin": npy(np.eye(64)[:12])}, (), "needs at least 32"),
     ],
 )
 def test_bad_data_is_refused_before_training(tmp_path, extra, options, cause):
