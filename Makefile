@@ -26,6 +26,7 @@ bench: .venv/.developing .venv/.peers  ## About 45 minutes. The peers are other 
 	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/peers/bin/python -m benchmarks.chips $(DATA)'
 	$(BIN)/python -m benchmarks.polsar_methods $(DATA) $(POLSARTOOLS_PYTHON)
 	$(BIN)/python -m benchmarks.land_cover $(DATA)
+	$(BIN)/python -m benchmarks.own_chips $(DATA)
 	$(BIN)/python -m benchmarks.vmd
 	$(BIN)/python -m benchmarks.footprint $(DATA)
 
