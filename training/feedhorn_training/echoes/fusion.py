@@ -15,12 +15,15 @@ Batches = Callable[[Generator], tuple[Tensor, Tensor]]  # inputs and their label
 
 
 def each_view_loss(by_view: nn.Module, batches: Batches) -> BatchLoss:
-    """The cross-entropy of each view's own softmax, so the three CNNs train at once but independently."""
+    """The cross-entropy of each view's own softmax, so the three CNNs train at once but independently.
+
+    A batch has a label for each echo, or for each view of each.
+    """
 
     def loss(rng: Generator) -> Tensor:
         rows, labels = batches(rng)
         logits = by_view(rows).float()
-        return functional.cross_entropy(logits.transpose(1, 2), labels[:, None].expand(logits.shape[:2]))
+        return functional.cross_entropy(logits.transpose(1, 2), labels.view(len(labels), -1).expand(logits.shape[:2]))
 
     return loss
 
@@ -34,8 +37,8 @@ def train_head(head: nn.Module, batches: Batches, schedule: Schedule, device: to
     return head
 
 
-def train_sparse_fusion(classes: int, batches: Batches, schedule: Schedule, device: torch.device) -> nn.Module:
+def train_sparse_fusion(width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device) -> nn.Module:
     """The autoencoder learns the joined features without labels. Then its encoder is tuned under a softmax."""
-    autoencoder = SparseAutoencoder().to(device)
+    autoencoder = SparseAutoencoder(width).to(device)
     fit_briefly(autoencoder, lambda rng: autoencoder(batches(rng)[0]), schedule, device)
     return train_head(nn.Sequential(autoencoder.encoder, nn.Linear(HIDDEN, classes)), batches, schedule, device)

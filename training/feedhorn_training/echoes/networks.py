@@ -1,7 +1,7 @@
 """A CNN for each view of an echo, and the ways to fuse their features."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from feedhorn_training.common.layers import convolution
 
 CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of each layer's filters, all of stride 2
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
-JOINED, HIDDEN = sum(FEATURES.values()), 1024
+HIDDEN = 1024
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
 
 
@@ -20,6 +20,7 @@ class ViewFeatures(nn.Module):
     def __init__(self, shapes: Mapping[str, tuple[int, int, int]]) -> None:
         super().__init__()
         self.shapes = list(shapes.values())
+        self.width = sum(FEATURES[view] for view in shapes)
         self.networks = nn.ModuleList(_cnn(shape, FEATURES[view]) for view, shape in shapes.items())
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -34,12 +35,13 @@ class ViewFeatures(nn.Module):
 class ByView(nn.Module):
     """A linear layer on each view's features: (echoes, views, outputs)."""
 
-    def __init__(self, outputs: int) -> None:
+    def __init__(self, outputs: int, views: Iterable[str] = FEATURES) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(size, outputs) for size in FEATURES.values())
+        self.sizes = [FEATURES[view] for view in views]
+        self.layers = nn.ModuleList(nn.Linear(size, outputs) for size in self.sizes)
 
     def forward(self, joined: Tensor) -> Tensor:
-        views = torch.split(joined, list(FEATURES.values()), 1)
+        views = torch.split(joined, self.sizes, 1)
         return torch.stack([layer(view) for layer, view in zip(self.layers, views, strict=True)], 1)
 
 
@@ -57,11 +59,11 @@ class Addition(nn.Module):
 
 
 class SparseAutoencoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        hidden = nn.Linear(JOINED, HIDDEN)
+        hidden = nn.Linear(width, HIDDEN)
         nn.init.constant_(hidden.bias, math.log(RHO / (1 - RHO)))
-        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, JOINED)
+        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, width)
 
     def forward(self, joined: Tensor) -> Tensor:
         """The loss: half the squared error of an echo's reconstruction, and the penalty."""

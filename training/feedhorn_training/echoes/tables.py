@@ -16,7 +16,7 @@ from feedhorn_training.common.loop import choose_device, fit_briefly
 from feedhorn_training.common.options import POSITIVE, device_option
 from feedhorn_training.common.run import Schedule
 from feedhorn_training.echoes.fusion import Batches, each_view_loss, train_head, train_sparse_fusion
-from feedhorn_training.echoes.networks import FEATURES, JOINED, Addition, ByView, ViewFeatures
+from feedhorn_training.echoes.networks import FEATURES, Addition, ByView, ViewFeatures
 from feedhorn_training.echoes.simulators.bodies import CLASSES
 from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, PAPER_TRAINING, noisy, paper_set
 
@@ -72,9 +72,9 @@ def _accuracies(training: Split, test: Split, schedule: Schedule, device: torch.
     fit_briefly(by_view, each_view_loss(by_view, _batches(training, device)), schedule, device)
     batches, joined = _batches((run_torch(cnns, training[0]), training[1]), device), run_torch(cnns, test[0])
     heads = {
-        "Concatenation": train_head(nn.Linear(JOINED, classes), batches, schedule, device),
+        "Concatenation": train_head(nn.Linear(cnns.width, classes), batches, schedule, device),
         "Addition": train_head(Addition(classes), batches, schedule, device),
-        "Sparse autoencoder": train_sparse_fusion(classes, batches, schedule, device),
+        "Sparse autoencoder": train_sparse_fusion(cnns.width, classes, batches, schedule, device),
     }
     logits = {
         **dict(zip(map(str.upper, FEATURES), run_torch(softmaxes, joined).swapaxes(0, 1), strict=True)),

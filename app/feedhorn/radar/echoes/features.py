@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -32,15 +32,22 @@ class EchoViews:
     frequencies: int = 101  # what an echo that does not describe its band must have
     pulses: int = 100
     cells: int = 80
+    only: Literal["wideband", "narrowband"] | None = None  # for a model of one part, whose rows lack the other's views
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, int, int]]:
         """The shape of each view, as channels, rows and columns."""
-        return {
+        shapes = {
             "hrrp": (1, HRRP_ROWS, self.cells),
             "jtf": (len(JTF_LENGTHS), JTF_INSTANTS, JTF_BINS),
             "rid": (RID_INSTANTS, self.cells, RID_BINS),
         }
+        return {view: shape for view, shape in shapes.items() if self.only in (None, VIEWS[view])}
+
+    @property
+    def width(self) -> int:
+        """The length of a row."""
+        return sum(map(math.prod, self.shapes.values()))
 
     @property
     def cell_rate(self) -> float:

@@ -15,6 +15,10 @@ CARRIER_TOLERANCE = 0.1  # to a model, another carrier is like another size of b
 
 def conform(echo: Echo, features: EchoViews, name: str) -> Echo:
     radar, wanted = echo.radar, features.radar
+    if features.only:
+        if features.only not in echo.parts:
+            raise BadInput(f"{name} has no {features.only} echo, and the model was trained on that part alone.")
+        echo = echo.with_parts({features.only: echo.parts[features.only]})
     for part, samples in echo.parts.items():
         _check_signal(samples, f"The {part} echo of {name}")
     if radar.prf < (1 - SHORTFALL) * wanted.prf:

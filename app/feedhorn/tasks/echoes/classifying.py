@@ -9,11 +9,12 @@ from feedhorn.errors import BadInput
 from feedhorn.io.containers.headers import read_header
 from feedhorn.io.sources.files import File, MemoryFile
 from feedhorn.radar.echoes.echo import Echo
+from feedhorn.radar.echoes.features import EchoViews
 from feedhorn.runtime.engine import Engine
 from feedhorn.tasks.base import MemoryReply, Operation, SmallInput
 from feedhorn.tasks.classes import TableOptions
 from feedhorn.tasks.echoes.reading import NAME, EchoOptions
-from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, Recognizer, recognizer_of
+from feedhorn.tasks.echoes.recognizer import EchoClassification, EchoResult, recognizer_of
 from feedhorn.tasks.folders import batch_of
 
 SMALL_SAMPLES, SMALL_WINDOWS = 2**17, 12  # more would hold up the event loop
@@ -38,13 +39,13 @@ def classify(
 
     def classify_or_fail(file: File) -> EchoResult:
         try:
-            return recognizer.classify(read_for(recognizer, file, options), file.name)
+            return recognizer.classify(read_for(recognizer.features, file, options), file.name)
         except BadInput as error:
             return EchoResult.failure(file.name, error)
 
     with batch_of(files, workspace, "echo", _is_npz) as echoes:
         if echoes is None:  # alone, a bad file fails the request
-            echo = read_for(recognizer, files[0], options)
+            echo = read_for(recognizer.features, files[0], options)
             results = [recognizer.classify(echo, files[0].name, workspace.threads.map)]
         else:
             results = workspace.threads.map(classify_or_fail, echoes)
@@ -67,15 +68,15 @@ async def classify_small(
     """Classify one echo on the event loop, in a batch with those of other requests."""
     model = engine.model(options.model, NAME)
     recognizer = recognizer_of(model)
-    echo, starts = recognizer.windows(read_for(recognizer, file, options), file.name)
+    echo, starts = recognizer.windows(read_for(recognizer.features, file, options), file.name)
     scores = await model.batched(recognizer.features(echo, starts))
     result = recognizer.result(file.name, echo, starts, scores)
     return EchoClassification(model=options.model, results=[result]).reply(options)
 
 
-def read_for(recognizer: Recognizer, file: File | MemoryFile, options: EchoOptions) -> Echo:
+def read_for(features: EchoViews, file: File | MemoryFile, options: EchoOptions) -> Echo:
     """Read an echo. Parameters that neither the file nor the options state are those of the model's radar."""
-    return options.read(file, recognizer.features.radar, recognizer.features.frequencies)
+    return options.read(file, features.radar, None if features.only == "narrowband" else features.frequencies)
 
 
 def _is_npz(members: Sequence[File]) -> bool:

@@ -23,6 +23,6 @@ def evaluate(
     options, recognizer = EvaluateOptions.parse(given), recognizer_of(model)
 
     def classify_file(file: File) -> EchoResult:
-        return recognizer.classify(read_for(recognizer, file, options), file.name)
+        return recognizer.classify(read_for(recognizer.features, file, options), file.name)
 
     return evaluate_folders(classify_file, recognizer.scoring, data, labels, options, workspace)

@@ -3,7 +3,8 @@
 A point of an outline is `x + 1j * radius`, with x along the axis from nose to tail and 0 at the pivot. Metres, radians.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -13,7 +14,7 @@ from scipy.special import roots_legendre
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
-from feedhorn_training.echoes.simulators.diffraction import Polarisation, fringe
+from feedhorn_training.echoes.simulators.diffraction import Slopes, fringe, ring
 from feedhorn_training.echoes.simulators.physical_optics import Patches, backscatter
 
 NODES_PER_CYCLE, SPARE_NODES = 2.2, 12  # Gauss-Legendre quadrature needs pi / 2 for each turn of the phase
@@ -24,7 +25,7 @@ Curve = Callable[[Array], tuple[Array, Array]]  # from 0..1 to points of an outl
 @dataclass(frozen=True)
 class Body:
     outline: Sequence[Curve]
-    polarisation: Polarisation | None = None  # with one, the edges also diffract
+    polarisation: float | None = None  # with one, the edges also diffract
 
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
         """The backscattered field as (aspects, frequencies), with aspect 0 nose-on and range 0 at the pivot."""
@@ -33,13 +34,19 @@ class Body:
         points, steps = (np.concatenate(part) for part in zip(*rings, strict=True))
         lit = (_lit_patches(points, steps, aspect, cycles_per_metre) for aspect in aspects)
         fields = backscatter(lit, frequencies, np.abs(points).max())
+        if self.polarisation is not None:
+            for corner, slopes in self.edges():
+                fields += fringe(slopes, self.polarisation, aspects)[:, None] * ring(corner, aspects, frequencies)
+        return fields
+
+    def edges(self) -> Iterator[tuple[complex, Slopes]]:
+        """The corners of the outline, from nose to tail."""
         for before, after in pairwise(self.outline):
             [corner], [arriving] = before(np.ones(1))
             _, [leaving] = after(np.zeros(1))
             slopes = np.angle(arriving), np.angle(leaving)
-            if self.polarisation and not np.isclose(*slopes):
-                fields += fringe(corner, slopes, self.polarisation, aspects, frequencies)
-        return fields
+            if not np.isclose(*slopes):
+                yield corner, slopes
 
 
 @dataclass(frozen=True)
@@ -58,9 +65,12 @@ class Cone:
         return Cone(cone, cylinder, self.round_base, *rest)
 
     @property
+    def nose_centre(self) -> float:
+        return self.pivot - self.cylinder - self.cone + self.nose * math.hypot(self.cone, self.radius) / self.radius
+
+    @property
     def body(self) -> Body:
-        half_angle, shoulder = np.arctan2(self.radius, self.cone), self.pivot - self.cylinder
-        centre = shoulder - self.cone + self.nose / np.sin(half_angle)
+        half_angle, shoulder, centre = np.arctan2(self.radius, self.cone), self.pivot - self.cylinder, self.nose_centre
         tangent = centre + 1j * self.nose * np.exp(1j * half_angle)
         nose = arc(centre, self.nose, self.nose, 0, np.pi / 2 - half_angle)
         sides = lines(tangent, shoulder + 1j * self.radius, self.pivot + 1j * self.radius)

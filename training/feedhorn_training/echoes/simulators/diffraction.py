@@ -1,28 +1,36 @@
-"""Edge diffraction as a fringe wave: Keller's wedge coefficient, less the part that physical optics already has."""
-
-from typing import Literal
+"""Diffraction by a circular edge: Keller's wedge coefficient, and the fringe wave that physical optics leaves out."""
 
 import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
 
-Polarisation = Literal["along", "across"]  # the direction of the electric field, relative to the edge
+# A polarisation is the cosine of twice the angle between the electric field and the edge.
+ALONG, ACROSS = 1.0, -1.0
+
+Slopes = tuple[float, float]  # of the outline before and after an edge, in radians
 
 
-def fringe(
-    corner: complex, slopes: tuple[float, float], polarisation: Polarisation, aspects: Array, frequencies: Array
-) -> Array:
-    """The field, as (aspects, frequencies), from the near side of a circular edge between faces with these slopes.
+def keller(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
+    """The backscatter coefficient of a wedge. It does not hold where a face is square to the radar."""
+    wedge = 1 + (slopes[0] - slopes[1]) / np.pi
+    cos = np.cos(np.pi / wedge)
+    reflected = 1 / (cos - np.cos(2 * (aspects + slopes[0]) / wedge))
+    return np.asarray(-np.sin(np.pi / wedge) / wedge * (reflected + polarisation / (cos - 1)))
 
-    It holds well away from nose-on, where the whole ring shines, and from where a face is square to the radar.
+
+def fringe(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
+    """Keller's coefficient, less the part that physical optics already has."""
+    optics = (np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2
+    return np.asarray(keller(slopes, polarisation, aspects) - optics)
+
+
+def ring(corner: complex, aspects: Array, frequencies: Array) -> Array:
+    """The field, as (aspects, frequencies), from the near side of a circular edge whose coefficient is 1.
+
+    It holds well away from nose-on, where the whole ring shines. A negative radius gives the far side.
     """
     aspects, wavenumbers = aspects[:, None], 2 * np.pi * frequencies / LIGHT_SPEED
-    before, after = aspects + slopes[0], aspects + slopes[1]  # grazing angles
-    wedge = 1 + (slopes[0] - slopes[1]) / np.pi
-    cos, sign = np.cos(np.pi / wedge), 1 if polarisation == "along" else -1
-    keller = -np.sin(np.pi / wedge) / wedge * (1 / (cos - np.cos(2 * before / wedge)) + sign / (cos - 1))
-    optics = (np.tan(before) - np.tan(np.maximum(after, 0))) / 2
     ranges = corner.real * np.cos(aspects) - corner.imag * np.sin(aspects)
-    ring = np.sqrt(corner.imag / (wavenumbers * np.sin(aspects))) * np.exp(-1j * np.pi / 4)
-    return np.asarray((keller - optics) * ring * np.exp(-2j * wavenumbers * ranges))
+    spread = np.sqrt(abs(corner.imag) / (wavenumbers * np.sin(aspects)))
+    return np.asarray(spread * np.exp(-2j * wavenumbers * ranges - 1j * np.pi / 4 * np.sign(corner.imag)))

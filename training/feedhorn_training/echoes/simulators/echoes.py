@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +12,10 @@ from scipy.interpolate import make_interp_spline
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED, Echo, Radar, Samples
 from feedhorn.radar.echoes.views import power
-from feedhorn_training.echoes.simulators.bodies import CLASSES, Body
+from feedhorn_training.echoes.simulators.bodies import CLASSES
 
 RADAR, PULSES, FREQUENCIES = Radar(), 101, 101
+TIMES = np.arange(PULSES) / RADAR.prf
 ASPECT_STEP = 0.1  # degrees
 PAPER_TRAINING, PAPER_TEST = range(21, 26), range(26, 31)  # elevations
 PAPER_ANGLE = 5.5  # the paper's widest precession angle, in degrees
@@ -37,11 +39,16 @@ class Precession:
         return np.asarray(np.degrees(np.arccos(np.clip(np.cos(elevation) * np.cos(angle) + swing, -1, 1))))
 
 
+class Scatterer(Protocol):
+    def backscatter(self, aspects: Array, frequencies: Array) -> Array:
+        """The field as (aspects, frequencies), for aspects in radians."""
+
+
 class Signature:
     """A body's return over a span of aspects in degrees, at each frequency of a radar."""
 
     def __init__(
-        self, body: Body, lowest: float, highest: float, radar: Radar = RADAR, frequencies: int = FREQUENCIES
+        self, body: Scatterer, lowest: float, highest: float, radar: Radar = RADAR, frequencies: int = FREQUENCIES
     ) -> None:
         aspects = np.arange(lowest - 3 * ASPECT_STEP, highest + 4 * ASPECT_STEP, ASPECT_STEP)
         fields = body.backscatter(np.radians(aspects), np.append(radar.frequencies(frequencies), radar.carrier))
@@ -65,10 +72,22 @@ def points(ranges: Array, amplitudes: Array, radar: Radar = RADAR, frequencies: 
 
 def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
     """The echo of a target further away by `ranges`: one value, or one for each pulse."""
-    wideband, narrowband = echo.parts.values()
-    grid_hz = np.append(echo.radar.frequencies(wideband.shape[1]), echo.radar.carrier)
-    factors = np.complex64(gain) * _phase_factors(np.atleast_1d(ranges), grid_hz)
-    return Echo(wideband * factors[:, :-1], narrowband * factors[:, -1], echo.radar)
+    ranges, parts = np.atleast_1d(ranges), {}
+    for part, samples in echo.parts.items():
+        grid_hz = echo.radar.frequencies(samples.shape[1]) if part == "wideband" else np.array(echo.radar.carrier)
+        parts[part] = samples * (np.complex64(gain) * _phase_factors(ranges, grid_hz))
+    return echo.with_parts(parts)
+
+
+def added(echo: Echo, other: Echo, gain: complex = 1) -> Echo:
+    """The sum of an echo and `gain` times another."""
+    scale = np.complex64(gain)
+    return echo.with_parts({part: samples + scale * other.parts[part] for part, samples in echo.parts.items()})
+
+
+def level(echo: Echo) -> float:
+    """The root mean square of the samples of the echo's first part."""
+    return float(np.sqrt(power(next(iter(echo.parts.values()))).mean()))
 
 
 def noisy(echo: Echo, snr_db: float, rng: Generator) -> Echo:
