@@ -15,13 +15,14 @@ from scipy.io import loadmat
 from torch import nn
 
 from feedhorn.radar.echoes.features import EchoViews
-from feedhorn_training.echoes.networks import HIDDEN, Scores, SparseAutoencoder, ViewFeatures
+from feedhorn_training.echoes.networks import HIDDEN, EchoNet, SparseAutoencoder, ViewFeatures
 from feedhorn_training.echoes.simulators.bodies import CLASSES
 from harness.plain_echo_views import views
 
 app = FastAPI()
-network = nn.Sequential(
-    ViewFeatures(EchoViews().shapes), SparseAutoencoder().encoder, nn.Linear(HIDDEN, len(CLASSES) + 1), Scores()
+cnns = ViewFeatures(EchoViews().shapes)
+network = EchoNet(
+    cnns, nn.Sequential(SparseAutoencoder(cnns.width).encoder, nn.Linear(HIDDEN, len(CLASSES) + 1))
 ).eval()
 
 

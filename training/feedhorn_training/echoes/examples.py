@@ -1,14 +1,20 @@
 """Training examples: rows of views with their labels, packed so that many fit in memory."""
 
-from collections.abc import Iterable, Sequence
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from feedhorn.core.arrays import Array, Floats
 
 NO_LABEL = -100  # PyTorch's losses skip it
 LEVELS = 255
+MIN_EXAMPLES = 512  # made whatever the time budget
 
 Labels = tuple[int, int]  # that of an echo with its wideband part, and that of its narrowband part alone
 
@@ -25,15 +31,6 @@ class Examples:
         rows, labels = zip(*examples, strict=True)
         return cls((np.concatenate(rows) * LEVELS + 0.5).astype(np.uint8), np.array(labels))
 
-    @classmethod
-    def joined(cls, groups: Iterable["Examples"], count: int, width: int) -> "Examples":
-        """Gather `count` examples as they are made, without holding any twice."""
-        whole, start = cls(np.empty((count, width), np.uint8), np.empty((count, 2), int)), 0
-        for group in groups:
-            span = slice(start, start + len(group))
-            whole.packed[span], whole.labels[span], start = group.packed, group.labels, span.stop
-        return whole
-
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -43,3 +40,18 @@ class Examples:
     @property
     def rows(self) -> Floats:
         return np.asarray(self.packed / np.float32(LEVELS))
+
+
+def gather(jobs: Iterator[Callable[[], Examples]], each: int, count: int, minutes: float | None = None) -> Examples:
+    """Run jobs of `each` examples on all cores, until there are `count` examples or the time is up."""
+    deadline, groups = time.monotonic() + 60 * (minutes or math.inf), math.ceil(count / each)
+    numbered = zip(range(groups), jobs, strict=False)
+    in_time = takewhile(lambda pair: pair[0] * each < MIN_EXAMPLES or time.monotonic() < deadline, numbered)
+    done = Parallel(-1, return_as="generator")(delayed(job)() for _, job in in_time)
+    labels, filled = np.empty((groups * each, 2), int), 0
+    for group in tqdm(done, "Making examples", groups, disable=None):
+        if not filled:  # one array that is filled as they come, so that none is held twice
+            packed = np.empty((groups * each, group.packed.shape[1]), np.uint8)
+        packed[filled : filled + each], labels[filled : filled + each] = group.packed, group.labels
+        filled += each
+    return Examples(packed, labels)[:filled]

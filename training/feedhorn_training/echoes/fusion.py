@@ -37,7 +37,9 @@ def train_head(head: nn.Module, batches: Batches, schedule: Schedule, device: to
     return head
 
 
-def train_sparse_fusion(width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device) -> nn.Module:
+def train_sparse_fusion(
+    width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device
+) -> nn.Module:
     """The autoencoder learns the joined features without labels. Then its encoder is tuned under a softmax."""
     autoencoder = SparseAutoencoder(width).to(device)
     fit_briefly(autoencoder, lambda rng: autoencoder(batches(rng)[0]), schedule, device)

@@ -12,6 +12,7 @@ CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of e
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
 HIDDEN = 1024
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
+CAUTION = 9  # a wrong class counts as this many needless unknowns
 
 
 class ViewFeatures(nn.Module):
@@ -19,15 +20,15 @@ class ViewFeatures(nn.Module):
 
     def __init__(self, shapes: Mapping[str, tuple[int, int, int]]) -> None:
         super().__init__()
-        self.shapes = list(shapes.values())
+        self.shapes = shapes
         self.width = sum(FEATURES[view] for view in shapes)
         self.networks = nn.ModuleList(_cnn(shape, FEATURES[view]) for view, shape in shapes.items())
 
     def forward(self, rows: Tensor) -> Tensor:
-        views = torch.split(rows, [math.prod(shape) for shape in self.shapes], 1)
+        views = torch.split(rows, [math.prod(shape) for shape in self.shapes.values()], 1)
         features = [
             network(view.reshape(-1, *shape)) * view.amax(1, keepdim=True).sign()
-            for network, view, shape in zip(self.networks, views, self.shapes, strict=True)
+            for network, view, shape in zip(self.networks, views, self.shapes.values(), strict=True)
         ]
         return torch.cat(features, 1)
 
@@ -79,11 +80,25 @@ def sparsity_penalty(activities: Tensor) -> Tensor:
     return (RHO * (RHO / active).log() + (1 - RHO) * ((1 - RHO) / (1 - active)).log()).sum()
 
 
-class Scores(nn.Module):
-    """Turns logits, the last for no class, into each class's probability followed by that of no class."""
+class EchoNet(nn.Module):
+    """Maps rows of `EchoViews` to each class's probability, followed by a novelty that is above one half for unknown.
 
-    def forward(self, logits: Tensor) -> Tensor:
-        return torch.cat([logits[:, :-1].softmax(1), logits.softmax(1)[:, -1:]], 1)
+    The head's last logit is for a foreign echo. Novelty weighs it, and `CAUTION` times the other classes, against the
+    best class. An echo with no wideband part is seldom sure of its class, so there the other classes do not count.
+    """
+
+    def __init__(self, cnns: ViewFeatures, head: nn.Module) -> None:
+        super().__init__()
+        self.cnns, self.head = cnns, head
+
+    def forward(self, rows: Tensor) -> Tensor:
+        logits = self.head(self.cnns(rows))
+        classes, doubt = logits.softmax(1).split([logits.shape[1] - 1, 1], 1)
+        best = classes.amax(1, keepdim=True)
+        if shape := self.cnns.shapes.get("hrrp"):
+            has_wideband = rows[:, : math.prod(shape)].amax(1, keepdim=True).sign()
+            doubt = doubt + CAUTION * has_wideband * (classes.sum(1, keepdim=True) - best)
+        return torch.cat([logits[:, :-1].softmax(1), doubt / (doubt + best)], 1)
 
 
 def _cnn(shape: tuple[int, int, int], features: int) -> nn.Module:

@@ -1,28 +1,27 @@
 """Simulated training echoes, in which nothing but the body's shape tells the class.
 
 An ordinary echo is by physical optics, at most with edge diffraction and the field along the edges. Unusual ones stand
-for other polarisations, noses and simulators. They can make one class look like another but for faint details, so they
-are shown only where those details can be seen: with the wideband part, and above an SNR of 1 dB.
+for other polarisations, edges, noses and simulators. They can make one class look like another but for faint details,
+so they are shown only where those details can be seen: with the wideband part, and above an SNR of 1 dB.
 """
 
+import itertools
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.random import Generator
-from tqdm import tqdm
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import Echo
 from feedhorn.radar.echoes.features import EchoViews
-from feedhorn_training.echoes.examples import NO_LABEL, Examples, Labels
+from feedhorn_training.echoes.examples import NO_LABEL, Examples, Labels, gather
+from feedhorn_training.echoes.faults import with_faults
 from feedhorn_training.echoes.simulators.bodies import CLASSES, Body, Cone, frustum, spheroid
 from feedhorn_training.echoes.simulators.centres import Centres
 from feedhorn_training.echoes.simulators.diffraction import ACROSS, ALONG
 from feedhorn_training.echoes.simulators.echoes import (
     ASPECT_STEP,
-    FREQUENCIES,
-    PULSES,
     TIMES,
     Precession,
     Scatterer,
@@ -31,7 +30,6 @@ from feedhorn_training.echoes.simulators.echoes import (
     level,
     moved,
     noise_alone,
-    noisy,
     points,
 )
 
@@ -41,19 +39,18 @@ FOREIGN = len(CLASSES)  # the label of an echo that belongs to no class
 ELEVATIONS = ((10, 25), (20, 25), (31, 45))
 MAX_ANGLE, FREQUENCY = 6.5, (0.3, 4.5)
 SNR_DB, UNUSUAL_SNR_DB = (-5, 30), (1, 15, 35)  # the second is a triangular distribution
-MAX_SCALING = 0.14
+MAX_SCALING, ECHOES_EACH = 0.14, 64
 # The shares of the kinds of body. Of every seven bodies, four are ordinary, two unusual and one foreign.
 KINDS = ("ordinary", "unusual", "ordinary", "foreign", "ordinary", "unusual", "ordinary")
 
 
-def simulate(bodies: int, echoes_each: int, rng: Generator) -> Examples:
-    """Simulate bodies on all cores. A body is slow to compute, so it gives many echoes, each with its own motion."""
-    jobs = (delayed(_examples)(index, echoes_each, own) for index, own in enumerate(rng.spawn(bodies)))
-    groups = tqdm(Parallel(-1, return_as="generator")(jobs), "Simulating bodies", bodies, disable=None)
-    return Examples.joined(groups, bodies * echoes_each, FEATURES.width)
+def simulate(total: int, minutes: float | None, rng: Generator) -> Examples:
+    """Simulate examples. A body is slow to compute, so it gives many echoes, each with its own motion."""
+    jobs = (partial(_examples, index, rng.spawn(1)[0]) for index in itertools.count())
+    return gather(jobs, ECHOES_EACH, total, minutes)
 
 
-def _examples(index: int, count: int, rng: Generator) -> Examples:
+def _examples(index: int, rng: Generator) -> Examples:
     kind, label = KINDS[index % len(KINDS)], index % len(CLASSES)
     cone, elevation = _variant(list(CLASSES.values())[label], rng), rng.uniform(*ELEVATIONS[rng.integers(3)])
     body: Scatterer
@@ -65,9 +62,9 @@ def _examples(index: int, count: int, rng: Generator) -> Examples:
     else:
         body = replace(cone.body, polarisation=ALONG if rng.random() < 0.2 else None)
     signature = Signature(body, max(elevation - MAX_ANGLE, 0), elevation + MAX_ANGLE)
-    examples = []
-    for _ in range(count):
-        echo, labels = _draw(signature, _aspects(elevation, rng), (label, NO_LABEL if kind == "unusual" else label), rng)
+    examples, own_labels = [], (label, NO_LABEL if kind == "unusual" else label)
+    for _ in range(ECHOES_EACH):
+        echo, labels = _draw(signature, _aspects(elevation, rng), own_labels, rng)
         examples.append((FEATURES(_recorded(echo, labels[1] == NO_LABEL, rng)), labels))
     return Examples.of(examples)
 
@@ -116,7 +113,10 @@ def _variant(cone: Cone, rng: Generator) -> Cone:
 
 
 def _unusual_body(cone: Cone, rng: Generator) -> Scatterer:
-    kind = rng.choice(["diffraction", "nose", "centres"], p=[0.35, 0.25, 0.4])
+    kind = rng.choice(["diffraction", "edges", "nose", "centres"], p=[0.3, 0.25, 0.2, 0.25])
+    if kind == "edges":
+        gains = 10 ** rng.uniform(-1, 0.5, 2) * np.exp(1j * rng.normal(0, 0.7, 2))
+        return replace(cone.body, gains=tuple(gains))
     if kind == "diffraction":
         return replace(cone.body, polarisation=ACROSS if rng.random() < 0.6 else rng.uniform(ACROSS, ALONG))
     if kind == "nose":
@@ -152,17 +152,7 @@ def _scatterers(aspects: Array, amplitudes: Array, reach: float, rng: Generator)
 
 
 def _recorded(echo: Echo, unusual: bool, rng: Generator) -> Echo:
-    """Add a drift in range, an uneven band, noise and lost pulses, each at random."""
+    """The echo at any range, at times with a drift, and with a radar's faults."""
     drift = rng.uniform(-0.3, 0.3) * TIMES if rng.random() < 0.1 else 0
-    echo = moved(echo, rng.uniform(-1, 1) + drift)
-    if rng.random() < 0.3:
-        band = np.linspace(-1, 1, FREQUENCIES, dtype=np.float32)
-        tilt, taper, curvature = rng.uniform([-0.3, 0, -0.5], [0.3, 1.5, 0.5]).tolist()
-        echo = replace(echo, wideband=echo.parts["wideband"] * np.exp(tilt * band - (taper + 1j * curvature) * band**2))
     snr_db = rng.triangular(*UNUSUAL_SNR_DB) if unusual else rng.uniform(*SNR_DB)
-    echo = noisy(echo, snr_db if rng.random() < 0.95 else 80, rng)
-    if rng.random() < 0.05:
-        lost = rng.random(PULSES) < rng.uniform(0, 0.1)
-        for samples in echo.parts.values():
-            samples[lost] = 0
-    return echo
+    return with_faults(moved(echo, rng.uniform(-1, 1) + drift), snr_db if rng.random() < 0.95 else 80, rng)

@@ -1,45 +1,59 @@
 """Trains the echo network on examples: a CNN for each view, and then the fusion of their features."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
 from feedhorn.radar.echoes.features import VIEWS, EchoViews
-from feedhorn_training.common.export import run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.run import Run, Schedule
-from feedhorn_training.echoes.examples import LEVELS, NO_LABEL, Examples
+from feedhorn_training.echoes.examples import LEVELS, MIN_EXAMPLES, NO_LABEL, Examples
 from feedhorn_training.echoes.fusion import each_view_loss, train_sparse_fusion
-from feedhorn_training.echoes.networks import FEATURES, ByView, ViewFeatures
+from feedhorn_training.echoes.networks import FEATURES, ByView, EchoNet, ViewFeatures
 
-FUSION_BATCH, FUSION_RATE = 256, 0.002
+EXAMPLES_TIME, CNN_TIME, FUSION_TIME = 0.3, 0.55, 0.04  # shares of a time budget; the fusion has two stages
+FUSION_BATCH, FUSION_RATE, MIN_FUSION_STEPS = 256, 0.002, 100
+FRESH_SHARE = 0.15  # of the examples, which the CNNs never see, so that the fusion learns how often they err
 # The parts of an echo that the fusion is shown, and how often. With neither, as in a gap, the echo is foreign.
 PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",): 0.3, (): 0.01}
 
 
-def train_cnns(run: Run, features: EchoViews, classes: int, examples: Examples, validation: Examples) -> ViewFeatures:
+def train(run: Run, features: EchoViews, classes: int, examples: Examples, validation: Examples | None) -> EchoNet:
+    seen = int((1 - FRESH_SHARE) * len(examples))
+    cnns = train_cnns(run, features, classes, examples[:seen], validation)
+    return EchoNet(cnns, train_fusion(run, features, classes, cnns, examples[seen:])).cpu().eval()
+
+
+def train_cnns(
+    run: Run, features: EchoViews, classes: int, examples: Examples, validation: Examples | None
+) -> ViewFeatures:
     torch.manual_seed(run.schedule.seed)
     cnns = ViewFeatures(features.shapes)
     by_view = nn.Sequential(cnns, ByView(classes + 1, features.shapes)).to(run.device)
     columns = [int(VIEWS[view] == "narrowband") for view in features.shapes]
-    packed, labels = (torch.from_numpy(array).to(run.device) for array in (examples.packed, examples.labels[:, columns]))
+    packed, labels = (torch.from_numpy(part).to(run.device) for part in (examples.packed, examples.labels[:, columns]))
 
     def batches(rng: Generator) -> tuple[Tensor, Tensor]:
         chosen = torch.from_numpy(rng.integers(len(labels), size=max(run.schedule.batch_size, 2))).to(run.device)
         return packed[chosen] / LEVELS, labels[chosen]
 
-    def validate() -> float:
-        truth = validation.labels[:, columns]
-        return float(np.mean(run_torch(by_view, validation.rows).argmax(2) == truth, where=truth != NO_LABEL))
+    def validate() -> float | None:
+        if validation is None:
+            return None
+        truth, found = validation.labels[:, columns], outputs(by_view, validation).argmax(2).cpu().numpy()
+        return float(np.mean(found == truth, where=truth != NO_LABEL))
 
-    fit(by_view, each_view_loss(by_view, batches), validate, run, [examples.labels, validation.packed])
+    timed = replace(run, schedule=run.schedule.with_time_share(CNN_TIME))
+    first = examples[: MIN_EXAMPLES // 2]  # they identify the run, whose time budget may change how many follow
+    fit(by_view, each_view_loss(by_view, batches), validate, timed, [first.packed, first.labels])
     return cnns
 
 
-def train_fusion(run: Run, features: EchoViews, classes: int, joined: Tensor, examples: Examples) -> nn.Module:
-    """`joined` are the CNNs' features of the examples."""
-    labels = torch.from_numpy(examples.labels).to(run.device)
+def train_fusion(run: Run, features: EchoViews, classes: int, cnns: ViewFeatures, examples: Examples) -> nn.Module:
+    joined, labels = outputs(cnns, examples), torch.from_numpy(examples.labels).to(run.device)
     part_of_feature = np.concatenate([[VIEWS[view]] * FEATURES[view] for view in features.shapes])
     parts = {(features.only,): 0.99, (): 0.01} if features.only else PARTS
     masks = torch.from_numpy(np.stack([np.isin(part_of_feature, shown) for shown in parts])).to(run.device)
@@ -51,12 +65,13 @@ def train_fusion(run: Run, features: EchoViews, classes: int, joined: Tensor, ex
         with_wideband, narrowband_alone = labels[chosen].T
         return shown, with_wideband.where((shown * wideband).any(1), narrowband_alone).where(shown.any(1), classes)
 
-    schedule = Schedule(max(run.schedule.steps // 4, 1), FUSION_BATCH, FUSION_RATE, run.schedule.seed)
-    return train_sparse_fusion(joined.shape[1], classes + 1, batches, schedule, run.device)
+    steps, minutes = max(run.schedule.steps // 6, MIN_FUSION_STEPS), run.schedule.with_time_share(FUSION_TIME).minutes
+    schedule = Schedule(steps, FUSION_BATCH, FUSION_RATE, run.schedule.seed, minutes=minutes)
+    return train_sparse_fusion(cnns.width, classes + 1, batches, schedule, run.device)
 
 
 def outputs(network: nn.Module, examples: Examples) -> Tensor:
     """The network's outputs for all the examples, on its own device."""
     device = next(network.parameters()).device
     with torch.no_grad():
-        return torch.cat([network(part.to(device) / LEVELS) for part in torch.from_numpy(examples.packed).split(512)])
+        return torch.cat([network(part.to(device) / LEVELS) for part in torch.from_numpy(examples.packed).split(256)])

@@ -21,7 +21,7 @@ from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.echoes.recognizer import Recognizer, recognizer_of
 from feedhorn_training.echoes import recipe
 from feedhorn_training.echoes.simulators.bodies import CLASSES, Body, Cone, arc, frustum, lines, spheroid
-from feedhorn_training.echoes.simulators.diffraction import Polarisation
+from feedhorn_training.echoes.simulators.diffraction import ACROSS, ALONG
 from feedhorn_training.echoes.simulators.echoes import (
     PAPER_ANGLE,
     PAPER_TEST,
@@ -32,22 +32,26 @@ from feedhorn_training.echoes.simulators.echoes import (
     paper_motions,
     paper_set,
 )
+from feedhorn_training.echoes.simulators.effects import HELD_OUT, Effect
+from feedhorn_training.echoes.sources import SIMULATED_DATA
 from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=recipe.DATA,
+    source=SIMULATED_DATA,
     terms="No outside data was used.",
     simulated=True,
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
-POLARISATIONS: tuple[Polarisation, ...] = ("along", "across")
+EACH_EFFECT = 150  # echoes of each class
+POLARISATIONS = {"along": ALONG, "across": ACROSS}
+OPTIONS = {"steps": 12_000, "batch-size": 512, "examples": 512_000}
 
 Labelled = Iterable[tuple[str, Echo]]
 
 
 def build(_: Path) -> None:
-    add_figures(train(recipe.command, BUNDLED / "echo-fusion", PROVENANCE, {}))
+    add_figures(train(recipe.command, BUNDLED / "echo-fusion", PROVENANCE, OPTIONS))
 
 
 def add_figures(bundle: Bundle) -> None:
@@ -59,8 +63,9 @@ def add_figures(bundle: Bundle) -> None:
 def measure(recognizer: Recognizer, condition: str, echoes: Labelled) -> Figure:
     """Score the model by its label, so that `unknown` for a known body counts as an error."""
     truth, labels = np.array([(name, recognizer.classify(echo, "").label) for name, echo in echoes]).T
-    metrics = {"overall_accuracy": np.mean(labels == truth), "labelled_unknown": np.mean(labels == UNKNOWN)}
-    rounded = {name: round(float(value), 5) for name, value in metrics.items()}
+    right, unknown = labels == truth, labels == UNKNOWN
+    metrics = {"overall_accuracy": right, "labelled_unknown": unknown, "wrong_class": ~right & ~unknown}
+    rounded = {name: round(float(which.mean()), 5) for name, which in metrics.items()}
     return Figure(split=f"26 to 30 degrees, {condition}", samples=len(truth), simulated=True, metrics=rounded)
 
 
@@ -81,13 +86,22 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         "10 dB, up to 10% larger or smaller",
         recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
     )
-    for polarisation in POLARISATIONS:
+    for direction, polarisation in POLARISATIONS.items():
         diffracting = _classes(partial(_diffracting, polarisation), rng)
-        yield f"10 dB, with edge diffraction, the field {polarisation} the edges", recorded_at(10, diffracting)
+        yield f"10 dB, with edge diffraction, the field {direction} the edges", recorded_at(10, diffracting)
+    for kind, effect in HELD_OUT.items():
+        changed = list(with_effect(effect, PAPER_TEST, rng))
+        yield from ((f"{snr_db} dB, not trained on: {kind}", recorded_at(snr_db, changed)) for snr_db in (0, 10, 20))
     yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
     for kind, shape in OTHER_SHAPES.items():
         echoes = [(UNKNOWN, echo) for _ in range(BODIES) for echo in _precessing(shape(rng), list(CLASSES), rng)]
         yield f"0 to 20 dB, {kind}", ((name, noisy(echo, rng.uniform(0, 20), rng)) for name, echo in echoes)
+
+
+def with_effect(effect: Effect, elevations: range, rng: Generator) -> Labelled:
+    for name, cone in CLASSES.items():
+        motions = list(paper_motions(name, elevations, rng))
+        yield from ((name, effect(cone, motions[index], rng)) for index in rng.permutation(len(motions))[:EACH_EFFECT])
 
 
 def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True) -> Labelled:
@@ -106,7 +120,7 @@ def _precessing(body: Body, motion_classes: list[str], rng: Generator) -> list[E
     return [signature.echo(motions[index]) for index in rng.choice(len(motions), 11)]
 
 
-def _diffracting(polarisation: Polarisation, cone: Cone) -> Body:
+def _diffracting(polarisation: float, cone: Cone) -> Body:
     return replace(cone.body, polarisation=polarisation)
 
 

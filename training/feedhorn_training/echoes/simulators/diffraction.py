@@ -1,4 +1,4 @@
-"""Diffraction by a circular edge: Keller's wedge coefficient, and the fringe wave that physical optics leaves out."""
+"""Diffraction by a circular edge: the wedge coefficients of Keller and of physical optics."""
 
 import numpy as np
 
@@ -19,10 +19,9 @@ def keller(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
     return np.asarray(-np.sin(np.pi / wedge) / wedge * (reflected + polarisation / (cos - 1)))
 
 
-def fringe(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
-    """Keller's coefficient, less the part that physical optics already has."""
-    optics = (np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2
-    return np.asarray(keller(slopes, polarisation, aspects) - optics)
+def optics(slopes: Slopes, aspects: Array) -> Array:
+    """The coefficient that physical optics gives the same wedge."""
+    return np.asarray(np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2
 
 
 def ring(corner: complex, aspects: Array, frequencies: Array) -> Array:

@@ -12,30 +12,57 @@ from numpy.random import Generator
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import Echo
-from feedhorn_training.echoes.simulators.bodies import CLASSES, Cone
+from feedhorn_training.echoes.simulators.bodies import CLASSES, Body, Cone, lines
 from feedhorn_training.echoes.simulators.echoes import (
     FREQUENCIES,
     PAPER_ANGLE,
     PAPER_TEST,
+    PAPER_TRAINING,
     PULSES,
     RADAR,
     TIMES,
     Precession,
+    Scatterer,
     Signature,
     added,
     level,
     moved,
     points,
 )
-from feedhorn_training.echoes.simulators.facets import Mesh
+from feedhorn_training.echoes.simulators.solvers import Grid, Mesh
 
-Effect = Callable[[Cone, Precession, Generator], Echo]  # for precessions at the paper's test elevations
+Effect = Callable[[Cone, Precession, Generator], Echo]  # for precessions at the paper's elevations
 
 
 @cache
 def _signature(cone: Cone, sides: int = 0, impedance: float = 0) -> Signature:
-    body = Mesh(cone.body, sides, impedance) if sides else cone.body
-    return Signature(body, PAPER_TEST[0] - PAPER_ANGLE, PAPER_TEST[-1] + PAPER_ANGLE)
+    return _over_papers_aspects(Mesh(cone.body, sides, impedance) if sides else cone.body)
+
+
+def _over_papers_aspects(body: Scatterer) -> Signature:
+    return Signature(body, PAPER_TRAINING[0] - PAPER_ANGLE, PAPER_TEST[-1] + PAPER_ANGLE)
+
+
+@cache
+def _on_grid(cone: Cone, step: float) -> Signature:
+    return _over_papers_aspects(Grid(cone.body, step))
+
+
+@cache
+def _filleted(cone: Cone, radius: float) -> Signature:
+    """The rim of a flat base is cut off by a parabola that starts `radius` before it."""
+    outline = list(cone.body.outline)
+    if not cone.round_base:
+        [start], [side] = outline[-2](np.zeros(1))
+        corner = start + side
+        before, after = corner - radius * side / abs(side), corner - 1j * radius
+
+        def fillet(along: Array) -> tuple[Array, Array]:
+            first, second = before + along * (corner - before), corner + along * (after - corner)
+            return first + along * (second - first), 2 * (second - first)
+
+        outline[-2:] = [*lines(start, before), fillet, *lines(after, corner.real)]
+    return _over_papers_aspects(Body(outline))
 
 
 def _gain(lowest_db: float, highest_db: float, rng: Generator) -> complex:
@@ -84,6 +111,16 @@ def jitter(cone: Cone, motion: Precession, rng: Generator) -> Echo:
     return moved(_signature(cone).echo(motion), rng.normal(0, rng.uniform(0.0005, 0.003), PULSES))
 
 
+def coarse_grid(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """Another solver, which sums over points 3 to 8 mm apart."""
+    return _on_grid(cone, float(rng.choice([0.003, 0.005, 0.008]))).echo(motion)
+
+
+def blunt_rim(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """A flat base's rim, rounded over 1 to 8 cm."""
+    return _filleted(cone, float(rng.choice([0.01, 0.02, 0.04, 0.08]))).echo(motion)
+
+
 def facets(cone: Cone, motion: Precession, rng: Generator) -> Echo:
     """Another solver, on a mesh of 24 to 96 sides."""
     return _signature(cone, int(rng.choice([24, 48, 96]))).echo(motion)
@@ -128,6 +165,8 @@ DEVELOPMENT: dict[str, Effect] = {
     "clutter": clutter,
     "ripple over the band": ripple,
     "range jitter": jitter,
+    "a coarse grid of points": coarse_grid,
+    "a blunt rim": blunt_rim,
 }
 HELD_OUT: dict[str, Effect] = {
     "a mesh of flat facets": facets,

@@ -1,4 +1,4 @@
-"""Physical optics on a mesh of flat triangles, as general-purpose solvers do it."""
+"""Physical optics as other solvers do it: on a mesh of flat triangles, or on an even grid of points."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,29 @@ from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
 from feedhorn_training.echoes.simulators.bodies import Body
 from feedhorn_training.echoes.simulators.physical_optics import Patches, backscatter
+
+
+@dataclass(frozen=True)
+class Grid:
+    body: Body
+    step: float  # in metres, along the outline and around the widest ring
+
+    def backscatter(self, aspects: Array, frequencies: Array) -> Array:
+        rings = []
+        for curve in self.body.outline:
+            count = int(abs(curve(np.full(1, 0.5))[1][0]) / self.step) + 1
+            middles, derivatives = curve((np.arange(count) + 0.5) / count)
+            rings.append((middles, derivatives / count))
+        points, steps = (np.concatenate(part)[:, None] for part in zip(*rings, strict=True))
+        count = int(np.pi * points.imag.max() / self.step)  # around half the body, which is symmetric
+        facing, widths = np.cos((np.arange(count) + 0.5) * np.pi / count), 2 * np.pi * points.imag / count
+
+        def lit(aspect: float) -> Patches:
+            ranges = points.real * np.cos(aspect) - points.imag * np.sin(aspect) * facing
+            areas = (steps.imag * np.cos(aspect) + steps.real * np.sin(aspect) * facing) * widths
+            return ranges.ravel(), areas.clip(0).ravel()
+
+        return backscatter(map(lit, aspects), frequencies, np.abs(points).max())
 
 
 @dataclass(frozen=True)

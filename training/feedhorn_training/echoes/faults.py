@@ -1,0 +1,23 @@
+"""The faults of a radar that change no echo's class."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from feedhorn.radar.echoes.echo import Echo
+from feedhorn_training.echoes.simulators.echoes import noisy
+
+
+def with_faults(echo: Echo, snr_db: float, rng: Generator) -> Echo:
+    """Add noise, and at times an uneven band and lost pulses."""
+    if echo.wideband is not None and rng.random() < 0.3:
+        band = np.linspace(-1, 1, echo.wideband.shape[1], dtype=np.float32)
+        tilt, taper, curvature = rng.uniform([-0.3, 0, -0.5], [0.3, 1.5, 0.5]).tolist()
+        echo = replace(echo, wideband=echo.wideband * np.exp(tilt * band - (taper + 1j * curvature) * band**2))
+    echo = noisy(echo, snr_db, rng)
+    if rng.random() < 0.05:
+        lost = rng.random(echo.pulses) < rng.uniform(0, 0.1)
+        for samples in echo.parts.values():
+            samples[lost] = 0
+    return echo
