@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
-from feedhorn_training.echoes.augmentation import ELEVATIONS
+from feedhorn_training.echoes.simulated import ELEVATIONS
 from feedhorn_training.echoes.simulators.bodies import CLASSES, frustum, spheroid
+from feedhorn_training.echoes.simulators.centres import Centres
+from feedhorn_training.echoes.simulators.diffraction import ACROSS, ALONG
 from feedhorn_training.echoes.simulators.echoes import (
     PAPER_TEST,
     PAPER_TRAINING,
@@ -23,10 +25,12 @@ from feedhorn_training.echoes.simulators.echoes import (
     points,
 )
 from feedhorn_training.echoes.simulators.physical_optics import backscatter
+from feedhorn_training.echoes.simulators.solvers import Grid, Mesh
 from tests.support.echoes import MOTION, signature
 
 PLAUSIBLE_HZ = RADAR.frequencies(5)
 WAVELENGTHS = LIGHT_SPEED / PLAUSIBLE_HZ
+RIMMED = replace(CLASSES["flat_cone_cylinder"], cone=0.7, cylinder=2)
 
 
 def rcs(body, degrees, hertz=PLAUSIBLE_HZ):
@@ -80,15 +84,37 @@ def test_each_class_is_a_plain_sum_over_its_surface(name, cone, round_base):
     assert CLASSES[name].body.backscatter(np.array([aspect]), np.array([10e9]))[0, 0] == pytest.approx(field, rel=0.02)
 
 
-def test_the_two_polarisations_of_a_right_angled_rim():
-    """Keller's coefficients for the base of a cylinder at 30 degrees are 0.841 and 0.071."""
-    body = replace(CLASSES["flat_cone_cylinder"], cone=0.7, cylinder=2).body
-    hertz = RADAR.frequencies(201)
-    rim = 0.6 * np.cos(np.pi / 6) - 0.35 / 2
-    for polarisation, coefficient in (("along", 0.841), ("across", 0.071)):
-        field = replace(body, polarisation=polarisation).backscatter(np.radians([30]), hertz)[0]
-        at_rim = np.average(field * np.exp(4j * np.pi * hertz * rim / LIGHT_SPEED), weights=np.hanning(201))
-        assert abs(at_rim) == pytest.approx(coefficient * np.sqrt(0.35 * 0.03 / np.pi), rel=0.05)
+def rim_coefficient(body):
+    """Of the base of `RIMMED`, at 30 degrees."""
+    hertz, rim = RADAR.frequencies(201), 0.6 * np.cos(np.pi / 6) - 0.35 / 2
+    field = body.backscatter(np.radians([30]), hertz)[0]
+    at_rim = np.average(field * np.exp(4j * np.pi * hertz * rim / LIGHT_SPEED), weights=np.hanning(201))
+    return abs(at_rim) / np.sqrt(0.35 * 0.03 / np.pi)
+
+
+@pytest.mark.parametrize(("polarisation", "keller"), [(ALONG, 0.841), (ACROSS, 0.071)])
+def test_the_two_polarisations_of_a_right_angled_rim(polarisation, keller):
+    assert rim_coefficient(replace(RIMMED.body, polarisation=polarisation)) == pytest.approx(keller, rel=0.05)
+    assert rim_coefficient(Centres(RIMMED, polarisation)) == pytest.approx(keller, rel=0.05)
+
+
+@pytest.mark.parametrize("gain", [0, 1, 2j])
+def test_a_gain_scales_an_edges_return(gain):
+    expected = abs(gain) * np.tan(np.pi / 6) / 2
+    assert rim_coefficient(replace(RIMMED.body, gains=(1, gain))) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_three_solvers_agree(name):
+    body, aspects = CLASSES[name].body, np.radians([23, 31])
+    exact = body.backscatter(aspects, PLAUSIBLE_HZ)
+    for solver in (Mesh(body, 256), Grid(body, 0.002)):
+        np.testing.assert_allclose(solver.backscatter(aspects, PLAUSIBLE_HZ), exact, atol=0.05 * np.abs(exact).mean())
+
+
+def test_a_coat_dims_a_sphere_by_its_reflection_coefficient():
+    coated = Mesh(spheroid(0.4, 0.2), 128, impedance=0.5)
+    np.testing.assert_allclose(rcs(coated, 20), np.pi * 0.2**2 / 9, rtol=0.15)
 
 
 def reference(path, member):

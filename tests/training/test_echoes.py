@@ -9,9 +9,12 @@ import pytest
 import torch
 
 from feedhorn.bundles.bundle import Bundle
+from feedhorn.radar.echoes.features import EchoViews
 from feedhorn.tasks.echoes.recognizer import recognizer_of
-from feedhorn_training.echoes.networks import RHO, sparsity_penalty
-from feedhorn_training.shipped.echoes import conditions, measure
+from feedhorn_training.echoes.networks import RHO, EchoNet, ViewFeatures, sparsity_penalty
+from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, noisy
+from feedhorn_training.echoes.simulators.effects import DEVELOPMENT, HELD_OUT
+from feedhorn_training.shipped.echoes import conditions, measure, with_effect
 from tests.support.commands import feedhorn, feedhorn_train
 from tests.support.echoes import MODEL
 
@@ -59,3 +62,31 @@ def test_the_cards_first_figure_holds_on_other_noise(engine):
     found = measure(recognizer_of(model), *condition)
     [stated] = [figure for figure in model.bundle.manifest.figures if figure.split == found.split]
     assert found.metrics == pytest.approx(stated.metrics, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("shares", "wideband", "unknown"),
+    [
+        ([0.95, 0.05, 0], True, False),
+        ([0.85, 0.15, 0], True, True),
+        ([0.55, 0.45, 0], False, False),
+        ([0.4, 0.1, 0.5], False, True),
+    ],
+)
+def test_doubt_between_classes_is_novelty_only_with_the_wideband_part(shares, wideband, unknown):
+    features = EchoViews()
+    cnns, rows = ViewFeatures(features.shapes), torch.ones(1, features.width)
+    rows[:, : np.prod(features.shapes["hrrp"])] = wideband
+    [scores] = EchoNet(cnns, lambda _: torch.tensor([shares]).log()).eval()(rows).tolist()
+    assert scores[:2] == pytest.approx(np.divide(shares[:2], sum(shares[:2])))
+    assert (scores[2] > 0.5) == unknown
+
+
+def test_effects_that_it_was_not_trained_on_seldom_give_a_wrong_class(engine):
+    recognizer, rng, figures = recognizer_of(engine.model(MODEL)), np.random.default_rng(0), []
+    for kind, effect in {**DEVELOPMENT, **HELD_OUT}.items():
+        if kind not in ("a coarse grid of points", "a blunt rim", "a mesh of flat facets"):  # slow to simulate
+            echoes = [(name, noisy(echo, 10, rng)) for name, echo in with_effect(effect, PAPER_TEST, 12, rng)]
+            figures.append(measure(recognizer, kind, echoes).metrics)
+    assert np.mean([figure["wrong_class"] for figure in figures]) <= 0.05
+    assert np.mean([figure["overall_accuracy"] for figure in figures]) > 0.6

@@ -90,7 +90,7 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         diffracting = _classes(partial(_diffracting, polarisation), rng)
         yield f"10 dB, with edge diffraction, the field {direction} the edges", recorded_at(10, diffracting)
     for kind, effect in HELD_OUT.items():
-        changed = list(with_effect(effect, PAPER_TEST, rng))
+        changed = list(with_effect(effect, PAPER_TEST, EACH_EFFECT, rng))
         yield from ((f"{snr_db} dB, not trained on: {kind}", recorded_at(snr_db, changed)) for snr_db in (0, 10, 20))
     yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
     for kind, shape in OTHER_SHAPES.items():
@@ -98,10 +98,10 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         yield f"0 to 20 dB, {kind}", ((name, noisy(echo, rng.uniform(0, 20), rng)) for name, echo in echoes)
 
 
-def with_effect(effect: Effect, elevations: range, rng: Generator) -> Labelled:
+def with_effect(effect: Effect, elevations: range, each: int, rng: Generator) -> Labelled:
     for name, cone in CLASSES.items():
         motions = list(paper_motions(name, elevations, rng))
-        yield from ((name, effect(cone, motions[index], rng)) for index in rng.permutation(len(motions))[:EACH_EFFECT])
+        yield from ((name, effect(cone, motions[index], rng)) for index in rng.permutation(len(motions))[:each])
 
 
 def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True) -> Labelled:
