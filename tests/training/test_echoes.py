@@ -56,6 +56,15 @@ def test_the_sparsity_penalty_is_the_kullback_leibler_divergence():
     assert sparsity_penalty(torch.tensor([RHO, 0.5, 0.5])).item() == pytest.approx(2 * expected)
 
 
+@pytest.mark.parametrize("cells", [19, 39, 80, 200])
+def test_bfloat16_gives_each_views_features(cells):
+    features = EchoViews(cells=cells)
+    cnns, rows = ViewFeatures(features.shapes), torch.rand(16, features.width, generator=torch.manual_seed(0))
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = cnns(rows)
+    torch.testing.assert_close(rounded.float(), cnns(rows), atol=0.3, rtol=0)
+
+
 def test_the_cards_first_figure_holds_on_other_noise(engine):
     model = engine.model(MODEL)
     [condition] = islice(conditions(np.random.default_rng(0)), 1)

@@ -101,9 +101,17 @@ class EchoNet(nn.Module):
         return torch.cat([logits[:, :-1].softmax(1), doubt / (doubt + best)], 1)
 
 
+class _Transposed(nn.Module):
+    def forward(self, pictures: Tensor) -> Tensor:
+        return pictures.mT
+
+
 def _cnn(shape: tuple[int, int, int], features: int) -> nn.Module:
     layers: list[nn.Module] = []
     channels, rows, columns = shape
+    if rows > columns:  # in bfloat16 on a CPU, PyTorch 2.13 miscomputes a strided convolution to a single column
+        layers.append(_Transposed())
+        rows, columns = columns, rows
     for filters, size in CONVOLUTIONS:
         layers += [convolution(channels, filters, size, stride=2), nn.ReLU()]
         channels, rows, columns = filters, (rows + size % 2) // 2, (columns + size % 2) // 2
