@@ -82,7 +82,7 @@ def _build(run: Run, source: Source, count: int | None) -> Confusion | None:
     default = int(min(schedule.steps * schedule.batch_size / EPOCHS, MAX_BYTES / features.width))
     minutes, rng = schedule.with_time_share(EXAMPLES_TIME).minutes, np.random.default_rng(schedule.seed)
     examples, validation = source.examples(count or max(default, MIN_EXAMPLES), minutes, rng)
-    network = fused_float16(train(run, features, len(source.classes), examples, validation))
+    network = fused_float16(train(run, source, examples, validation))
     rows = examples[:64].rows
     weights = export_onnx(network, rows[:2], {0: torch.export.Dim("windows")})
     recognizer = Recognizer(features, Network(weights), Scoring(source.classes, UNKNOWN_ABOVE))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from feedhorn.core.arrays import Array
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.echoes.echo import LIGHT_SPEED, Echo
 from feedhorn.radar.echoes.features import EchoViews
@@ -29,6 +30,7 @@ VALIDATION_SHARE = 0.02
 
 class Simulated:
     features, classes = FEATURES, list(CLASSES)
+    arrays = ()
     split = "validation, on other bodies of the training kinds, with a fifth that should be unknown"
     input = (
         "The complex wideband echo (pulse by frequency, 9 to 11 GHz) or narrowband echo (10 GHz) of one body, or both, "
@@ -72,6 +74,11 @@ class Recorded:
     @property
     def classes(self) -> list[str]:
         return list(self.data.training)
+
+    @property
+    def arrays(self) -> list[Array]:
+        """The samples that it trains on, which a checkpoint must match."""
+        return [part for own in self.data.training.values() for echo in own for part in echo.parts.values()]
 
     @property
     def input(self) -> str:

@@ -7,12 +7,13 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from feedhorn.radar.echoes.features import VIEWS, EchoViews
+from feedhorn.radar.echoes.features import VIEWS
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.echoes.examples import LEVELS, MIN_EXAMPLES, NO_LABEL, Examples
 from feedhorn_training.echoes.fusion import each_view_loss, train_sparse_fusion
 from feedhorn_training.echoes.networks import FEATURES, ByView, EchoNet, ViewFeatures
+from feedhorn_training.echoes.sources import Source
 
 EXAMPLES_TIME, CNN_TIME, FUSION_TIME = 0.3, 0.55, 0.04  # shares of a time budget; the fusion has two stages
 FUSION_BATCH, FUSION_RATE, MIN_FUSION_STEPS = 256, 0.002, 100
@@ -21,15 +22,14 @@ FRESH_SHARE = 0.15  # of the examples, which the CNNs never see, so that the fus
 PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",): 0.3, (): 0.01}
 
 
-def train(run: Run, features: EchoViews, classes: int, examples: Examples, validation: Examples | None) -> EchoNet:
+def train(run: Run, source: Source, examples: Examples, validation: Examples | None) -> EchoNet:
     seen = int((1 - FRESH_SHARE) * len(examples))
-    cnns = train_cnns(run, features, classes, examples[:seen], validation)
-    return EchoNet(cnns, train_fusion(run, features, classes, cnns, examples[seen:])).cpu().eval()
+    cnns = _train_cnns(run, source, examples[:seen], validation)
+    return EchoNet(cnns, _train_fusion(run, source, cnns, examples[seen:])).cpu().eval()
 
 
-def train_cnns(
-    run: Run, features: EchoViews, classes: int, examples: Examples, validation: Examples | None
-) -> ViewFeatures:
+def _train_cnns(run: Run, source: Source, examples: Examples, validation: Examples | None) -> ViewFeatures:
+    features, classes = source.features, len(source.classes)
     torch.manual_seed(run.schedule.seed)
     cnns = ViewFeatures(features.shapes)
     by_view = nn.Sequential(cnns, ByView(classes + 1, features.shapes)).to(run.device)
@@ -47,12 +47,13 @@ def train_cnns(
         return float(np.mean(found == truth, where=truth != NO_LABEL))
 
     timed = replace(run, schedule=run.schedule.with_time_share(CNN_TIME))
-    first = examples[: MIN_EXAMPLES // 2]  # they identify the run, whose time budget may change how many follow
-    fit(by_view, each_view_loss(by_view, batches), validate, timed, [first.packed, first.labels])
+    first = examples[: MIN_EXAMPLES // 2]  # a time budget may change how many follow
+    fit(by_view, each_view_loss(by_view, batches), validate, timed, [first.packed, first.labels, *source.arrays])
     return cnns
 
 
-def train_fusion(run: Run, features: EchoViews, classes: int, cnns: ViewFeatures, examples: Examples) -> nn.Module:
+def _train_fusion(run: Run, source: Source, cnns: ViewFeatures, examples: Examples) -> nn.Module:
+    features, classes = source.features, len(source.classes)
     joined, labels = outputs(cnns, examples), torch.from_numpy(examples.labels).to(run.device)
     part_of_feature = np.concatenate([[VIEWS[view]] * FEATURES[view] for view in features.shapes])
     parts = {(features.only,): 0.99, (): 0.01} if features.only else PARTS
@@ -73,5 +74,6 @@ def train_fusion(run: Run, features: EchoViews, classes: int, cnns: ViewFeatures
 def outputs(network: nn.Module, examples: Examples) -> Tensor:
     """The network's outputs for all the examples, on its own device."""
     device = next(network.parameters()).device
+    parts = torch.split(torch.from_numpy(examples.packed), 256)
     with torch.no_grad():
-        return torch.cat([network(part.to(device) / LEVELS) for part in torch.from_numpy(examples.packed).split(256)])
+        return torch.cat([network(part.to(device) / LEVELS) for part in parts])

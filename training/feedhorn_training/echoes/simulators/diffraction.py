@@ -21,7 +21,7 @@ def keller(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
 
 def optics(slopes: Slopes, aspects: Array) -> Array:
     """The coefficient that physical optics gives the same wedge."""
-    return np.asarray(np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2
+    return np.asarray((np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2)
 
 
 def ring(corner: complex, aspects: Array, frequencies: Array) -> Array:
