@@ -11,12 +11,13 @@ import torch
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.radar.echoes.features import EchoViews
 from feedhorn.tasks.echoes.recognizer import recognizer_of
+from feedhorn_training.echoes.examples import reversal
 from feedhorn_training.echoes.networks import RHO, EchoNet, ViewFeatures, sparsity_penalty
 from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, noisy
 from feedhorn_training.echoes.simulators.effects import DEVELOPMENT, HELD_OUT
 from feedhorn_training.shipped.echoes import conditions, measure, with_effect
 from tests.support.commands import feedhorn, feedhorn_train
-from tests.support.echoes import MODEL
+from tests.support.echoes import MODEL, MOTION, signature
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -65,6 +66,13 @@ def test_bfloat16_gives_each_views_features(cells):
     torch.testing.assert_close(rounded.float(), cnns(rows), atol=0.3, rtol=0)
 
 
+def test_reversal_gives_the_views_of_the_echo_played_backwards():
+    features, echo = EchoViews(), signature("flat_cone").echo(MOTION, 100)
+    backwards = features(echo.with_parts({part: samples[::-1] for part, samples in echo.parts.items()}))
+    error = np.abs(features(echo)[:, reversal(features)] - backwards).mean()
+    assert error < 0.1 * np.abs(features(echo) - backwards).mean()
+
+
 def test_the_cards_first_figure_holds_on_other_noise(engine):
     model = engine.model(MODEL)
     [condition] = islice(conditions(np.random.default_rng(0)), 1)
@@ -86,7 +94,7 @@ def test_doubt_between_classes_is_novelty_only_with_the_wideband_part(shares, wi
     features = EchoViews()
     cnns, rows = ViewFeatures(features.shapes), torch.ones(1, features.width)
     rows[:, : np.prod(features.shapes["hrrp"])] = wideband
-    [scores] = EchoNet(cnns, lambda _: torch.tensor([shares]).log()).eval()(rows).tolist()
+    [scores] = EchoNet(cnns, lambda _: torch.tensor([shares]).log(), caution=9).eval()(rows).tolist()
     assert scores[:2] == pytest.approx(np.divide(shares[:2], sum(shares[:2])))
     assert (scores[2] > 0.5) == unknown
 

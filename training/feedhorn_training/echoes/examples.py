@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from feedhorn.core.arrays import Array, Floats
+from feedhorn.radar.echoes.features import EchoViews
 
 NO_LABEL = -100  # PyTorch's losses skip it
 LEVELS = 255
@@ -40,6 +41,16 @@ class Examples:
     @property
     def rows(self) -> Floats:
         return np.asarray(self.packed / np.float32(LEVELS))
+
+
+def reversal(features: EchoViews) -> Array:
+    """The order of a row's values that gives the views of the echo played backwards, in which Dopplers change sign."""
+    views, start = [], 0
+    for view, shape in features.shapes.items():
+        order = np.flip(start + np.arange(math.prod(shape)).reshape(shape), 0 if view == "rid" else 1)
+        views.append(order if view == "hrrp" else np.roll(order[..., ::-1], 1, 2))
+        start += order.size
+    return np.concatenate(views, None)
 
 
 def gather(jobs: Iterator[Callable[[], Examples]], each: int, count: int, minutes: float | None = None) -> Examples:

@@ -12,7 +12,6 @@ CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of e
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
 HIDDEN = 1024
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
-CAUTION = 9  # a wrong class counts as this many needless unknowns
 
 
 class ViewFeatures(nn.Module):
@@ -83,13 +82,13 @@ def sparsity_penalty(activities: Tensor) -> Tensor:
 class EchoNet(nn.Module):
     """Maps rows of `EchoViews` to each class's probability, followed by a novelty that is above one half for unknown.
 
-    The head's last logit is for a foreign echo. Novelty weighs it, and `CAUTION` times the other classes, against the
+    The head's last logit is for a foreign echo. Novelty weighs it, and `caution` times the other classes, against the
     best class. An echo with no wideband part is seldom sure of its class, so there the other classes do not count.
     """
 
-    def __init__(self, cnns: ViewFeatures, head: nn.Module) -> None:
+    def __init__(self, cnns: ViewFeatures, head: nn.Module, caution: float) -> None:
         super().__init__()
-        self.cnns, self.head = cnns, head
+        self.cnns, self.head, self.caution = cnns, head, caution
 
     def forward(self, rows: Tensor) -> Tensor:
         logits = self.head(self.cnns(rows))
@@ -97,7 +96,7 @@ class EchoNet(nn.Module):
         best = classes.amax(1, keepdim=True)
         if shape := self.cnns.shapes.get("hrrp"):
             has_wideband = rows[:, : math.prod(shape)].amax(1, keepdim=True).sign()
-            doubt = doubt + CAUTION * has_wideband * (classes.sum(1, keepdim=True) - best)
+            doubt = doubt + self.caution * has_wideband * (classes.sum(1, keepdim=True) - best)
         return torch.cat([logits[:, :-1].softmax(1), doubt / (doubt + best)], 1)
 
 

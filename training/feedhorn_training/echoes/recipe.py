@@ -26,7 +26,6 @@ from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.echoes.examples import MIN_EXAMPLES
 from feedhorn_training.echoes.labelled_echoes import read_folder
-from feedhorn_training.echoes.networks import CAUTION
 from feedhorn_training.echoes.sources import SIMULATED_DATA, Recorded, Simulated, Source
 from feedhorn_training.echoes.stages import EXAMPLES_TIME, train
 
@@ -42,7 +41,7 @@ METHOD = (
 )
 UNKNOWN_RULE = (
     "A further output is trained on echoes of no class. The label is unknown where its probability, plus "
-    f"{CAUTION} times that of the other classes, exceeds the best class's. For a narrowband echo alone, the other "
+    "{} times that of the other classes, exceeds the best class's. For a narrowband echo alone, the other "
     "classes do not count."
 )
 
@@ -93,7 +92,7 @@ def _build(run: Run, source: Source, count: int | None) -> Confusion | None:
         name_classes(source.classes),
         {"examples": len(examples), "onnx_difference": check_onnx(weights, network, [rows]), **schedule.parameters},
         task=TASK.name,
-        notes=[*source.notes, METHOD, UNKNOWN_RULE],
+        notes=[*source.notes, METHOD, UNKNOWN_RULE.format(source.caution)],
         input=source.input,
         unknown_above=UNKNOWN_ABOVE,
         figures=[run.provenance.figure(source.split, confusion)] if confusion else [],

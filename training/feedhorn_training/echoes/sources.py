@@ -31,6 +31,8 @@ VALIDATION_SHARE = 0.02
 class Simulated:
     features, classes = FEATURES, list(CLASSES)
     arrays = ()
+    caution = 9  # a wrong class counts as this many needless unknowns
+    reversible = True  # a precession played backwards is a precession
     split = "validation, on other bodies of the training kinds, with a fifth that should be unknown"
     input = (
         "The complex wideband echo (pulse by frequency, 9 to 11 GHz) or narrowband echo (10 GHz) of one body, or both, "
@@ -60,6 +62,8 @@ class Simulated:
 @dataclass(frozen=True)
 class Recorded:
     data: LabelledEchoes
+    reversible = False
+    caution = 1
     split = "validation, from the training files"
     notes = (
         "It was trained on windows of the echoes with added noise, an uneven band and lost pulses. Its echoes of no "

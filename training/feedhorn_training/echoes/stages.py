@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from feedhorn.radar.echoes.features import VIEWS
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.run import Run, Schedule
-from feedhorn_training.echoes.examples import LEVELS, MIN_EXAMPLES, NO_LABEL, Examples
+from feedhorn_training.echoes.examples import LEVELS, MIN_EXAMPLES, NO_LABEL, Examples, reversal
 from feedhorn_training.echoes.fusion import each_view_loss, train_sparse_fusion
 from feedhorn_training.echoes.networks import FEATURES, ByView, EchoNet, ViewFeatures
 from feedhorn_training.echoes.sources import Source
@@ -25,7 +25,7 @@ PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",):
 def train(run: Run, source: Source, examples: Examples, validation: Examples | None) -> EchoNet:
     seen = int((1 - FRESH_SHARE) * len(examples))
     cnns = _train_cnns(run, source, examples[:seen], validation)
-    return EchoNet(cnns, _train_fusion(run, source, cnns, examples[seen:])).cpu().eval()
+    return EchoNet(cnns, _train_fusion(run, source, cnns, examples[seen:]), source.caution).cpu().eval()
 
 
 def _train_cnns(run: Run, source: Source, examples: Examples, validation: Examples | None) -> ViewFeatures:
@@ -35,10 +35,14 @@ def _train_cnns(run: Run, source: Source, examples: Examples, validation: Exampl
     by_view = nn.Sequential(cnns, ByView(classes + 1, features.shapes)).to(run.device)
     columns = [int(VIEWS[view] == "narrowband") for view in features.shapes]
     packed, labels = (torch.from_numpy(part).to(run.device) for part in (examples.packed, examples.labels[:, columns]))
+    backwards = torch.from_numpy(reversal(features)).to(run.device)
 
     def batches(rng: Generator) -> tuple[Tensor, Tensor]:
         chosen = torch.from_numpy(rng.integers(len(labels), size=max(run.schedule.batch_size, 2))).to(run.device)
-        return packed[chosen] / LEVELS, labels[chosen]
+        rows = packed[chosen]
+        if source.reversible:
+            rows[::2] = rows[::2, backwards]
+        return rows / LEVELS, labels[chosen]
 
     def validate() -> float | None:
         if validation is None:

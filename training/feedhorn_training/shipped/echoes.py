@@ -43,7 +43,7 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
-EACH_EFFECT = 150  # echoes of each class
+EACH_CLASS, EACH_EFFECT = 605, 150  # echoes of each class under a condition, and with an effect
 POLARISATIONS = {"along": ALONG, "across": ACROSS}
 OPTIONS = {"steps": 12_000, "batch-size": 512, "examples": 512_000}
 
@@ -84,7 +84,7 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
     yield "10 dB, another class's precession", recorded_at(10, _classes(lambda cone: cone.body, rng, own_motion=False))
     yield (
         "10 dB, up to 10% larger or smaller",
-        recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng)),
+        recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng, bodies=BODIES)),
     )
     for direction, polarisation in POLARISATIONS.items():
         diffracting = _classes(partial(_diffracting, polarisation), rng)
@@ -94,7 +94,7 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         yield from ((f"{snr_db} dB, not trained on: {kind}", recorded_at(snr_db, changed)) for snr_db in (0, 10, 20))
     yield "noise alone", ((UNKNOWN, noise_alone(rng)) for _ in clean)
     for kind, shape in OTHER_SHAPES.items():
-        echoes = [(UNKNOWN, echo) for _ in range(BODIES) for echo in _precessing(shape(rng), list(CLASSES), rng)]
+        echoes = [(UNKNOWN, echo) for _ in range(BODIES) for echo in _precessing(shape(rng), [*CLASSES], 11, rng)]
         yield f"0 to 20 dB, {kind}", ((name, noisy(echo, rng.uniform(0, 20), rng)) for name, echo in echoes)
 
 
@@ -104,20 +104,18 @@ def with_effect(effect: Effect, elevations: range, each: int, rng: Generator) ->
         yield from ((name, effect(cone, motions[index], rng)) for index in rng.permutation(len(motions))[:each])
 
 
-def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True) -> Labelled:
+def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = True, bodies: int = 1) -> Labelled:
     for name, cone in CLASSES.items():
         motion_classes = [other for other in CLASSES if (other == name) == own_motion]
-        yield from ((name, echo) for _ in range(BODIES) for echo in _precessing(body(cone), motion_classes, rng))
+        for _ in range(bodies):
+            yield from ((name, echo) for echo in _precessing(body(cone), motion_classes, EACH_CLASS // bodies, rng))
 
 
-def _precessing(body: Body, motion_classes: list[str], rng: Generator) -> list[Echo]:
-    """Eleven echoes at one elevation, in precessions that the paper gives to any of the classes `motion_classes`."""
-    elevation = rng.choice(PAPER_TEST)
-    motions = [
-        motion for name in motion_classes for motion in paper_motions(name, range(elevation, elevation + 1), rng)
-    ]
-    signature = Signature(body, elevation - PAPER_ANGLE, elevation + PAPER_ANGLE)
-    return [signature.echo(motions[index]) for index in rng.choice(len(motions), 11)]
+def _precessing(body: Body, motion_classes: list[str], count: int, rng: Generator) -> list[Echo]:
+    """Echoes in precessions that the paper gives to any of the classes `motion_classes`."""
+    motions = [motion for name in motion_classes for motion in paper_motions(name, PAPER_TEST, rng)]
+    signature = Signature(body, PAPER_TEST[0] - PAPER_ANGLE, PAPER_TEST[-1] + PAPER_ANGLE)
+    return [signature.echo(motions[index]) for index in rng.choice(len(motions), count, replace=False)]
 
 
 def _diffracting(polarisation: float, cone: Cone) -> Body:
