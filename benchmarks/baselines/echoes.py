@@ -21,9 +21,8 @@ from harness.plain_echo_views import views
 
 app = FastAPI()
 cnns = ViewFeatures(EchoViews().shapes)
-network = EchoNet(
-    cnns, nn.Sequential(SparseAutoencoder(cnns.width).encoder, nn.Linear(HIDDEN, len(CLASSES) + 1))
-).eval()
+head = nn.Sequential(SparseAutoencoder(cnns.width).encoder, nn.Linear(HIDDEN, len(CLASSES) + 1))
+network = EchoNet(cnns, head, caution=9).eval()
 
 
 @app.get("/readyz")
