@@ -1,7 +1,7 @@
 """A CNN for each view of an echo, and the ways to fuse their features."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from feedhorn_training.common.layers import convolution
 
 CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of each layer's filters, all of stride 2
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
-JOINED, HIDDEN = sum(FEATURES.values()), 1024
+HIDDEN = 1024
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
 
 
@@ -19,14 +19,15 @@ class ViewFeatures(nn.Module):
 
     def __init__(self, shapes: Mapping[str, tuple[int, int, int]]) -> None:
         super().__init__()
-        self.shapes = list(shapes.values())
+        self.shapes = shapes
+        self.width = sum(FEATURES[view] for view in shapes)
         self.networks = nn.ModuleList(_cnn(shape, FEATURES[view]) for view, shape in shapes.items())
 
     def forward(self, rows: Tensor) -> Tensor:
-        views = torch.split(rows, [math.prod(shape) for shape in self.shapes], 1)
+        views = torch.split(rows, [math.prod(shape) for shape in self.shapes.values()], 1)
         features = [
             network(view.reshape(-1, *shape)) * view.amax(1, keepdim=True).sign()
-            for network, view, shape in zip(self.networks, views, self.shapes, strict=True)
+            for network, view, shape in zip(self.networks, views, self.shapes.values(), strict=True)
         ]
         return torch.cat(features, 1)
 
@@ -34,12 +35,13 @@ class ViewFeatures(nn.Module):
 class ByView(nn.Module):
     """A linear layer on each view's features: (echoes, views, outputs)."""
 
-    def __init__(self, outputs: int) -> None:
+    def __init__(self, outputs: int, views: Iterable[str] = FEATURES) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(size, outputs) for size in FEATURES.values())
+        self.sizes = [FEATURES[view] for view in views]
+        self.layers = nn.ModuleList(nn.Linear(size, outputs) for size in self.sizes)
 
     def forward(self, joined: Tensor) -> Tensor:
-        views = torch.split(joined, list(FEATURES.values()), 1)
+        views = torch.split(joined, self.sizes, 1)
         return torch.stack([layer(view) for layer, view in zip(self.layers, views, strict=True)], 1)
 
 
@@ -57,11 +59,11 @@ class Addition(nn.Module):
 
 
 class SparseAutoencoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        hidden = nn.Linear(JOINED, HIDDEN)
+        hidden = nn.Linear(width, HIDDEN)
         nn.init.constant_(hidden.bias, math.log(RHO / (1 - RHO)))
-        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, JOINED)
+        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, width)
 
     def forward(self, joined: Tensor) -> Tensor:
         """The loss: half the squared error of an echo's reconstruction, and the penalty."""
@@ -77,16 +79,38 @@ def sparsity_penalty(activities: Tensor) -> Tensor:
     return (RHO * (RHO / active).log() + (1 - RHO) * ((1 - RHO) / (1 - active)).log()).sum()
 
 
-class Scores(nn.Module):
-    """Turns logits, the last for no class, into each class's probability followed by that of no class."""
+class EchoNet(nn.Module):
+    """Maps rows of `EchoViews` to each class's probability, followed by a novelty that is above one half for unknown.
 
-    def forward(self, logits: Tensor) -> Tensor:
-        return torch.cat([logits[:, :-1].softmax(1), logits.softmax(1)[:, -1:]], 1)
+    The head's last logit is for a foreign echo. Novelty weighs it, and `caution` times the other classes, against the
+    best class. An echo with no wideband part is seldom sure of its class, so there the other classes do not count.
+    """
+
+    def __init__(self, cnns: ViewFeatures, head: nn.Module, caution: float) -> None:
+        super().__init__()
+        self.cnns, self.head, self.caution = cnns, head, caution
+
+    def forward(self, rows: Tensor) -> Tensor:
+        logits = self.head(self.cnns(rows))
+        classes, doubt = logits.softmax(1).split([logits.shape[1] - 1, 1], 1)
+        best = classes.amax(1, keepdim=True)
+        if shape := self.cnns.shapes.get("hrrp"):
+            has_wideband = rows[:, : math.prod(shape)].amax(1, keepdim=True).sign()
+            doubt = doubt + self.caution * has_wideband * (classes.sum(1, keepdim=True) - best)
+        return torch.cat([logits[:, :-1].softmax(1), doubt / (doubt + best)], 1)
+
+
+class _Transposed(nn.Module):
+    def forward(self, pictures: Tensor) -> Tensor:
+        return pictures.mT
 
 
 def _cnn(shape: tuple[int, int, int], features: int) -> nn.Module:
     layers: list[nn.Module] = []
     channels, rows, columns = shape
+    if rows > columns:  # in bfloat16 on a CPU, PyTorch 2.13 miscomputes a strided convolution to a single column
+        layers.append(_Transposed())
+        rows, columns = columns, rows
     for filters, size in CONVOLUTIONS:
         layers += [convolution(channels, filters, size, stride=2), nn.ReLU()]
         channels, rows, columns = filters, (rows + size % 2) // 2, (columns + size % 2) // 2
