@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 
 # Rasterio's wheel links to the system's expat.
 RUN apt-get update \

@@ -19,8 +19,8 @@ IDLE_SECONDS = 3  # the server closes a connection after five
 @dataclass
 class Tally:
     outcomes: Counter[int | str] = field(default_factory=Counter)
-    latencies: "array[float]" = field(default_factory=lambda: array("f"))  # of the 200s, from when each was due
-    idle: list["_Connection"] = field(default_factory=list)
+    latencies: array[float] = field(default_factory=lambda: array("f"))  # of the 200s, from when each was due
+    idle: list[_Connection] = field(default_factory=list)
     busy: int = 0
 
 
@@ -64,7 +64,7 @@ class _Connection(asyncio.Protocol):
         self._request = b""
         self.since = 0.0
 
-    def itself(self) -> "_Connection":
+    def itself(self) -> _Connection:
         return self
 
     def send(self, request: bytes, due: float) -> None:

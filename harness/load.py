@@ -52,7 +52,7 @@ class _Caller(asyncio.Protocol):
         self._turns, self._load, self._deadline = turns, load, deadline
         self._parser = httptools.HttpResponseParser(self)
 
-    def itself(self) -> "_Caller":
+    def itself(self) -> _Caller:
         return self
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

@@ -12,7 +12,7 @@ __all__ = ["Client"]
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-def __getattr__(name: str) -> "type[Client]":
+def __getattr__(name: str) -> type[Client]:
     """`feedhorn.Client` is slow to import, and most commands do without it."""
     if name != "Client":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -123,6 +123,6 @@ STATUSES: dict[type[FeedhornError], int] = {
 }
 
 
-def explain(error: "ValidationError") -> str:
+def explain(error: ValidationError) -> str:
     """Format pydantic's validation errors as one line."""
     return "; ".join(": ".join([*map(str, item["loc"]), item["msg"]]) for item in error.errors())

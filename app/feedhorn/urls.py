@@ -52,7 +52,7 @@ class Url:
         segments = self.path.removesuffix("/").split("/")[1:]
         return segments if self.scheme == "s3" else [unquote(segment) for segment in segments]
 
-    def is_under(self, prefix: "Url") -> bool:
+    def is_under(self, prefix: Url) -> bool:
         """Whole segments count, so `/data-old/a.tif` is not under `/data`."""
         is_same_server = (self.scheme, self.host, self.port) == (prefix.scheme, prefix.host, prefix.port)
         return is_same_server and self.segments[: len(prefix.segments)] == prefix.segments

@@ -21,7 +21,7 @@ def _double_convolution(inputs: int, outputs: int) -> nn.Sequential:
 class Unet(nn.Module):
     def __init__(self, features: int = 9, classes: int = 15) -> None:
         super().__init__()
-        self.encoders = nn.ModuleList(map(_double_convolution, (features, *WIDTHS), WIDTHS))
+        self.encoders = nn.ModuleList(map(_double_convolution, (features, *WIDTHS), WIDTHS, strict=False))
         steps = list(zip(WIDTHS[:0:-1], WIDTHS[-2::-1], strict=True))
         self.ups = nn.ModuleList(nn.ConvTranspose2d(coarse, fine, 2, stride=2) for coarse, fine in steps)
         self.decoders = nn.ModuleList(_double_convolution(2 * fine, fine) for _, fine in steps)

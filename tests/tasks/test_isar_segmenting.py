@@ -251,7 +251,7 @@ def test_iou_leaves_out_the_background_and_absent_parts():
         np.array([[0, 1, 1, 2, 2, 2], [0, 1, 0, 0, 0, 0]]),
         np.array([[0, 1, 2, 2, 2, 0], [0, 1, 0, 0, 0, 0]]),
     )
-    assert overlaps(map(count_pixels, truths, founds)).metrics == pytest.approx(
+    assert overlaps(map(count_pixels, truths, founds, strict=True)).metrics == pytest.approx(
         {"body_iou": 2 / 3, "panel_iou": 1 / 2, "mean_iou": 7 / 12, "mean_iou_by_image": (3 / 4 + 1 / 2) / 2}
     )
 

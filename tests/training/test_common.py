@@ -19,7 +19,7 @@ def test_a_time_budget_leaves_out_steps_evenly(monkeypatch, step_seconds, start,
     steps = []
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: step_seconds * len(steps)))
     for step in loop.paced_steps(Schedule(1000, 1, 0.1, 0, minutes=1), start):
-        steps.append(step)  # noqa: PERF402, the clock reads the list as it grows
+        steps.append(step)
     assert (steps[0], steps[-1]) == (start, 999)
     assert len(steps) == pytest.approx(count, abs=2)
     assert 1 <= np.diff(steps).min() <= np.diff(steps).max() <= 11

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request, Response
 from starlette.types import Message, Receive, Scope, Send
@@ -39,8 +39,6 @@ MEMORY_SECONDS = 30  # how long a request waits for memory
 PIECE_BYTES = 2**20  # of a response
 OVERLOADED = "The service is overloaded. Try again shortly."
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True, slots=True)
 class UnpackedBody:
@@ -56,9 +54,9 @@ class Slot:
     """A request's place on the thread lane, with a workspace that lasts until its response has been sent."""
 
     workspace: Workspace
-    _runner: "_ThreadRunner"
+    _runner: _ThreadRunner
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         """Run `work` in a thread, once the body has been read."""
         return await self._runner.run(work)
 
@@ -150,7 +148,7 @@ class Lanes:
             return _ClosingResponse(response, runner.claim, stack.pop_all())
 
     @contextmanager
-    def _admitted_to_threads(self, request: Request) -> Iterator["_ThreadRunner"]:
+    def _admitted_to_threads(self, request: Request) -> Iterator[_ThreadRunner]:
         if self._small_limit.is_full and self._large_limit.count:
             raise Unavailable(OVERLOADED)
         with self._large_limit, metrics.QUEUE.track_inprogress():
@@ -183,7 +181,7 @@ class _ThreadRunner:
         self._request, self._executor, self.claim, self._memory_queue = request, executor, claim, memory_queue
         self.client_left = threading.Event()
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         def work_unless_left() -> Result:
             with stopping_when(self.client_left.is_set):
                 check_stopped()

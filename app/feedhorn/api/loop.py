@@ -16,7 +16,7 @@ UNREAD_SECONDS = 50
 
 
 class AcceptAllLoop(uvloop.Loop):
-    async def create_server(self, factory: Callable[[], asyncio.Protocol], **given: Any) -> "_Acceptor":  # type: ignore[override]
+    async def create_server(self, factory: Callable[[], asyncio.Protocol], **given: Any) -> _Acceptor:  # type: ignore[override]
         return _Acceptor(self, factory, given["sock"], given["backlog"])
 
 

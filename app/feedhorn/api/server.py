@@ -111,7 +111,7 @@ def claim_device(devices: list[str], folder: Path) -> tuple[str, BaseFileLock | 
     return devices[int(Path(lock.lock_file).name)], lock
 
 
-def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> "ASGIApp":
+def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: int) -> ASGIApp:
     exit_with_parent(parent)
     start_logging(settings)
     try:

@@ -36,7 +36,7 @@ class Worker:
         self._closed = threading.Event()
 
     @cached_property
-    def jobs(self) -> "Jobs":
+    def jobs(self) -> Jobs:
         """The store of jobs. The first use connects to its database, and blocks."""
         from feedhorn.jobs.store import Jobs  # slow to import
 

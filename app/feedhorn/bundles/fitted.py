@@ -99,6 +99,6 @@ class FittedModels:
         """The inode and modification time of the model's manifest, or None if there is no such model."""
         try:
             status = (self._directory / name / MANIFEST).stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         return status.st_ino, status.st_mtime_ns

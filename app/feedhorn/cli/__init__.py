@@ -23,7 +23,7 @@ job_workers_option = click.option(
 )
 
 
-def _settings(given: dict[str, Any]) -> "Settings":
+def _settings(given: dict[str, Any]) -> Settings:
     from feedhorn.settings import Settings
 
     return Settings.load(**given)

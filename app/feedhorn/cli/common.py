@@ -18,7 +18,7 @@ server_option = click.option(
 scene_option = click.option("--scene", "scene_id", metavar="ID", help="A stored scene, in place of a file or folder.")
 
 
-def open_client(server: str | None, settings: dict[str, Any]) -> "Client":
+def open_client(server: str | None, settings: dict[str, Any]) -> Client:
     from feedhorn.client import Client
 
     return Client(server) if server else Client(**settings)

@@ -56,7 +56,7 @@ class _Raster:
             update_sidecar(path)
         return path
 
-    def _as_xarray(self) -> "DataArray":
+    def _as_xarray(self) -> DataArray:
         """Bands first, with the values' own memory."""
         import xarray
 
@@ -89,7 +89,7 @@ class SceneMap(_Raster):
             },
         )
 
-    def to_xarray(self) -> "DataArray":
+    def to_xarray(self) -> DataArray:
         """The labels with their coordinates and CRS, and the classes as CF flags."""
         array = self._as_xarray().isel(band=0, drop=True)
         array.name = "classes"
@@ -145,7 +145,7 @@ class Bands(_Raster):
         encoders = {".npy": lambda: npy_bytes(self.values), ".png": lambda: self._picture(self.values)}
         return self._save(path, encoders)
 
-    def to_xarray(self) -> "DataArray":
+    def to_xarray(self) -> DataArray:
         """The values with their coordinates and CRS. The coordinate `band` has the names."""
         array = self._as_xarray()
         array.attrs = {"_FillValue": np.float32(np.nan), "long_name": self.names}

@@ -23,7 +23,7 @@ GRID_MAPPING = "spatial_ref"
 UNEVEN_PIXELS = 0.25  # how far a coordinate may be from its place on an even grid, as float32 rounds it
 
 
-def grid_dims(array: "DataArray") -> tuple[Hashable, Hashable] | None:
+def grid_dims(array: DataArray) -> tuple[Hashable, Hashable] | None:
     """The dimensions of the rows and the columns: by name, or else the only two that have no names or dates."""
     rows, columns = (
         [dim for dim in array.dims if str(dim).lower() in names or array[dim].attrs.get("axis") == axis]
@@ -35,7 +35,7 @@ def grid_dims(array: "DataArray") -> tuple[Hashable, Hashable] | None:
     return (others[0], others[1]) if len(others) == 2 else None
 
 
-def georeference_of(array: "DataArray", dims: tuple[Hashable, Hashable]) -> Georeference:
+def georeference_of(array: DataArray, dims: tuple[Hashable, Hashable]) -> Georeference:
     """The coordinates go before a stored transform, which is out of date once the array has been sliced."""
     stated = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
     mappings = (array.coords[name].attrs for name in (stated, GRID_MAPPING, "crs") if name in array.coords)
@@ -94,7 +94,7 @@ def _crs(mapping: Mapping[Any, Any], attributes: Mapping[Any, Any]) -> CRS | Non
         raise BadInput(f"The array's coordinate system cannot be read: {error}") from None
 
 
-def _transform(array: "DataArray", dims: tuple[Hashable, Hashable], stored: Affine | None) -> Affine | None:
+def _transform(array: DataArray, dims: tuple[Hashable, Hashable], stored: Affine | None) -> Affine | None:
     if all(dim in array.coords and array[dim].dtype.kind in "iuf" for dim in dims):
         scale = stored or Affine.identity()
         (top, down), (left, across) = _axis(array[dims[0]], scale.e), _axis(array[dims[1]], scale.a)
@@ -109,7 +109,7 @@ def _transform(array: "DataArray", dims: tuple[Hashable, Hashable], stored: Affi
     return stored if is_stored else found
 
 
-def _axis(coordinate: "DataArray", default_step: float) -> tuple[float, float]:
+def _axis(coordinate: DataArray, default_step: float) -> tuple[float, float]:
     """The outer edge of the first pixel, and the step."""
     centres: Array = coordinate.values.astype(float)
     step = float(centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else default_step

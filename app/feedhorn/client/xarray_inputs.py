@@ -74,7 +74,7 @@ def grid_coordinates(scene: object) -> dict[str, Array]:
     }
 
 
-def _variables(given: Any) -> list["DataArray"]:
+def _variables(given: Any) -> list[DataArray]:
     """The rasters, each with the grid mapping and the coordinate system that its Dataset holds."""
     if not isinstance(given, Mapping):
         return [given]
@@ -90,7 +90,7 @@ def _variables(given: Any) -> list["DataArray"]:
     return rasters
 
 
-def _variable_files(array: "DataArray", is_alone: bool) -> list[BufferFile]:
+def _variable_files(array: DataArray, is_alone: bool) -> list[BufferFile]:
     if not (dims := grid_dims(array)):
         if array.coords or not is_alone:
             raise BadInput(f"The dimensions {array.dims} do not tell the rows and columns. Rename those to y and x.")
@@ -115,19 +115,19 @@ def _variable_files(array: "DataArray", is_alone: bool) -> list[BufferFile]:
     return files
 
 
-def _date(bands: "DataArray") -> str:
+def _date(bands: DataArray) -> str:
     """The day of a coordinate that has one value, by preference `time`."""
     scalars = sorted((one for one in bands.coords.values() if not one.ndim), key=lambda one: one.name != "time")
     return next((date_in(str(one.values)) or "" for one in scalars if one.dtype.kind == "M"), "")
 
 
-def _label(array: "DataArray") -> str:
+def _label(array: DataArray) -> str:
     """A variable's name, or its `long_name` if only that tells the layer."""
     texts = (text for text in (array.name, array.attrs.get("long_name")) if isinstance(text, str))
     return next(filter(layer_name, texts), "")
 
 
-def _band_name(band: "DataArray", position: int, count: int) -> str:
+def _band_name(band: DataArray, position: int, count: int) -> str:
     """From a coordinate of text, the variable's name or `long_name`, with a date that a coordinate spells."""
     texts = [str(one.values) for one in band.coords.values() if not one.ndim and one.dtype.kind in "OUT"]
     long_name = _attribute(band, ("long_name",), position, count)
@@ -139,7 +139,7 @@ def _band_name(band: "DataArray", position: int, count: int) -> str:
     return name if date_in(name) or not name else f"{name} {next(filter(None, map(date_in, texts)), '')}".strip()
 
 
-def _attribute(band: "DataArray", keys: Sequence[Hashable], position: int = 0, count: int = 1) -> Any:
+def _attribute(band: DataArray, keys: Sequence[Hashable], position: int = 0, count: int = 1) -> Any:
     """The first of `keys` that is stated, for the band at `position` among `count`.
 
     rioxarray lists a value for each band of its file, and keeps the whole list when bands are selected or reordered.
@@ -154,7 +154,7 @@ def _attribute(band: "DataArray", keys: Sequence[Hashable], position: int = 0, c
     return value[position] if len(value) == count else None
 
 
-def _sidecar(bands: Sequence["DataArray"], date: str, place: Georeference) -> bytes:
+def _sidecar(bands: Sequence[DataArray], date: str, place: Georeference) -> bytes:
     root, wkt = Element("PAMDataset"), place.crs.to_wkt() if place.crs else ""
     if place.transform:
         SubElement(root, "SRS").text = wkt

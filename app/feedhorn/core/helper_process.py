@@ -14,14 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from feedhorn.core.processes import exit_with_parent
 from feedhorn.core.stopping import check_stopped
 
 CHECK_SECONDS = 0.2
-
-Result = TypeVar("Result")
 
 
 class Crashed(RuntimeError):
@@ -41,7 +39,7 @@ class HelperProcess:
         self._kill: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: object) -> Result:
         """Run `function` in the child, or raise `Crashed` or `Hung`. The function and its arguments must pickle.
 
         If the caller's work is cancelled, the call stops waiting for its turn, or kills the child that runs it.

@@ -11,18 +11,15 @@ import time
 import traceback
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TypeVar
 
 from feedhorn.core.memory_budget import UNIT_BYTES, Budget
 from feedhorn.errors import FeedhornError, TooLarge, Unavailable
-
-Result = TypeVar("Result")
 
 UNCOUNTED_BYTES = 2**22  # a claim of up to this size takes nothing from the budget
 POLL_SECONDS = 0.05
 
 trimmers: list[Callable[[], None]] = []  # functions that each free a library's cached memory
-_claim: ContextVar["Claim | None"] = ContextVar("claim", default=None)
+_claim: ContextVar[Claim | None] = ContextVar("claim", default=None)
 
 
 class Shortage(Unavailable):
@@ -57,7 +54,7 @@ class Claim:
         self._units: list[int] = []
         self._lock = threading.Lock()
 
-    def attempt(self, work: Callable[[], Result]) -> Result:
+    def attempt[Result](self, work: Callable[[], Result]) -> Result:
         """Run `work` with this claim. After a `Shortage` nothing is held, and `renew` prepares another attempt."""
         token = _claim.set(self)
         try:
@@ -76,7 +73,7 @@ class Claim:
         self._needs, self._spared = {}, 0
         return self._hold(self._needed)
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         """Run `work`, retrying after each `Shortage` for as long as it takes, and then release the memory."""
         while True:
             try:

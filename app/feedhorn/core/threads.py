@@ -5,15 +5,12 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from typing import Self, TypeVar
+from typing import Self
 
 import joblib
 
 from feedhorn.core.memory_limit import memory_limit
 from feedhorn.errors import Stopped
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 THREAD_NAME = "feedhorn-tile"
 MAX_DEFAULT_CORES = 8  # each worker and each thread holds memory, so larger machines opt in to more
@@ -40,7 +37,7 @@ class ThreadPool:
         if self._is_stopped():
             raise Stopped("The work was cancelled.")
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Apply `function` to each item in parallel, and return the results in order.
 
         Only a few items are queued at a time, so a small scene can overtake a large one. After a failure no further

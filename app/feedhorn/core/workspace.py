@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, Protocol, TypeVar
+from typing import BinaryIO, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -24,14 +24,11 @@ TILE_BYTES = 360 * 2**20  # the most memory that the work on one tile takes
 PIXEL_BYTES, LAYER_BYTES = 450, 12  # memory for each pixel of a tile, and for each of its planes and class scores
 DECODED = "decoded"  # the folder of what has been unpacked or decoded from the input
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 class Threads(Protocol):
     size: int
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]: ...
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]: ...
 
     def check(self) -> None:
         """Raise `Stopped` if the work has been cancelled."""

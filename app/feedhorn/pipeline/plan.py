@@ -3,17 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, update_wrapper
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.tiles import Tile
 from feedhorn.core.workspace import Threads, Workspace
 from feedhorn.io.sources.files import File
 from feedhorn.runtime.engine import Engine
-
-Result = TypeVar("Result")
-Final = TypeVar("Final")
-Options = TypeVar("Options")
 
 Outputs = dict[str, Any]
 TileOutputs = Mapping[str, Array]
@@ -52,11 +48,11 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Plan(Generic[Result]):
+class Plan[Result]:
     stages: Sequence[Stage]
     finish: Callable[[Outputs], Result]
 
-    def then(self, function: Callable[[Result], Final]) -> "Plan[Final]":
+    def then[Final](self, function: Callable[[Result], Final]) -> Plan[Final]:
         return Plan(self.stages, lambda outputs: function(self.finish(outputs)))
 
     def run(self, workspace: Workspace) -> Result:
@@ -66,7 +62,7 @@ class Plan(Generic[Result]):
         return self.finish(outputs)
 
 
-class Staged(Generic[Options, Result]):
+class Staged[Options, Result]:
     """Decorates a function that opens a request's input and returns a `Plan`.
 
     Calling the result builds the plan and runs it. A job calls `plan` instead, and runs the stages in steps.

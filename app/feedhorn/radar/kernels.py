@@ -1,24 +1,22 @@
 """The way that loops over arrays are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop to machine code that is cached on disk and runs without the GIL."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
-def reordering_kernel(function: Function) -> Function:
+def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that may add in any order, so that its sums run on vectors."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}))
 
 
-def fusing_kernel(function: Function) -> Function:
+def fusing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that may multiply and add in one instruction."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"contract"}))
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
@@ -23,8 +23,6 @@ from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import CPU, Network
 from feedhorn.settings import Settings
 
-Derived = TypeVar("Derived")
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -38,7 +36,7 @@ class Model:
         return self.network.awaited if isinstance(self.network, DeviceLane) else LoopLane(self.network)
 
 
-def per_model(make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
+def per_model[Derived](make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
     """Caches a function of a model for as long as the model is served."""
 
     @wraps(make)

@@ -64,14 +64,14 @@ class Georeference:
             raise BadInput(f"The bands lie in different places: compare {names}. Send those of one scene.")
         return next(iter(known.values()), cls())
 
-    def nearly_equals(self, other: "Georeference") -> bool:
+    def nearly_equals(self, other: Georeference) -> bool:
         """Return whether two map grids differ only by rounding: half a pixel at the corner, and 0.1% in pixel size."""
         if not (self.transform and other.transform) or other.transform.is_degenerate or self.crs != other.crs:
             return False
         difference = np.subtract((~other.transform @ self.transform)[:6], (1, 0, 0, 0, 1, 0))
         return bool((np.abs(difference) <= (1e-3, 1e-3, 0.5) * 2).all())
 
-    def coarsened(self, looks: Shape) -> "Georeference":
+    def coarsened(self, looks: Shape) -> Georeference:
         """Return the georeference after multilooking, where each new pixel covers `looks` rows and columns."""
         down, across = looks
         gcps = tuple(
@@ -86,7 +86,7 @@ class Georeference:
             self.crs, self.transform and self.transform @ rasterio.Affine.scale(across, down), gcps, rpcs
         )
 
-    def starting_at(self, top: int, left: int) -> "Georeference":
+    def starting_at(self, top: int, left: int) -> Georeference:
         """Return the georeference of a subset whose first pixel is at row `top` and column `left`."""
         gcps = tuple(
             GroundControlPoint(point.row - top, point.col - left, point.x, point.y, point.z, point.id)

@@ -33,12 +33,12 @@ class Scene:
     read: Reader
     georeference: Georeference = field(default_factory=Georeference)
     date: str | None = None
-    layers: Sequence["Scene"] = ()
+    layers: Sequence[Scene] = ()
     surroundings: Window | None = None
     level: int = 0  # in a preview, each pixel stands for 2**level rows and columns of the real scene
 
     @property
-    def by_date(self) -> Sequence["Scene"]:
+    def by_date(self) -> Sequence[Scene]:
         return self.layers or [self]
 
     @property

@@ -8,7 +8,6 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -28,7 +27,6 @@ MAX_SCENES = 1000  # of one key
 DELETED = ".deleted"  # ends the name of a folder that is being removed
 MISSING = "There is no such scene: it has expired or was deleted, or it is another key's. Store it again."
 
-Found = TypeVar("Found")
 
 logger = logging.getLogger(__name__)
 
@@ -116,7 +114,7 @@ class SceneStore:
         for abandoned in self._directory.glob(f"*{DELETED}"):
             shutil.rmtree(abandoned, ignore_errors=True)
 
-    def _own(self, read: Callable[[SceneFolder], Found]) -> list[Found]:
+    def _own[Found](self, read: Callable[[SceneFolder], Found]) -> list[Found]:
         """What `read` finds in each of the caller's scenes."""
         found = []
         for folder in self._folders():

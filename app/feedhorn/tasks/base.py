@@ -4,7 +4,7 @@ import html
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, ValidationError, model_serializer
 from pydantic.json_schema import SkipJsonSchema
@@ -65,9 +65,6 @@ class Options(BaseModel):
         return f"Option {name!r}: {message}. {cls.model_fields[name].description}"
 
 
-OptionsT = TypeVar("OptionsT", bound=Options)
-
-
 @dataclass(frozen=True)
 class FileReply:
     """A reply that is a file in the workspace. `format` is a key of `ENCODINGS`."""
@@ -119,7 +116,7 @@ Reply = FileReply | MemoryReply | BaseModel
 
 
 @dataclass(frozen=True)
-class SmallInput(Generic[OptionsT]):
+class SmallInput[OptionsT: Options]:
     """How an operation answers one small file on a server's event loop, with no thread and no workspace.
 
     `fits` decides from the file's header whether the work is quick enough for that. If so, `run` gives the same reply
@@ -133,7 +130,7 @@ class SmallInput(Generic[OptionsT]):
 
 
 @dataclass(frozen=True)
-class Operation(Generic[OptionsT]):
+class Operation[OptionsT: Options]:
     """One thing that a task does, served as `POST /v1/TASK/VERB`.
 
     `run` blocks until it has the reply. Its docstring is the route's description in OpenAPI.

@@ -80,7 +80,7 @@ def _unpack_and_try(path: Path, directory: Path, settings: Settings) -> None:
             raise BadBundle("Its sample is not a .npy, a .npz or a PNG.")
         with open_engine(settings) as engine, engine.workspace() as workspace:
             run_sample(engine, bundle, workspace)
-    except (BadBundle, DiskFull, TooLarge):
+    except BadBundle, DiskFull, TooLarge:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:

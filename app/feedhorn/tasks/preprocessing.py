@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -15,10 +15,7 @@ class Named(Protocol):
     name: ClassVar[str]
 
 
-Features = TypeVar("Features", bound=Named)
-
-
-def load_features(bundle: Bundle, kinds: Sequence[type[Features]]) -> Features:
+def load_features[Features: Named](bundle: Bundle, kinds: Sequence[type[Features]]) -> Features:
     stated, by_name = bundle.manifest.preprocessing, {kind.name: kind for kind in kinds}
     if stated.name not in by_name:
         raise BadBundle(f"{bundle.name} must state one of these preprocessings: {', '.join(by_name)}.")

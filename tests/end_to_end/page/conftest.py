@@ -34,7 +34,9 @@ def window(browser, request):
     context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
     context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    context.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1", "blob:", "data:")) or faults.append(sent))
+    context.on(
+        "request", lambda sent: sent.url.startswith(("http://127.0.0.1", "blob:", "data:")) or faults.append(sent)
+    )
     page = Page(context.new_page())
     yield page
     if folder := os.environ.get("FEEDHORN_SCREENSHOTS"):

@@ -199,7 +199,11 @@ def test_a_large_scene_zooms_to_its_pixels_and_a_cancelled_download_leaves_no_jo
     with page.expect_response(lambda response: response.status == 202):
         page.press("GeoTIFF")
     page.press("Cancel")
-    eventually(lambda: page.wait_for_timeout(20) or {job["status"] for job in api.get("/v1/jobs").json()["jobs"]} == {"dismissed"})
+    eventually(
+        lambda: (
+            page.wait_for_timeout(20) or {job["status"] for job in api.get("/v1/jobs").json()["jobs"]} == {"dismissed"}
+        )
+    )
 
 
 def test_on_a_phone_the_warning_is_on_screen_and_nothing_overflows(page):

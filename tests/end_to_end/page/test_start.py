@@ -40,7 +40,9 @@ def test_a_browser_checks_its_copy_of_each_file(api):
 def test_a_card_has_the_share_labelled_unknown_beside_each_accuracy(page, api):
     page.go("Chips")
     page.press("Model card")
-    expect(page.dialog.locator("th").filter(has_text=re.compile("."))).to_contain_text(["Test", "Overall accuracy", "Labelled unknown"])
+    expect(page.dialog.locator("th").filter(has_text=re.compile("."))).to_contain_text(
+        ["Test", "Overall accuracy", "Labelled unknown"]
+    )
     figures = api.get("/v1/models/mstar-robust").json()["figures"]
     rows = [row.split("\t") for row in page.dialog.locator("tbody tr").all_inner_texts()]
     pairs = [(row, figure["metrics"]) for row, figure in zip(rows, figures, strict=True)]

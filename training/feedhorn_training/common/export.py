@@ -5,7 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterable, Mapping
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,8 +19,6 @@ from feedhorn.errors import BadBundle
 from feedhorn.runtime.network import IR_VERSION, OPSET, Network
 
 TOLERANCE = 1e-4  # relative to the largest output
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 def run_torch(network: nn.Module, batch: Floats) -> Floats:
@@ -71,7 +69,7 @@ def to_half(values: Array) -> Floats:
     return values.astype(np.float16).astype(np.float32)
 
 
-def fused_float16(network: Module) -> Module:
+def fused_float16[Module: nn.Module](network: Module) -> Module:
     """A copy for export at half the size: each batch norm folded into the layer before it, and the weights rounded."""
     network = copy.deepcopy(network).eval()
     for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:

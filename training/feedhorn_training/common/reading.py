@@ -1,17 +1,13 @@
 """Reads all of a data set's files, so that one run names every bad one."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from feedhorn.errors import BadInput
 
-Source = TypeVar("Source")
-Item = TypeVar("Item")
 
-
-def read_all(read: Callable[[Source], Item], sources: Sequence[Source]) -> list[Item]:
+def read_all[Source, Item](read: Callable[[Source], Item], sources: Sequence[Source]) -> list[Item]:
     items, problems = [], []
     for source in tqdm(sources, "Reading", unit="file", leave=False, disable=None):
         try:

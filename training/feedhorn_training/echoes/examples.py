@@ -28,14 +28,14 @@ class Examples:
     labels: Array  # (examples, 2)
 
     @classmethod
-    def of(cls, examples: Sequence[tuple[Floats, Labels]]) -> "Examples":
+    def of(cls, examples: Sequence[tuple[Floats, Labels]]) -> Examples:
         rows, labels = zip(*examples, strict=True)
         return cls((np.concatenate(rows) * LEVELS + 0.5).astype(np.uint8), np.array(labels))
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, chosen: slice | Array) -> "Examples":
+    def __getitem__(self, chosen: slice | Array) -> Examples:
         return Examples(self.packed[chosen], self.labels[chosen])
 
     @property

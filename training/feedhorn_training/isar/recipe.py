@@ -156,7 +156,7 @@ def write(run: Run, weights: bytes, parameters: dict[str, JsonValue], **fields: 
 
 def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
     predicted = (segmenter.segment(image).mask for image in data.images)
-    return overlaps(map(count_pixels, data.masks, predicted))
+    return overlaps(map(count_pixels, data.masks, predicted, strict=True))
 
 
 def _restored(start: Bundle, method: str) -> nn.Module:

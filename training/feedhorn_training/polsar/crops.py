@@ -28,7 +28,7 @@ class Crop:
     planes: Floats
     labels: Labels
 
-    def paste(self, other: "Crop", where: Array) -> None:
+    def paste(self, other: Crop, where: Array) -> None:
         np.copyto(self.planes, other.planes, where=where)
         np.copyto(self.labels, other.labels, where=where)
 

@@ -40,7 +40,7 @@ class AccessControl:
                 headers = scope["header_map"]
                 scope["owner"] = self._check_key(headers) if self._digests else self._check_origin(headers)
                 caller.set(scope["owner"] if self._digests else None)
-            except (Forbidden, Unauthorized):
+            except Forbidden, Unauthorized:
                 path = route_path(scope)
                 is_open = path in OPEN_PATHS or path.startswith(OPEN_FOLDERS)
                 if not (is_open and scope["method"] in ("GET", "HEAD")):

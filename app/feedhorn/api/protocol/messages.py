@@ -143,7 +143,7 @@ def _values(given: RequestInput, arrays: Mapping[str, memoryview], rest: memoryv
     try:
         with np.errstate(over="ignore"):
             values = read_array(text, dtype) if text else np.array(given.data or [], dtype)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise BadInput(f"The data of {given.name[:80]} are not all {given.datatype} values.") from None
     if values.size != count:
         raise BadInput(f"{given.name[:80]} has {values.size:,} values, and its shape needs {count:,}.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from rasterio.errors import CRSError, RasterioError
@@ -17,8 +17,6 @@ from feedhorn.io.containers.raster import Raster
 from feedhorn.io.sources.files import File, read_text
 from feedhorn.scenes.georeference import WGS84, Georeference
 from feedhorn.scenes.stored import Band
-
-Value = TypeVar("Value")
 
 FIELD = re.compile(r"^([^=\n]+)=[ \t]*(\{[^{}]*\}|.*)", re.MULTILINE)
 DATA_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8", "6": "c8", "9": "c16", "12": "u2", "13": "u4"}
@@ -128,17 +126,17 @@ class Header:
             raise BadInput(f"The map info of {self.name} cannot be read. Correct it or remove it.") from error
         return replace(found, crs=found.crs or WGS84) if found.gcps else found
 
-    def _for_each_band(self, key: str, parse: Callable[[str], Value], default: str) -> list[Value]:
+    def _for_each_band[Value](self, key: str, parse: Callable[[str], Value], default: str) -> list[Value]:
         values = self._field(key, lambda text: [parse(item) for item in text.split(",")], default)
         return values if len(values) == self.count else [parse(default)] * self.count
 
-    def _field(self, key: str, parse: Callable[[str], Value], default: str | None = None) -> Value:
+    def _field[Value](self, key: str, parse: Callable[[str], Value], default: str | None = None) -> Value:
         text = self.fields.get(key, default)
         if text is None:
             raise BadInput(f"{self.name} has no `{key}`. Send the whole ENVI header, or config.txt in its place.")
         try:
             return parse(text.strip("{} \n"))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise BadInput(f"{self.name} has `{key} = {text[:40]}`, which is not valid for a numeric raster.") from None
 
 

@@ -134,7 +134,7 @@ class Regions(BaseModel):
 class LoadedRegions(Regions):
     notes: list[str] = Field([], description="Sentences about features that were left out.")
 
-    def added_to(self, present: Regions) -> "LoadedRegions":
+    def added_to(self, present: Regions) -> LoadedRegions:
         """Return the `present` regions followed by these. A class that both have keeps its present colour and code."""
         classes = {entry.key: entry for entry in present.classes}
         names = {entry.name: classes.setdefault(entry.key, entry).name for entry in self.classes}

@@ -105,7 +105,7 @@ class Fetcher:
     def _redirected(self, url: Url, address: str, location: str) -> Url:
         try:
             target = Url.parse(urljoin(address, location))
-        except (BadInput, ValueError):
+        except BadInput, ValueError:
             raise Forbidden(f"{url} redirects to an unsupported address. Give the object's own address.") from None
         if target.scheme == "s3" or not self._allows(target):
             raise Forbidden(f"{url} redirects outside the prefixes that FEEDHORN_INPUT_URLS allows.")
@@ -119,11 +119,11 @@ class Fetcher:
             if proxy not in self._transports:
                 self._transports.setdefault(proxy, _transport(proxy))
             return self._transports[proxy].handle_request(request)
-        except (httpx.InvalidURL, UnicodeError):
+        except httpx.InvalidURL, UnicodeError:
             raise BadInput("A URL has a malformed host or path. Check its spelling.") from None
 
     @cached_property
-    def _signer(self) -> "Signer":
+    def _signer(self) -> Signer:
         from feedhorn.io.sources.s3 import Signer  # botocore is slow to import
 
         return Signer(self._cloud_metadata)

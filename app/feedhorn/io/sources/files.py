@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from feedhorn.core.memory import need
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
@@ -16,7 +16,6 @@ MAIN_PART = "file"
 # The parts of a stored scene and of its regions, which stand in for `file` and `labels`. No upload has such a part.
 STORED_SCENE, STORED_REGIONS = "stored file", "stored labels"
 
-Reader = TypeVar("Reader")
 
 SIGNATURES = {
     "zip": (b"PK\x03\x04", b"PK\x05\x06"),
@@ -58,9 +57,6 @@ class File(Protocol):
 
     def read(self) -> bytes:
         """Return the whole content."""
-
-
-FileT = TypeVar("FileT", bound=File)
 
 
 @dataclass(frozen=True)
@@ -124,7 +120,7 @@ def kind_of(file: File | MemoryFile) -> str | None:
     return kind or ("MATLAB" if MATLAB_4.match(head) else None)
 
 
-def reader_of(file: MemoryFile, readers: Mapping[str | None, Reader], accepted: str) -> Reader:
+def reader_of[Reader](file: MemoryFile, readers: Mapping[str | None, Reader], accepted: str) -> Reader:
     """Return the reader for the file's format. `accepted` lists the supported formats for an error message."""
     kind = kind_of(file)
     if not file.content:

@@ -20,7 +20,7 @@ class BufferFile:
     pieces: Sequence[bytes | memoryview]
     part: str = MAIN_PART
     array: Array | None = None  # the array, if the file holds one
-    spill: Callable[["BufferFile"], Path] | None = None
+    spill: Callable[[BufferFile], Path] | None = None
 
     @classmethod
     def of_array(cls, name: str, array: Array) -> Self:

@@ -38,16 +38,14 @@ class Piece:
 class RemoteFile:
     name: str
     url: Url
-    version: "Version"
+    version: Version
     first_bytes: bytes = field(repr=False)
-    fetcher: "Fetcher"
+    fetcher: Fetcher
     workspace: Workspace
     part: str = MAIN_PART
 
     @classmethod
-    def open(
-        cls, name: str, url: Url, fetcher: "Fetcher", workspace: Workspace, version: "Version | None" = None
-    ) -> Self:
+    def open(cls, name: str, url: Url, fetcher: Fetcher, workspace: Workspace, version: Version | None = None) -> Self:
         """Open an object with one request. It must still match `version`, if that is given."""
         content, version = fetcher.read(url, range(FIRST_BYTES), version, workspace.threads.check)
         if version.size > MAX_BYTES:
@@ -89,7 +87,7 @@ class RemoteFile:
                 file.writelines(piece.content() for piece in self.request(spans[start : start + AT_ONCE]).values())
 
 
-def remote_files(urls: Sequence[Url], fetcher: "Fetcher", workspace: Workspace) -> list[RemoteFile]:
+def remote_files(urls: Sequence[Url], fetcher: Fetcher, workspace: Workspace) -> list[RemoteFile]:
     """Open the objects, named relative to their common folder. None is requested unless all are allowed."""
     if len(urls := list(dict.fromkeys(urls))) > MAX_URLS:
         raise TooLarge(f"The request names {len(urls):,} URLs, above the limit of {MAX_URLS:,}.")

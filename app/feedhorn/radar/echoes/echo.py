@@ -42,5 +42,5 @@ class Echo:
     def pulses(self) -> int:
         return min(map(len, self.parts.values()))
 
-    def with_parts(self, parts: Mapping[str, Samples]) -> "Echo":
+    def with_parts(self, parts: Mapping[str, Samples]) -> Echo:
         return Echo(parts.get("wideband"), parts.get("narrowband"), self.radar)

@@ -68,7 +68,7 @@ class Polarimetry:
         return len(self.names) * self.periods
 
     @property
-    def one_period(self) -> "Polarimetry":
+    def one_period(self) -> Polarimetry:
         return replace(self, periods=1)
 
     @cached_property

@@ -44,7 +44,7 @@ class Picture:
 
     def overlay_png(self, mask: Labels) -> bytes:
         if mask.shape != self.shape:
-            rows, columns = map(_nearest_indices, mask.shape, self.shape)
+            rows, columns = map(_nearest_indices, mask.shape, self.shape, strict=True)
             mask = mask[rows][:, columns]
         return overlay_png(self._shown(), mask)
 

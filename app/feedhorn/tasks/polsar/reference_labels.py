@@ -44,14 +44,14 @@ class ReferenceLabels:
         if self.features and self.outside == self.features:
             raise all_outside(self.source)
 
-    def matched_to(self, classes: Sequence[Class]) -> "ReferenceLabels":
+    def matched_to(self, classes: Sequence[Class]) -> ReferenceLabels:
         """Renumber to a model's ids. A class on the scene that the model lacks, by name and by code, is refused."""
         ids, present = {definition_of(entry): entry.id for entry in classes}, self.present_ids()
         matches = match_classes([self.definitions[id_] for id_ in present], list(ids), self.source)
         new_ids = {id_: ids[match] for id_, match in zip(present, matches, strict=True)}
         return self._renumbered(new_ids, {id_: entry for entry, id_ in ids.items()})
 
-    def _renumbered(self, new_ids: Mapping[int, int], definitions: Mapping[int, ClassDefinition]) -> "ReferenceLabels":
+    def _renumbered(self, new_ids: Mapping[int, int], definitions: Mapping[int, ClassDefinition]) -> ReferenceLabels:
         lookup = np.array([new_ids.get(id_, 0) for id_ in range(256)], np.uint8)
         return replace(self, ids=lookup[self.ids], definitions=definitions)
 

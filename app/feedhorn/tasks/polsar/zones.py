@@ -57,7 +57,7 @@ class Zones:
             mean = None if confidence is None else round(total / pixels, DECIMALS)
             return dict(zip(ADDED, (legend[best].name, share, mean), strict=True))
 
-        predictions = map(prediction, counts, counts.sum(axis=1).tolist(), sums.tolist())
+        predictions = map(prediction, counts, counts.sum(axis=1).tolist(), sums.tolist(), strict=True)
         renamed = self._renamed()
         properties = [
             {renamed.get(key, key): value for key, value in own.items()} | added

@@ -42,7 +42,7 @@ class Chips:
     def arrays(self) -> list[Array]:
         return [self.labels, *self.amplitudes, *(mask for mask in self.masks if mask is not None)]
 
-    def where(self, chosen: Array) -> "Chips":
+    def where(self, chosen: Array) -> Chips:
         indices = np.flatnonzero(chosen).tolist()
         amplitudes, masks = [self.amplitudes[i] for i in indices], [self.masks[i] for i in indices]
         return Chips(amplitudes, masks, self.labels[indices], self.groups[indices])

@@ -63,7 +63,7 @@ class Cone:
     nose: float = 0.03
     pivot: float = 0.6  # ahead of the base plane
 
-    def scaled(self, factor: float) -> "Cone":
+    def scaled(self, factor: float) -> Cone:
         cone, cylinder, *rest = (factor * x for x in (self.cone, self.cylinder, self.radius, self.nose, self.pivot))
         return Cone(cone, cylinder, self.round_base, *rest)
 

@@ -64,7 +64,7 @@ def _read(name: str, path: Path, **options: Any) -> VectorLayer:
         raise ValueError(str(error).replace(str(path), name).partition("; It might help")[0]) from None
     geometries = shapely.from_wkb(wkb, on_invalid="fix")
     check_size(name, vertices=int(shapely.get_num_coordinates(geometries).sum()))
-    values = dict(zip(meta["fields"], map(_values, columns, meta["dtypes"]), strict=True))
+    values = dict(zip(meta["fields"], map(_values, columns, meta["dtypes"], strict=True), strict=True))
     return VectorLayer(
         name,
         [None] * len(wkb) if ids is None else ids.tolist(),

@@ -159,7 +159,7 @@ def _part(scene: Scene, bbox: Box) -> Window:
 def _window_of(georeference: Georeference, bbox: Box) -> Window:
     try:
         return georeference.window_of(bbox)
-    except (TransformError, ValueError):
+    except TransformError, ValueError:
         raise BadInput(f"The bbox cannot be placed on the scene. Give it in {georeference.crs}.") from None
 
 

@@ -62,7 +62,7 @@ class SceneHeader(BaseModel):
     placement: Placement
 
     @staticmethod
-    def of(scene: Scene) -> "SceneHeader":
+    def of(scene: Scene) -> SceneHeader:
         return SceneHeader(
             height=scene.shape[0],
             width=scene.shape[1],

@@ -42,7 +42,7 @@ class _Annotation:
     def number(self, key: str) -> float:
         try:
             return float(np.asarray_chkfinite(float(self.fields[key])))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise BadInput(f"{self.name} gives no number for `{key}`. Send the product's whole annotation.") from None
 
 
