@@ -46,7 +46,7 @@ models: .venv/.developing  ## Train the bundled models again.
 	$(BIN)/python -m feedhorn_training.shipped $(DATA) $(ARGS)
 
 constraints: .venv/.developing  ## Pin what is installed now.
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
