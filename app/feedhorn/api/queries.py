@@ -10,12 +10,14 @@ from fastapi import Request
 from starlette.datastructures import QueryParams
 
 from feedhorn.errors import BadInput
-from feedhorn.tasks.base import Options, OptionsT
+from feedhorn.tasks.base import Options
 
 REPEATABLE = ("url",)
 
 
-def parse_query(request: Request, options: type[OptionsT], besides: tuple[str, ...] = ()) -> OptionsT:
+def parse_query[OptionsT: Options](
+    request: Request, options: type[OptionsT], besides: tuple[str, ...] = ()
+) -> OptionsT:
     """Return the request's options. `besides` names parameters that are none of them, and that the caller reads."""
     return cast(OptionsT, _parse(options, request.scope["query_string"], besides))
 

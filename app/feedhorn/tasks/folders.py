@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
 from feedhorn.io.sources.archive import open_archive
-from feedhorn.io.sources.files import File, FileT, InputGroup, LocalFile, kind_of, local_files
+from feedhorn.io.sources.files import File, InputGroup, LocalFile, kind_of, local_files
 
 NOTES = {f".{suffix}" for suffix in "csv db hdr htm html ini json md pdf prj tfw txt xlsx xml".split()}  # noqa: SIM905
 
 
-def without_strays(files: Iterable[FileT]) -> list[FileT]:
+def without_strays[FileT: File](files: Iterable[FileT]) -> list[FileT]:
     """Of a folder's or a zip's files, all but the hidden ones and the notes that lie beside inputs."""
     paths = ((file, PurePosixPath(file.name)) for file in files)
     return [
