@@ -15,7 +15,7 @@ class DeclineUpgrades(HttpToolsProtocol):
         """While this is true of a request that offers an upgrade, uvicorn does not start to answer it."""
         return any(name == b"upgrade" for name, _ in self.headers)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unset_keepalive_if_required()
         while data:
             try:

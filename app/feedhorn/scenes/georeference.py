@@ -163,7 +163,7 @@ class Georeference:
         def corner(down: int, right: int) -> Array:
             x, y = rasterio.transform.xy(self.transform, rows.ravel() + down, columns.ravel() + right, offset="ul")
             with _as_transform_error():
-                return np.transpose(warp.transform(self.crs, GEOCENTRIC, x, y, np.zeros(rows.size)))
+                return np.column_stack(warp.transform(self.crs, GEOCENTRIC, x, y, np.zeros(rows.size)))
 
         diagonals = np.cross(corner(1, 1) - corner(0, 0), corner(1, 0) - corner(0, 1))
         areas: Array = np.linalg.norm(diagonals, axis=1).reshape(rows.shape) / 2

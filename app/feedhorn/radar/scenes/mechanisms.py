@@ -75,7 +75,7 @@ def _settle(pixels: Floats, members: Array, least: float) -> tuple[Floats, Array
     """Iterate Wishart clustering from `members`, dropping clusters under `least` pixels. Return centres and members."""
     for _ in range(ROUNDS):
         counts = np.bincount(members)
-        kept = counts >= min(least, counts.max())
+        kept = counts >= min(least, int(counts.max()))
         centres = np.array([np.bincount(members, plane)[kept] / counts[kept] for plane in pixels], np.float32)
         members = nearest(pixels, *discriminants(centres))
     return centres, members

@@ -21,8 +21,8 @@ def on_map(geometries: Array, place: Georeference) -> tuple[Array, CRS | None]:
     def locate(points: Array) -> Array:
         columns, rows = points.T
         if place.transform:
-            return np.transpose(place.transform @ (columns, rows))
-        return np.transpose(rasterio.transform.xy(list(place.gcps) or place.rpcs, rows, columns, offset="ul"))
+            return np.column_stack(place.transform @ (columns, rows))
+        return np.column_stack(rasterio.transform.xy(list(place.gcps) or place.rpcs, rows, columns, offset="ul"))
 
     if not (place.transform or place.gcps or place.rpcs) or not len(geometries):
         return geometries, place.crs
