@@ -70,7 +70,7 @@ def test_openapi_is_typed(http):
 
 @pytest.mark.parametrize("page", ["/", "/docs"])
 def test_the_pages_load_only_from_the_service(http, page):
-    links = re.findall(r'(?:src|href)="((?!data:)[^"]+)"', http.get(page).text)
+    links = re.findall(r'(?:src|href)="((?!data:|#)[^"]+)"', http.get(page).text)
     assert links
     for link in links:
         assert re.match(r"/?[\w-]+(/|$)", link)

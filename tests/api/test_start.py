@@ -30,6 +30,6 @@ def test_the_first_start_answers_and_fills_the_cache_of_compiled_loops(tmp_path)
         sample = server.request("GET", "/v1/models/mstar-robust/sample")
         assert b'"label"' in server.request("POST", "/v1/chips/classify", sample)
         deadline = time.monotonic() + 300
-        while not any(cache.rglob("rings.*")):  # a loop for scenes, which no request has needed
+        while not any(cache.rglob("polarimetry.*")):  # a loop for scenes, which no request has needed
             assert time.monotonic() < deadline
             time.sleep(0.2)

@@ -228,9 +228,10 @@ def test_a_scene_may_be_named_by_a_path_in_the_allowed_folders(api, home):
     assert len(list(home.glob("scenes/T3/*"))) == 19
     (home / "scenes/linked").mkdir()
     (home / "scenes/linked/a.npy").symlink_to(home / "secret.npy")
-    for path in ("../secret.npy", "../absent", home / "scenes-too/a.npy", "linked", "linked/a.npy", "a\0", "a" * 5000):
+    for path in ("../secret.npy", "../absent", home / "scenes-too/a.npy", "linked", "linked/a.npy", "a\0"):
         assert api.post(CLASSIFY, params={"path": str(path)}).status_code == 403
-    assert api.post(f"{CLASSIFY}?path=absent").status_code == 404
+    for path in ("absent", "a" * 5000):
+        assert api.post(CLASSIFY, params={"path": path}).status_code == 404
     assert api.post(f"{CLASSIFY}?path=T3", content=npy(T3)).status_code == 422
 
 

@@ -40,6 +40,6 @@ def season(year, dates=3):
     files = {}
     for index, (up, down) in enumerate(zip(rising, rising[::-1], strict=True)):
         means = {3: MEANS[3], 40: [up, 0, 0, up / 5], 255: [down, 0, 0, down / 5]}
-        day = np.datetime64(f"{year}-03-01") + 2 * index
+        day = np.datetime64(f"{year}-03-01") + np.timedelta64(2 * index, "D")
         files[f"S1_{day}.tif"] = tiff(decibels(powers(year + index, means)))
     return files
