@@ -30,7 +30,7 @@ STATED = {
     "feet": (on_a_map(CHIP, 1, 2, "EPSG:2227"), (0.6096, 0.3048)),
     "degrees at 60 north": (on_a_map(CHIP, 1e-5, 1e-5, "EPSG:4326", 60), (1.114, 0.558)),
     "web mercator at 60 north": (on_a_map(CHIP, 1, 1, "EPSG:3857", 8_399_738), (0.5, 0.5)),
-    "a turned grid": (geotiff(CHIP[None], crs=UTM, transform=Affine.rotation(30) * Affine.scale(2, -3)), (3, 2)),
+    "a turned grid": (geotiff(CHIP[None], crs=UTM, transform=Affine.rotation(30) @ Affine.scale(2, -3)), (3, 2)),
     "phoenix": (with_spacings(0.25, 0.125), (0.25, 0.125)),
     "phoenix, zeros": (with_spacings(0, 0), None),
     "no coordinate system": (on_a_map(CHIP, 5, 5, crs=None), None),
