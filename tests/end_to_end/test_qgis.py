@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 import rasterio
@@ -18,6 +19,7 @@ from tests.support import products as p
 from tests.support.commands import write
 from tests.support.scenes import MODEL, NAMES, T3, folder, sized
 from tests.support.service import service
+from tests.support.stored import Stored, ok, region, regions
 
 ROOT, PYTHON = Path(__file__).parents[2], os.environ.get("QGIS_PYTHON", "/usr/bin/python3")
 HAS_QGIS = shutil.which(PYTHON) and not subprocess.run([PYTHON, "-Ic", "import qgis"], capture_output=True).returncode
@@ -30,7 +32,8 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    with service(tmp_path_factory.mktemp("qgis"), api_keys="s3cret", block_pixels=100_000) as http:
+    settings = {"api_keys": "s3cret,other", "block_pixels": 100_000, "scene_quota_bytes": "120MB"}
+    with service(tmp_path_factory.mktemp("qgis"), **settings) as http:
         http.headers["authorization"] = "Bearer s3cret"
         yield http
 
@@ -40,8 +43,7 @@ def qgis(api, tmp_path_factory):
     home = tmp_path_factory.mktemp("profile")
     subprocess.run(["make", "-s", "qgis-plugin", f"PLUGIN={home}/plugin.zip"], cwd=ROOT, check=True)
     shutil.unpack_archive(home / "plugin.zip", home)
-
-    (home / "password").write_text("of the authentication store")
+    (home / "password").write_text("of the test's store")
 
     def run(*runs, key="s3cret", profile=home):
         environment = {"HOME": str(profile), "QT_QPA_PLATFORM": "offscreen", "LC_ALL": "C.UTF-8", "PATH": os.defpath}
@@ -113,17 +115,19 @@ def test_progress_shows_and_cancelling_dismisses_the_job(qgis, api):
 
 
 def test_failures_are_told_in_words(qgis):
-    write({"dual.tif": (content := geotiff(T3[:4]))})
-    bad, clash = qgis(("classify", {"INPUT": "dual.tif"}), ("classify", {"INPUT": "dual.tif", "OUTPUT": "dual.tif"}))
+    write({"dual.tif": geotiff(T3[:4]), "quad.tif": (content := geotiff(T3))})
+    bad, clash = qgis(("classify", {"INPUT": "dual.tif"}), ("classify", {"INPUT": "quad.tif", "OUTPUT": "quad.tif"}))
     assert ("dual-pol" in bad["log"], bad["succeeded"]) == (True, False)
-    assert ("overwritten" in clash["log"], Path("dual.tif").read_bytes()) == (True, content)
+    assert ("overwritten" in clash["log"], Path("quad.tif").read_bytes()) == (True, content)
     assert "valid key" in qgis(("classify", {"INPUT": "dual.tif"}), key="wrong")[0]["log"]
 
 
-def test_the_key_is_kept_encrypted_and_serves_a_later_start(qgis, api, tmp_path):
+def test_the_key_moves_to_the_authentication_store_and_serves_a_later_start(qgis, api, tmp_path):
     write({"scene.npy": npy(T3)})
     runs = [("connect", {"URL": api.server.url, "key": key}) for key in ("wrong", "s3cret")]
-    refused, accepted = qgis(*runs, key="", profile=tmp_path)
+    plain = {"FILE": "scene.npy", "setting": ["Processing/Configuration/FEEDHORN_API_KEY", "s3cret"]}
+    earlier, refused, accepted = qgis(("classify", plain), *runs, key="", profile=tmp_path)
+    assert earlier["succeeded"]  # with the key where an earlier release left it
     assert ("valid key" in refused["log"], MODEL in accepted["log"]) == (True, True)
     assert qgis(("classify", {"FILE": "scene.npy"}), key="", profile=tmp_path)[0]["succeeded"]
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
@@ -168,3 +172,28 @@ def test_a_part_of_an_unplaced_scene_lies_over_it_and_a_deleted_scene_is_sent_ag
     api.delete(f"/v1/scenes/{whole['SCENE_ID']}").raise_for_status()
     [again] = qgis(("decompose", {"INPUT": "plain.tif"}))
     assert ("uploaded again" in again["log"], again["succeeded"]) == (True, True)
+
+
+def test_labels_and_the_area_keep_their_place_on_a_multilooked_scene_with_no_grid(qgis):
+    write(
+        {"plain.tif": geotiff(fields.simulated(0)), "plain.json": fields.geojson(fields.REGIONS, lambda x, y: (x, -y))}
+    )
+    given = {"INPUT": "plain.tif", "LABELS": "plain.json", "OPTIONS": "looks=3x2", "EXTENT": "10,90,-90,-6"}
+    [fitted] = qgis(("fit", {**given, "NAME": "multilooked"}))
+    assert (fitted["extent"], read(fitted).shape) == ([10, -90, 90, -6], (1, 28, 40))
+    assert read(fitted)[0, [5, 5, 22], [5, 30, 5]].tolist() == [fitted["classes"][name] for name in fields.REGIONS]
+
+
+def test_a_full_quota_costs_only_the_plugins_own_scenes_that_have_no_regions(qgis, api):
+    """Three of these scenes fill the quota."""
+    write({f"{name}.npy": (content := npy(sized(900, 1024))) for name in ("labelled", "spare", "new")})
+    run = {"PRODUCTS": [3], "EXTENT": "0,9,-9,0"}
+    labelled, _ = qgis(*[("decompose", {"FILE": f"{name}.npy", **run}) for name in ("labelled", "spare")], key="other")
+    with httpx.Client(
+        base_url=api.base_url, headers={"authorization": "Bearer other"}, trust_env=False, timeout=60
+    ) as http:
+        ok(Stored(http, {"id": labelled["SCENE_ID"]}).put(regions(region("sea", "Point", [1, 1]))))
+        Stored.of(http, content, name="from elsewhere")
+        [new] = qgis(("decompose", {"FILE": "new.npy", **run}), key="other")
+        names = [scene["name"] for scene in http.get("/v1/scenes").json()["scenes"]]
+    assert (names, "copy of spare" in new["log"]) == (["new", "from elsewhere", "labelled"], True)

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from feedhorn import Client
 from feedhorn.core.blocked import BlockedPlanes
 from feedhorn.core.tiles import blocks
-from feedhorn.errors import NotFound, TooLarge
+from feedhorn.errors import Conflict, NotFound, TooLarge
 from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
 from feedhorn.store.scenes import SceneStore
@@ -138,8 +138,10 @@ def test_use_renews_a_scene_and_an_unused_one_expires(tmp_path):
 def test_a_scene_past_the_quota_is_refused_until_another_is_deleted(tmp_path):
     with Client(data_dir=tmp_path, scene_quota_bytes=int(1.5 * PLANES.nbytes)) as client:
         first = client.store_scene(PLANES)
-        with pytest.raises(TooLarge, match="FEEDHORN_SCENE_QUOTA_BYTES"):
+        with pytest.raises(Conflict, match="FEEDHORN_SCENE_QUOTA_BYTES"):
             client.store_scene(PLANES)
+        with pytest.raises(TooLarge, match="FEEDHORN_SCENE_QUOTA_BYTES"):
+            client.store_scene(np.tile(PLANES, 2))
         assert client.store_scene(first, looks=2).height == 45
         client.delete_scene(first)
         assert client.store_scene(PLANES).bytes == pytest.approx(PLANES.nbytes, rel=0.01)

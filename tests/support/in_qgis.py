@@ -14,6 +14,7 @@ plugin.initProcessing()
 
 def stored_key(key):
     manager, config = core.QgsApplication.authManager(), core.QgsAuthMethodConfig("Basic")
+    manager.setMasterPassword("of the test's store", True)
     config.setName("Feedhorn")
     config.setConfigMap({"username": "any", "password": key})
     return manager.storeAuthenticationConfig(config)[1].id()
@@ -21,6 +22,8 @@ def stored_key(key):
 
 for name, parameters in json.loads(sys.argv[2]):
     feedback, context, progress = core.QgsProcessingFeedback(), core.QgsProcessingContext(), []
+    if "setting" in parameters:
+        core.QgsSettings().setValue(*parameters.pop("setting"))
     if "key" in parameters:
         parameters["AUTH"] = stored_key(parameters.pop("key"))
     limit = parameters.pop("cancel above", 100)

@@ -27,7 +27,6 @@ MAX_SCENES = 1000  # of one key
 DELETED = ".deleted"  # ends the name of a folder that is being removed
 MISSING = "There is no such scene: it has expired or was deleted, or it is another key's. Store it again."
 
-
 logger = logging.getLogger(__name__)
 
 
@@ -39,12 +38,13 @@ class SceneStore:
         self._quota = settings.scene_quota_bytes
 
     def check_room(self, size: int = 0) -> None:
-        """Refuse a further scene of so many bytes, if it would take the caller past a quota."""
+        """Refuse a further scene of so many bytes past a quota: with `Conflict`, if deleting others makes room."""
         sizes = self._own(lambda folder: folder.size)
         if len(sizes) >= MAX_SCENES:
             raise Conflict(f"You have {MAX_SCENES:,} stored scenes, which is the limit. Delete one.")
         if sum(sizes) + size > self._quota:
-            raise TooLarge(
+            refusal = TooLarge if size > self._quota else Conflict
+            raise refusal(
                 f"The scene would take {size / 2**20:,.1f} MiB, and yours take {sum(sizes) / 2**20:,.1f} of the "
                 f"{self._quota / 2**20:,.1f} MiB that FEEDHORN_SCENE_QUOTA_BYTES allows. Delete a scene, or store this "
                 "one with looks or a bbox."
@@ -105,9 +105,7 @@ class SceneStore:
             with suppress(FileNotFoundError):
                 if _has_expired(folder):
                     _remove(folder)
-        for cache in self._directory.glob(
-            "*/cache"
-        ):  # a tile that was under way can bring back that of a deleted scene
+        for cache in self._directory.glob("*/cache"):  # a tile under way can bring back that of a deleted scene
             with suppress(FileNotFoundError):
                 if list(cache.parent.iterdir()) == [cache]:
                     shutil.rmtree(cache.parent, ignore_errors=True)

@@ -12,7 +12,7 @@ from .service import Failure, Service
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 URL, AUTH = "FEEDHORN_URL", "FEEDHORN_AUTHCFG"
-PLAIN_KEY = "Processing/Configuration/FEEDHORN_API_KEY"  # where release 0.1.0 kept the key, unencrypted
+PLAIN_KEY = "Processing/Configuration/FEEDHORN_API_KEY"  # where earlier releases kept the key, unencrypted
 SETTINGS = {
     URL: f"Address of the service (default: {DEFAULT_URL})",
     AUTH: "Id of the authentication configuration that holds its key",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProcessingException
+from qgis.PyQt.QtGui import QTransform
 
 from .service import Part
 
@@ -65,7 +66,13 @@ def _files(path: Path) -> list[Path]:
 
 
 def write_features(
-    features: Iterable[Any], crs: Any, field: str | None, scene_crs: Any, context: Any, path: Path
+    features: Iterable[Any],
+    crs: Any,
+    field: str | None,
+    scene_crs: Any,
+    pixel_size: tuple[int, int],
+    context: Any,
+    path: Path,
 ) -> None:
     """Write GeoJSON. Over a scene with no coordinate system, what was drawn is in pixels whatever its layer says."""
     target = crs
@@ -76,6 +83,7 @@ def write_features(
     def member(feature: Any) -> dict[str, Any]:
         geometry = feature.geometry()
         geometry.transform(transform)
+        geometry.transform(QTransform.fromScale(1 / pixel_size[0], 1 / pixel_size[1]))
         properties = {"class": _value(feature[field])} if field else {}
         return {"type": "Feature", "properties": properties, "geometry": json.loads(geometry.asJson())}
 

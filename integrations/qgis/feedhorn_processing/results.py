@@ -25,9 +25,10 @@ def write_style(path: Path) -> None:
     layer.saveNamedStyle(str(path.with_suffix(".qml")))
 
 
-def place_in_pixels(path: Path, column: int, row: int) -> None:
-    """Write a world file that lays a part of a scene with no georeference over its place in the scene."""
-    path.with_suffix(".tfw").write_text(f"1\n0\n0\n-1\n{column + 0.5}\n{-row - 0.5}\n", "ascii")
+def place_in_pixels(path: Path, column: int, row: int, width: int, height: int) -> None:
+    """Write a world file that lays a result over a scene with no georeference, given its first pixel and their size."""
+    terms = width, 0, 0, -height, (column + 0.5) * width, -(row + 0.5) * height
+    path.with_suffix(".tfw").write_text("".join(f"{term}\n" for term in terms), "ascii")
 
 
 def familiar_share(path: Path) -> float | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from qgis import core
 
 from .inputs import scene_parts, write_features
 from .results import familiar_share, place_in_pixels, write_style
-from .service import Failure, Missing, Part, Service
+from .service import Failure, Part, Service
+from .uploads import stored_scene
 
 SCALES = ("as detected", "power", "amplitude", "db")
 READING_OPTIONS = ("matrix", "channels", "scale", "width", "variable", "looks")  # they apply when a scene is stored
@@ -25,14 +26,14 @@ class Run:
     ) -> None:
         self._algorithm, self._parameters, self.context = algorithm, parameters, context
         self.service, self._folder = service, folder
-        pairs = (pair.partition("=") for pair in self.get("String", "OPTIONS").split())
-        self._options = {name: value for name, _, value in pairs}
+        self._options = self._given_options()
         if scene_id := self.get("String", "SCENE").strip():
             self._files: list[Part] = []
             self.scene = service.scene(scene_id)
         else:
             self._files = scene_parts(self._sources())
-            self.scene = self._stored()
+            reading = {name: self._options.pop(name) for name in READING_OPTIONS if name in self._options}
+            self.scene = stored_scene(service, self._files, reading)
         self.crs = core.QgsCoordinateReferenceSystem(self.scene["crs"] or "")
 
     def get(self, kind: str, name: str) -> Any:
@@ -53,12 +54,14 @@ class Run:
 
     def features(self, part: str, features: Any, source_crs: Any, field: str | None = None) -> Part:
         """Write features as a part of a request, with their class from `field`."""
-        write_features(features, source_crs, field, self.crs, self.context, path := self._folder / part)
+        path = self._folder / part
+        write_features(features, source_crs, field, self.crs, self._pixel_size(), self.context, path)
         return part, f"the layer of {part}", path
 
     def save(self, output: Path, verb: str, *parts: Part, **options: Any) -> str:
-        if output.exists() and any(output.samefile(path) for _, _, path in self._files):
-            raise Failure(f"{output} is the scene, and would be overwritten. Choose another result file.")
+        for written in filter(Path.exists, (output, output.with_suffix(".tfw"))):
+            if any(written.samefile(path) for _, _, path in self._files):
+                raise Failure(f"{written} is of the scene, and would be overwritten. Choose another result file.")
         result = self.request(verb, *parts, **options)
         output.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(result, output)
@@ -71,8 +74,9 @@ class Run:
         self.save(output, verb, **area, **options)
         for stale in (output.with_name(f"{output.name}.aux.xml"), output.with_suffix(".tfw")):
             stale.unlink(missing_ok=True)
-        if box and not self.scene["georeferenced"]:
-            place_in_pixels(output, *(max(math.floor(round(edge, 3)), 0) for edge in box[:2]))
+        if not self.scene["georeferenced"] and (box or self._pixel_size() != (1, 1)):
+            column, row = (max(math.floor(round(edge, 3)), 0) for edge in (box or (0, 0))[:2])
+            place_in_pixels(output, column, row, *self._pixel_size())
         write_style(output)
         if (familiar := familiar_share(output)) is not None:
             feedback = self.service.feedback
@@ -87,7 +91,23 @@ class Run:
         area = self._algorithm.parameterAsExtent(self._parameters, "EXTENT", self.context, self.crs)
         if self.scene["georeferenced"]:
             return area.xMinimum(), area.yMinimum(), area.xMaximum(), area.yMaximum()
-        return area.xMinimum(), -area.yMaximum(), area.xMaximum(), -area.yMinimum()
+        width, height = self._pixel_size()
+        return area.xMinimum() / width, -area.yMaximum() / height, area.xMaximum() / width, -area.yMinimum() / height
+
+    def _pixel_size(self) -> tuple[int, int]:
+        """Return how many of the layer's columns and rows make a pixel after `looks`, if there is no georeference."""
+        width = height = 1
+        if not self.scene["georeferenced"]:
+            for options in (self.scene["options"], self._options):
+                looks = [int(number) for number in re.findall(r"[1-9][0-9]*", options.get("looks", ""))] or [1]
+                width, height = width * looks[-1], height * looks[0]
+        return width, height
+
+    def _given_options(self) -> dict[str, str]:
+        scale = self.get("Enum", "SCALE")
+        options = {"channels": self.get("String", "CHANNELS").strip(), "scale": SCALES[scale] if scale > 0 else ""}
+        pairs = (pair.partition("=") for pair in self.get("String", "OPTIONS").split())
+        return {name: value for name, value in options.items() if value} | {name: value for name, _, value in pairs}
 
     def _sources(self) -> list[str]:
         file, layer = self.get("File", "FILE"), self.get("RasterLayer", "INPUT")
@@ -95,21 +115,3 @@ class Run:
         if not (sources := [*filter(None, [first]), *(date.source() for date in self.get("LayerList", "DATES"))]):
             raise Failure("Choose the scene, as a layer or a file.")
         return sources
-
-    def _stored(self) -> dict[str, Any]:
-        """Describe the scene on the service. It is uploaded unless an earlier run stored the same files."""
-        scale = self.get("Enum", "SCALE")
-        reading = {"channels": self.get("String", "CHANNELS").strip(), "scale": SCALES[scale] if scale > 0 else ""}
-        reading |= {name: self._options.pop(name) for name in READING_OPTIONS if name in self._options}
-        reading = {name: value for name, value in reading.items() if value}
-        files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for _, _, path in self._files]
-        digest = hashlib.sha256(ascii((self.service.url, files, reading)).encode()).hexdigest()
-        settings, entry = core.QgsSettings(), f"feedhorn/scenes/{digest}"
-        if scene_id := settings.value(entry):
-            try:
-                return self.service.scene(scene_id)
-            except Missing:
-                self.service.feedback.pushInfo("The service no longer has the scene, so it is uploaded again.")
-        scene = self.service.store(self._files, reading)
-        settings.setValue(entry, scene["id"])
-        return scene

@@ -28,8 +28,15 @@ class Missing(Failure):
     pass
 
 
+class Full(Failure):
+    """What the service already holds is in the way."""
+
+
 class Cancelled(Exception):
     pass
+
+
+FAILURES = {404: Missing, 409: Full, 507: Full}
 
 
 class Service:
@@ -52,6 +59,12 @@ class Service:
 
     def scene(self, scene_id: str) -> Any:
         return self._document("GET", f"/v1/scenes/{quote(scene_id, '')}")
+
+    def scenes(self) -> Any:
+        return self._document("GET", "/v1/scenes")["scenes"]
+
+    def delete_scene(self, scene_id: str) -> None:
+        self._request("DELETE", f"/v1/scenes/{scene_id}")
 
     def store(self, parts: Sequence[Part], options: Mapping[str, str]) -> Any:
         self._document("GET", "/v1/jobs?limit=1")  # a wrong key shows before the upload
@@ -105,7 +118,7 @@ class Service:
                     return content
                 problem = _detail(response.status, content)
                 if response.status != 503:
-                    raise Missing(problem) if response.status == 404 else Failure(problem)
+                    raise FAILURES.get(response.status, Failure)(problem)
             except (OSError, HTTPException) as error:
                 problem = f"No answer from {self._url.geturl()}: {error}. Is `feedhorn serve` running?"
             if time.monotonic() >= deadline:
