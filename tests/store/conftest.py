@@ -7,6 +7,19 @@ from tests.support import products as p
 from tests.support.stored import Stored
 
 
+@pytest.fixture(scope="module", autouse=True)
+def without_leaving_models(http):
+    """Other tests list the models of the same data folder."""
+
+    def names():
+        return {model["name"] for model in http.get("/v1/models").json()["models"]}
+
+    before = names()
+    yield
+    for name in names() - before:
+        http.delete(f"/v1/models/{name}")
+
+
 @pytest.fixture
 def small(http):
     """A quad-pol scene of 90 x 90 pixels on a map grid."""

@@ -19,6 +19,7 @@ from feedhorn.core.tiles import blocks
 from feedhorn.errors import Conflict, NotFound, TooLarge
 from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
+from feedhorn.store.picture import picture
 from feedhorn.store.scenes import SceneStore
 from harness.bodies import geotiff, npy
 from tests.support import fields
@@ -166,6 +167,8 @@ def test_a_scene_of_format_1_opens_and_one_of_a_later_format_is_left_alone(tmp_p
     store = SceneStore(Settings(data_dir=tmp_path))
     with store.using(scene.id) as opened:
         means = [opened.dates(2, mean)[0].read(np.s_[0:1, 0:1])[0, 0, 0] for mean in ("arithmetic", "geometric")]
+        rgba = picture(opened.dates()[1], np.s_[0:3, 0:600], opened.record.ranges)
+    assert (rgba[1, 0, 0], rgba[1, -1, 0], rgba[..., 3].min()) == (0, 255, 255)
     assert means == pytest.approx([2.5e-3, 24**0.25 * 1e-3], rel=1e-5)
     store.remove_expired()
     assert later.exists()

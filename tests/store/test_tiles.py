@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from feedhorn.core import tiles
+from feedhorn.store.folder import SceneFolder
+from feedhorn.tasks.polsar.classifier import Classifier
 from harness.bodies import npy
 from tests.support import fields
 from tests.support.stored import Stored, ok, region, regions
@@ -81,6 +84,15 @@ def test_the_finest_tiles_of_a_large_scene_are_the_download(large, name, layer):
         np.testing.assert_allclose(
             np.where(shown[..., 3], shown[..., 0] / 255, np.nan), whole[:256, 768:1024], atol=3e-3
         )
+
+
+@pytest.mark.usefixtures("model")
+@pytest.mark.parametrize("level", [1, 2])
+def test_the_tiles_of_a_preview_leave_no_seam(engine, data_dir, large, level):
+    [scene] = SceneFolder(data_dir / "scenes" / large.id).dates(level, "geometric")
+    window, classifier = tiles.whole(scene.shape), Classifier.of(engine.model("on-large"))
+    expected = classifier.classify_tile(scene.read(window), tiles.Tile(window, window), "confidence", level)["layer"]
+    np.testing.assert_allclose(assembled(large, level, layer="confidence", model="on-large"), expected[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("level", range(4))

@@ -1,12 +1,13 @@
 """Where a scene's edges are, and smoothing that stops at them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from feedhorn.core.arrays import Floats
+from feedhorn.core.tiles import Window
 from feedhorn.radar.scenes.pixel_features import pixel_features
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.rings import guided_mean, plain_mean, roughness
@@ -64,6 +65,12 @@ class Guide:
     def means(self) -> Floats:
         return self.features[len(self.features) // 2 :]
 
+    def cropped(self, window: Window) -> Self:
+        features, strictness, valid = (
+            np.ascontiguousarray(array[..., *window]) for array in (self.features, self.strictness, self.valid)
+        )
+        return replace(self, features=features, strictness=strictness, valid=valid)
+
     def smooth(self, probabilities: Floats) -> Floats:
         """Average finite (classes, H, W) probabilities within fields, in place, and zero them at nodata.
 
@@ -73,6 +80,11 @@ class Guide:
         for reach, tolerance in _at_level(SMOOTHING_PASSES, self.level):
             guided_mean(probabilities, self.valid, reach, means, self.strictness, tolerance * slack, out=probabilities)
         return probabilities
+
+
+def halo_saved(level: int) -> int:
+    """Return by how much the passes of a preview reach less far than `HALO`."""
+    return sum(reach - (reach >> level) for reach, _ in (*MEAN_PASSES[1:], *SMOOTHING_PASSES))
 
 
 def _at_level(passes: Sequence[tuple[int, float]], level: int) -> list[tuple[int, float]]:

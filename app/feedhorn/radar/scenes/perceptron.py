@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn.core.stopping import check_stopped
+from feedhorn.radar.kernels import kernel
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.variation import vary
 
@@ -72,35 +73,74 @@ class Perceptron:
         varied -= centre
         varied /= scale
 
-        shapes = [(rows.shape[1], hidden), (hidden,), (hidden, len(counts)), (len(counts),)]
-        ends = np.cumsum([np.prod(shape) for shape in shapes])
-        weights, mean, square = np.zeros((3, ends[-1]), np.float32)
-        parts = zip(np.split(weights, ends[:-1]), shapes, strict=True)
-        model = cls(*(part.reshape(shape) for part, shape in parts))  # views, so that Adam updates all at once
-        weights[: ends[1]] = rng.standard_normal(ends[1]) / np.sqrt(rows.shape[1] + 1)
-        for step in range(1, steps + 1):
-            check_stopped()
-            start = step * BATCH % len(chosen)
-            gradient = model._gradient(varied[start : start + BATCH], targets[chosen[start : start + BATCH]])
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            rate = RATE * min(step / WARM_UP, 1) * (1 - step / steps)
-            weights -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + DECAY * weights)
-        first = model.first / scale
-        return cls(first, model.first_bias - centre @ first, model.second, model.second_bias)
+        first, second = _train(varied, targets[chosen], hidden, len(counts), steps, rng)
+        unscaled = first[:-1] / scale
+        return cls(unscaled, first[-1] - centre @ unscaled, second[:-1], second[-1])
 
-    def _gradient(self, rows: Floats, targets: Array) -> Floats:
-        """Return the gradient of the cross-entropy with label smoothing, as one vector.
 
-        The batch is transposed, since sums over columns are faster.
-        """
-        hidden = np.maximum(self.first.T @ rows.T + self.first_bias[:, None], 0)
-        scores = self.second.T @ hidden + self.second_bias[:, None]
-        errors = np.exp(scores - scores.max(axis=0))
-        errors = errors / errors.sum(axis=0) - SMOOTHING / len(errors)
-        errors[targets, np.arange(len(targets))] -= 1 - SMOOTHING
-        back = (self.second @ errors) * (hidden > 0)
-        return np.concatenate([(back @ rows).T, back.sum(axis=1), hidden @ errors.T, errors.sum(axis=1)], axis=None)
+def _train(rows: Floats, targets: Array, units: int, classes: int, steps: int, rng: Generator) -> tuple[Floats, Floats]:
+    """Minimise the cross-entropy with Adam. Return both layers' weights, each with its bias as the last row.
+
+    A batch has a column for each row, since sums over columns are faster. A step is mostly overhead, so it makes few
+    calls and allocates little.
+    """
+    features = rows.shape[1] + 1
+    batches = np.ones((len(rows) // BATCH, features, BATCH), np.float32)
+    batches[:, :-1] = rows.reshape(len(batches), BATCH, -1).swapaxes(1, 2)
+    answers = targets.astype(np.intp).reshape(-1, BATCH)
+
+    def layers(vector: Floats) -> tuple[Floats, Floats]:
+        return vector[: features * units].reshape(-1, units), vector[features * units :].reshape(-1, classes)
+
+    weights, gradient, mean, square = np.zeros((4, features * units + (units + 1) * classes), np.float32)
+    (first, second), (first_gradient, second_gradient) = layers(weights), layers(gradient)
+    first[:] = rng.standard_normal(first.shape) / np.sqrt(features)
+    hidden = np.ones((units + 1, BATCH), np.float32)
+    for step in range(1, steps + 1):
+        check_stopped()
+        batch = batches[step % len(batches)]
+        np.matmul(first.T, batch, out=hidden[:-1])
+        np.maximum(hidden, 0, out=hidden)
+        errors = second.T @ hidden
+        errors -= errors.max(axis=0)
+        _softmax_errors(np.exp(errors, out=errors), answers[step % len(batches)])
+        back = second[:-1] @ errors
+        _through_relu(back, hidden)
+        np.matmul(batch, back.T, out=first_gradient)
+        np.matmul(hidden, errors.T, out=second_gradient)
+        rate = RATE * min(step / WARM_UP, 1) * (1 - step / steps)
+        _adam(weights, gradient, mean, square, np.float32(rate), np.float32(1 - 0.99**step))
+    return first, second
+
+
+@kernel
+def _through_relu(gradient: Floats, outputs: Floats) -> None:
+    for row in range(len(gradient)):
+        for column in range(BATCH):
+            gradient[row, column] *= np.float32(outputs[row, column] > 0)
+
+
+@kernel
+def _softmax_errors(exponentials: Floats, targets: Array) -> None:
+    """Turn (classes, rows) exponentials of the scores into the probabilities less the smoothed labels."""
+    sums, floor = np.zeros(BATCH, np.float32), np.float32(SMOOTHING / len(exponentials))
+    for row in range(len(exponentials)):
+        for column in range(BATCH):
+            sums[column] += exponentials[row, column]
+    for row in range(len(exponentials)):
+        for column in range(BATCH):
+            exponentials[row, column] = exponentials[row, column] / sums[column] - floor
+    for column in range(BATCH):
+        exponentials[targets[column], column] -= np.float32(1 - SMOOTHING)
+
+
+@kernel
+def _adam(weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, correction: float) -> None:
+    for i in range(len(weights)):
+        mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
+        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i])
+        spread = np.sqrt(square[i] / correction) + np.float32(1e-8)
+        weights[i] -= rate * (mean[i] / spread + np.float32(DECAY) * weights[i])
 
 
 def sharpen(probabilities: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from feedhorn.bundles.manifest import Class, Tiling
 from feedhorn.core.arrays import Floats, Labels
-from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile
+from feedhorn.core.tiles import MAX_TILE_PIXELS, Tile, Window, clip, relative, widened
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadBundle, BadInput
 from feedhorn.io.writers.bands import Bands
@@ -19,7 +19,7 @@ from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.labelling import best_classes, enlarged, softmax
 from feedhorn.radar.scenes import familiarity
 from feedhorn.radar.scenes.features import GuidedFeatures, GuidedLogCoherence, LogCoherence
-from feedhorn.radar.scenes.guide import Guide
+from feedhorn.radar.scenes.guide import SMOOTHING_HALO, Guide, halo_saved
 from feedhorn.radar.scenes.paper_features import ScaledBands
 from feedhorn.radar.scenes.perceptron import sharpen
 from feedhorn.radar.scenes.polarimetry import Polarimetry, has_data
@@ -75,6 +75,11 @@ class Classifier:
     def class_ids(self) -> Labels:
         return np.array([entry.id for entry in self.classes], np.uint8)
 
+    @property
+    def _is_per_pixel(self) -> bool:
+        """Whether the network sees one pixel at a time, so that all context comes from the guide."""
+        return self.is_smoothed and isinstance(self.features, GuidedFeatures)
+
     def plan(
         self, scene: Scene, workspace: Workspace, needed: Labels | None = None, layer: Layer = "classes"
     ) -> Plan[LabelMap]:
@@ -101,7 +106,8 @@ class Classifier:
             share = round(familiar / judged, 3) if judged else None
             return LabelMap(outputs["labels"], self.classes, scene.georeference, share, layer=bands)
 
-        tiles = scene.tiles(partial(workspace.tiler.plan, max_pixels=tiling.pixels), tiling.halo, tiling.alignment)
+        halo = tiling.halo - halo_saved(scene.level) if self._is_per_pixel else tiling.halo
+        tiles = scene.tiles(partial(workspace.tiler.plan, max_pixels=tiling.pixels), halo, tiling.alignment)
         tiles = [tile for tile in tiles if needed is None or needed[tile.core].any()]
         return Plan([Stage(layer, tiles, label, rasters, cost=self.dates)], finish)
 
@@ -115,8 +121,8 @@ class Classifier:
         if not is_data.any():
             empty = {"labels": np.zeros(is_data.shape, np.uint8)}
             return empty if layer == "classes" else {**empty, "layer": np.array(np.nan, np.float32)}
-        scores, stride = self._scores(planes, level)
-        labels = best_classes(scores, stride, core, self.class_ids) * is_data
+        scores, stride, scored_core = self._scores(planes, core, level)
+        labels = best_classes(scores, stride, scored_core, self.class_ids) * is_data
         if layer == "classes":
             return {"labels": labels}
         if layer == "familiarity":
@@ -124,7 +130,7 @@ class Classifier:
             values = np.zeros((1, *is_data.shape), np.float32)
             values[0, is_data] = self._familiarity(means)
         else:
-            values = self._probabilities(enlarged(scores, stride)[:, *core])
+            values = self._probabilities(enlarged(scores, stride)[:, *scored_core])
             values = values.max(axis=0, keepdims=True) if layer == "confidence" else values
         return {"labels": labels, "layer": np.where(is_data, values, np.float32(np.nan))}
 
@@ -141,10 +147,13 @@ class Classifier:
         index[self.class_ids] = np.arange(len(self.classes))
         return Confusion.of(tuple(entry.name for entry in self.classes), index[truth[scored]], index[predicted[scored]])
 
-    def _scores(self, planes: Floats, level: int) -> tuple[Floats, int]:
-        """A tile's class scores, and their stride. Smoothed ones are probabilities."""
+    def _scores(self, planes: Floats, core: Window, level: int) -> tuple[Floats, int, Window]:
+        """A tile's class scores, their stride, and the core's place in them. Smoothed ones are probabilities."""
         guide = Guide.of(planes, self.features.polarimetry, level) if self.is_smoothed else None
-        if guide and isinstance(self.features, GuidedFeatures):
+        if guide and self._is_per_pixel:
+            if isinstance(self.network, Network):  # on a CPU; a GPU keeps to one shape
+                near = clip(widened(core, SMOOTHING_HALO), (planes.shape[1], planes.shape[2]))
+                guide, core = guide.cropped(near), relative(core, near)
             features = guide.features
             scores = self._pixel_scores(features)
         else:
@@ -155,8 +164,8 @@ class Classifier:
         if len(scores) != len(self.classes) or scores.shape[2] * stride != features.shape[2]:
             raise BadBundle("The network's scores do not fit the classes and the stride in its manifest.")
         if not guide:
-            return scores, stride
-        return guide.smooth(enlarged(softmax(scores), stride)), 1
+            return scores, stride, core
+        return guide.smooth(enlarged(softmax(scores), stride)), 1, core
 
     def _pixel_scores(self, features: Floats) -> Floats:
         """Of a network that sees one pixel at a time. A CPU takes strips, whose hidden layer stays in its cache."""
