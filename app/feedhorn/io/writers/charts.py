@@ -58,11 +58,11 @@ def _label(picture: Image.Image, plot: Plot) -> None:
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
     """Return ticks at round values, each as its position along the axis, from 0 to 1, and its text."""
-    from matplotlib.ticker import MaxNLocator  # slow to import
+    from matplotlib import ticker  # slow to import. Two threads that start with the submodule get half a package.
 
     half_step = (axis.values[1] - axis.values[0]) / 2 if len(axis.values) > 1 else 0.5
     low, high = axis.values[0] - half_step, axis.values[-1] + half_step
-    values = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
+    values = ticker.MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
     return [((value - low) / (high - low), f"{round(value, 12) + 0:g}") for value in values if low <= value <= high]
 
 
