@@ -10,7 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.page import KEY, Page
 from tests.support.service import service
 
-expect.set_options(timeout=40_000)
+PATIENCE_MS = 120_000  # a busy machine may take this long to compile a kernel
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="package")
@@ -32,6 +34,7 @@ def api(browser, tmp_path_factory):
 def window(browser, request):
     """A blank page. Whatever a test does, nothing may throw, be blocked, or load from elsewhere."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
+    context.set_default_timeout(PATIENCE_MS)
     context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
     context.on(

@@ -1,6 +1,7 @@
 """The tabs for chips, echoes and ISAR."""
 
 import json
+import re
 
 import numpy as np
 from PIL import Image
@@ -34,16 +35,22 @@ def test_chips_can_be_filtered_and_ordered_and_the_csv_has_those_on_screen(page,
     rows = page.download_rows()
     assert [row["name"].lstrip("'") for row in rows] == names_on_screen(page)
     assert not any(row["name"].startswith("=") for row in rows)
-    confidences = [float(row["confidence"]) for row in rows[1:]]
+    confidences = [(row["label"] != "unknown", float(row["confidence"])) for row in rows[1:]]
     assert confidences == sorted(confidences)
     own = api.post("/v1/chips/classify?model=mstar3-cnn&format=csv", content=chip(0)).text
     assert list(rows[0]) == own.splitlines()[0].split(",")
 
     label = rows[-1]["label"]
-    page.get_by_role("group", name="Filter by class").get_by_role("button", name=label).click()
+    page.get_by_role("group", name="Filter by class").get_by_role("button", name=re.compile(f"^{label} ")).click()
     assert page.download_rows() == [row for row in rows if row["label"] == label]
     page.press("not read 1")
     assert names_on_screen(page) == ["z-empty.png"]
+
+
+def test_a_zip_of_chips_needs_no_suffix(page):
+    page.go("Chips")
+    page.drop({"download": zipped({"0.png": chip(0), "1.png": chip(1)})})
+    expect(page.locator("article .name")).to_have_text(["download/0.png", "download/1.png"])
 
 
 def test_chips_keep_their_model_when_another_is_cancelled_or_fails(page):
@@ -66,9 +73,10 @@ def test_an_echo_in_a_zip_has_views_to_enlarge_and_download(page, api):
     page.go("Echoes")
     flat = npz(**echoes.simulated("flat_cone"))
     page.choose({"run.zip": zipped({"a.npz": npz(**echoes.simulated()), "b.npz": flat})})
-    expect(page.locator("article strong")).to_have_text(["round_cone", "flat_cone"])
+    label = api.post("/v1/echoes/classify", content=flat).json()["results"][0]["label"]
+    expect(page.locator("article strong").nth(1)).to_have_text(label)
     page.button("Show its views").last.click()
-    expect(page.section("Views")).to_contain_text("run.zip/b.npz")
+    expect(page.section("Views").get_by_role("heading")).to_have_text(re.compile(f"{label}.*run.zip/b.npz"))
     saved = page.download("RID")
     assert saved.name == "run-b-rid.png"
     assert saved.read_bytes() == api.post("/v1/echoes/view?kind=rid", content=flat).content
@@ -77,13 +85,14 @@ def test_an_echo_in_a_zip_has_views_to_enlarge_and_download(page, api):
     assert page.dialog.get_by_role("img").bounding_box()["width"] > 2 * small
 
 
-def test_isar_says_what_it_read_and_keeps_the_chosen_file(page):
+def test_isar_says_what_it_read_and_keeps_the_chosen_file(page, api):
     page.go("ISAR")
     echo, image = isar.speckled(isar.outline())
     page.choose({"a.npy": npy(np.abs(image)), "b.npy": npy(echo)})
     expect(page.section("Reading")).to_contain_text("Read as an image")
-    expect(page.section("Parts")).to_contain_text("panel")
-    assert np.unique(Image.open(page.download("Mask"))).tolist() == [0, 1, 2]
+    parts = api.post("/v1/isar/segment?format=json", content=npy(np.abs(image))).json()["parts"]
+    expect(page.section("Parts").locator("tbody tr")).to_have_count(len(parts))
+    assert page.download("Mask").read_bytes() == api.post("/v1/isar/segment", content=npy(np.abs(image))).content
 
     page.control("File").select_option(label="b.npy")
     expect(page.section("Reading")).to_contain_text("Read as an echo")

@@ -109,7 +109,7 @@ def test_regions_follow_a_scene_that_is_read_with_other_options(page, api, scene
     page.get_by_text("Reading options").click()
     page.control("Looks").fill("3x2")
     page.press("Read again")
-    expect(page.section("Scene")).to_contain_text("30 × 45 pixels")  # noqa: RUF001
+    expect(page.section("Scene")).to_contain_text("30 \N{MULTIPLICATION SIGN} 45 pixels")
     page.expect_regions(3)
     halved = stored(api, page.url.rpartition("/")[2])
     assert corners_of(halved[0]) == pytest.approx(corners_of(stored(api, scene)[0]) / (2, 3), abs=0.01)

@@ -133,12 +133,26 @@ def test_after_a_cancelled_refit_the_download_is_the_map_on_screen(page):
     assert not np.array_equal(page.map_on_screen(), before)
 
 
+def test_a_map_says_so_when_that_of_a_newer_fit_was_cancelled(page):
+    fit_fields(page)
+    with page.holding(TILES) as first:
+        page.press("Remove sea and its regions")
+        first()
+        page.press("Cancel")
+        expect(page.locator(".bar")).to_contain_text("Earlier fit")
+    expect(page.section("Legend")).to_contain_text("sea")
+    page.press("Show the new map")
+    expect(page.section("Legend")).not_to_contain_text("sea")
+    expect(page.get_by_text("earlier fit")).to_have_count(0)
+
+
 def test_a_model_that_was_replaced_elsewhere_is_neither_downloaded_nor_overwritten_unasked(page, api):
     fit_fields(page)
     parts = {"file": npy(fields.simulated(0)), "labels": fields.geojson(SWAPPED)}
     other = api.post(f"/v1/polsar/fit?name={FITTED}&overwrite=true", files=parts).json()
     page.press("GeoTIFF")
     expect(page.error).to_contain_text("nothing was written")
+    expect(page.locator(".results")).not_to_contain_text("Fitted to 3 regions")
     page.settle()
     expect(class_at(page, 20, 20)).to_have_text("forêt")
     page.error.get_by_label("Dismiss").click()
@@ -166,6 +180,26 @@ def test_a_result_gives_a_report_zones_and_polygons(page):
     page.press("Polygons…")
     page.control("Smallest patch").fill("50")
     assert sum(int(row["pixels"]) for row in page.download_rows("Download")) == 90 * 90
+
+
+def test_a_report_takes_a_label_raster_whose_numbers_are_typed_in(page):
+    fit_fields(page)
+    page.press("Report…")
+    choose_in_dialog(page, {"truth.npy": npy(fields.LAYOUT)})
+    page.press("Make the report")
+    expect(page.error).to_contain_text("table of classes")
+    page.press("Change it")
+    for name, code in zip(fields.REGIONS, fields.MEANS, strict=True):
+        page.control(f"Number of {name}").fill(str(code))
+    page.press("Make the report")
+    expect(page.dialog.locator(".headlines")).to_contain_text(re.compile(r"^(9\d|100)\.\d%.*8,100"))
+
+
+def test_a_typed_name_counts_for_the_fit_that_follows_a_change(page):
+    page.open_fields()
+    page.control("Model name").fill("harbour")
+    page.drop({"regions.geojson": fields.geojson(fields.REGIONS)})
+    page.expect_map("harbour")
 
 
 def test_errors_speak_of_controls(page):
@@ -196,6 +230,7 @@ def test_a_large_scene_zooms_to_its_pixels_and_a_cancelled_download_leaves_no_jo
         page.locator(".frame").focus()
         page.keyboard.press("Shift+Equal")  # three levels at once
     expect(page.get_by_text("Preview")).to_be_hidden()
+    page.route("**/v1/jobs/*", lambda route: route.request.method == "DELETE" and route.continue_())  # no end is seen
     with page.expect_response(lambda response: response.status == 202):
         page.press("GeoTIFF")
     page.press("Cancel")
@@ -210,6 +245,7 @@ def test_on_a_phone_the_warning_is_on_screen_and_nothing_overflows(page):
     page.set_viewport_size({"width": 360, "height": 640})
     page.open_fields("bright.npy", npy(1000 * sized(90, 90)))
     page.control("Model").select_option(MODEL)
+    page.expect_map(MODEL)
     page.button("GeoTIFF").scroll_into_view_if_needed()
     expect(page.get_by_role("alert").filter(has_text="Do not trust")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 360

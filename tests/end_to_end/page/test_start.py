@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.page import KEY
@@ -51,3 +52,17 @@ def test_a_card_has_the_share_labelled_unknown_beside_each_accuracy(page, api):
     for cells, metrics in shown:
         expected = 100 * metrics["overall_accuracy"], 100 * metrics["labelled_unknown"]
         assert all(abs(float(cell.strip("%\n")) - value) < 0.051 for cell, value in zip(cells, expected, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Give scale=power, scale=amplitude or scale=db.", "Set “Scale” to power, amplitude or db."),
+        ("Option 'looks': String should match pattern '^\\d+$'.", "“Looks” cannot have that value."),
+        ("The file a=b.tif is empty.", "The file a=b.tif is empty."),
+    ],
+)
+def test_the_services_messages_are_reworded_for_the_controls(page, message, shown):
+    expect(page.tab).to_be_visible()
+    reword = "async (message) => (await import('/static/options/wording.js')).reworded(message).text"
+    assert page.evaluate(reword, message) == shown

@@ -45,9 +45,10 @@ function batchesOf(files) {
   return batches;
 }
 
+// The service knows a zip by its content, so several results for one file mean that it was one.
 function itemsOf(batch, results) {
   const [zip] = batch;
-  if (isZip(zip) && results[0].name !== zip.name) {
+  if (results.length > batch.length || (isZip(zip) && results[0].name !== zip.name)) {
     return results.map((result) => ({ result: { ...result, name: `${zip.name}/${result.name}` }, zip }));
   }
   return results.map((result, index) => ({ result: { ...result, name: batch[index].name }, file: batch[index] }));

@@ -5,7 +5,8 @@ import { dataUrl, downloadButton, save } from "../files/saving.js";
 import { membersOf } from "../files/zip.js";
 import { post } from "../service/requests.js";
 import { openDialog } from "../ui/dialogs.js";
-import { button, clipped, element, fill, row } from "../ui/dom.js";
+import { breakable, button, clipped, element, fill, row } from "../ui/dom.js";
+import { percent } from "../ui/format.js";
 import { ClassesTab } from "./tab.js";
 
 const VIEWS = { hrrp: "Range profiles", jtf: "Time and frequency", rid: "Range and Doppler" };
@@ -40,10 +41,12 @@ export class EchoesTab extends ClassesTab {
       // A wideband echo gives all three views, even where the model used only two.
       const figures = await Promise.all((result.views.includes("hrrp") ? Object.keys(VIEWS) : result.views).map(draw));
       work.signal.throwIfAborted();
-      fill(node, element("h3", {}, clipped(name)), element("div", "figures", figures));
+      fill(node, element("h3", {}, element("span", {}, verdictOf(result)), clipped(name, "note")), element("div", "figures", figures));
     });
   }
 }
+
+const verdictOf = ({ label, confidence }) => (label === "unknown" ? label : [breakable(label), ` ${percent(confidence)}`]);
 
 function figure(name, kind, picture, src) {
   const image = () => element("img", { src, alt: VIEWS[kind] });

@@ -6,7 +6,7 @@ import { membersOf } from "../files/zip.js";
 import { post } from "../service/requests.js";
 import { element, field, fill, named, note, row, section, segments, select, table } from "../ui/dom.js";
 import { FileTab } from "../ui/file-tab.js";
-import { number, percent } from "../ui/format.js";
+import { percent, size } from "../ui/format.js";
 import { Viewer } from "../ui/viewer.js";
 
 const UNFAMILIAR = "This target is unlike the satellites that the model was trained on. Do not trust its mask.";
@@ -78,9 +78,9 @@ function readingOf({ input, reading, familiar }) {
 function partsOf({ parts: { parts, height, width, picture_height, picture_width }, description }) {
   if (!parts.length) return section("Parts", element("p", {}, "No target was found."));
   const classOf = (part) => description.classes.find(({ id }) => id === part.id);
-  const cells = (part) => [named(classOf(part)), `${number(part.length)} × ${number(part.width)}`, `${Math.round(part.orientation) + 0}°`, percent(part.confidence, 0)];
+  const cells = (part) => [named(classOf(part)), size(part.length, part.width), `${Math.round(part.orientation) + 0}°`, percent(part.confidence, 0)];
   const stretched = height * picture_width === width * picture_height ? "" : ", and is shown stretched";
-  const units = `These are measured in the mask, which has ${number(height)} × ${number(width)} pixels${stretched}. Angles are anticlockwise from a row.`;
+  const units = `These are measured in the mask, which has ${size(height, width)} pixels${stretched}. Angles are anticlockwise from a row.`;
   return section("Parts", table(["Part", "Size", "Angle", "Confidence"], parts.map(cells)), note(units));
 }
 

@@ -11,8 +11,9 @@ export function reworded(message) {
   const names = [];
   const quoted = (name) => (names.push(name), `“${labelOf(name)}”`);
   const invalid = (_, name, rule) => `${quoted(name)} ${rule ? `should ${rule.replace(/, unable to parse.*/, "")}` : "cannot have that value"}.`;
-  const setting = (whole, give, name, value) => {
+  const setting = (whole, give, name, value, at, text) => {
     if (!isOption(name)) return whole;
+    if (!give && value && names.at(-1) === name && / (?:or|and) $|, $/.test(text.slice(0, at))) return value; // a further choice in a list
     const set = give === "Give" ? "Set" : "set";
     if (PLACEHOLDER.test(value)) return give ? `${set} ${quoted(name)}` : `the option ${quoted(name)}`;
     return give ? `${set} ${quoted(name)} to ${value}` : `${quoted(name)} ${value}`;

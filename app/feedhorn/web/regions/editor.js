@@ -26,7 +26,10 @@ export class Editor {
     Object.assign(this, { viewer, regions, map: viewer.map });
     this.map.createPane("sketches").style.zIndex = 450; // above the regions
     this.sketches = L.svg({ pane: "sketches" });
-    this.list = new ClassList(regions, (name) => this.#useClass(name));
+    this.list = new ClassList(regions, (name) => {
+      this.#useClass(name);
+      viewer.node.scrollIntoView({ block: "nearest" }); // on a narrow screen the list lies below the map
+    });
     const shapes = new Shapes(this.map, regions, (region, event) => this.#tool.click?.(event, region));
     for (const [name, { Tool }] of Object.entries(TOOLS)) this.#tools[name] = new Tool(this);
     viewer.canvas.append(this.#toolbar, this.#hint);

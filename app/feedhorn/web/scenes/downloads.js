@@ -6,6 +6,7 @@ import { RequestDialog } from "../options/request-dialog.js";
 import { runJob } from "../service/jobs.js";
 import { post } from "../service/requests.js";
 import { button, field, note, row, section, select } from "../ui/dom.js";
+import { ClassTable } from "./class-table.js";
 import { showReport } from "./report.js";
 
 const [CLASSIFY, EVALUATE] = ["v1/polsar/classify", "v1/polsar/evaluate"];
@@ -15,6 +16,7 @@ const VECTOR_FORMATS = [["gpkg", "GeoPackage"], ["geojson", "GeoJSON"], ["csv", 
 export class Downloads {
   #format = select(VECTOR_FORMATS, "gpkg");
   #formatField = field("Format", this.#format);
+  #classTable = new ClassTable();
   #polygons = new RequestDialog(CLASSIFY, {
     title: "The map as polygons",
     text: "Each patch of a class becomes a polygon, with its class and its area.",
@@ -32,10 +34,11 @@ export class Downloads {
   });
   #report = new RequestDialog(EVALUATE, {
     title: "Accuracy report",
-    text: "Choose labels that the model was not trained on: a vector file or a raster, and if wanted a CSV of classes.",
+    text: "Choose labels that the model was not trained on: a vector file or a raster, with its CSV of classes if it has one.",
     action: "Make the report",
     only: ["class_field", "layer_name", "coordinates"],
     fileLabel: "Choose the labels",
+    extra: this.#classTable.node,
   });
 
   // `onerror` gets each error before it is shown, and may return another in its place.
@@ -64,8 +67,9 @@ export class Downloads {
   }
 
   #askForReport(result) {
+    this.#classTable.show(result.description.classes);
     this.#report.run(this.notices, "Making the report", async (options, work) => {
-      const files = asParts(this.#report.files, "labels");
+      const files = [...asParts(this.#report.files, "labels"), ...this.#classTable.files];
       const report = await (await this.#request(result, EVALUATE, files, options, work)).json();
       showReport(report, result.scene, (format) => this.#download(result, EVALUATE, files, { ...options, format }, `-report.${format}`));
     });
@@ -81,6 +85,7 @@ export class Downloads {
     try {
       return await (isLarge ? runJob : post)(route, files, { scene: scene.id, ...query, ...options }, work);
     } catch (error) {
+      if (error.message.includes("table of classes")) this.#classTable.node.open = true;
       throw this.onerror(error) ?? error;
     }
   }

@@ -24,7 +24,7 @@ export class Fitting {
     this.#name.onkeydown = ({ key }) => key === "Enter" && this.#button.click();
     this.#isLive.onchange = () => {
       localStorage.refits = this.#isLive.checked ? "yes" : "no";
-      if (this.#isLive.checked && this.#canFit && !this.#isCurrent) this.#fit();
+      this.#fitIfLive();
     };
     const live = element("label", "check", this.#isLive, "Fit again after each change");
     this.node = section("Your model", element("div", "inline", field("Model name", this.#name), this.#button), live, this.#state);
@@ -54,9 +54,16 @@ export class Fitting {
   #afterSave() {
     if (this.#isDue && this.storage.isSaved) {
       this.#isDue = false;
-      if (this.#isLive.checked && this.#canFit && !this.#isCurrent) this.#fit();
+      this.#fitIfLive();
     }
     this.#show();
+  }
+
+  // A name that was typed counts from the next fit, whether or not the button was pressed.
+  #fitIfLive() {
+    if (!this.#isLive.checked || !this.#canFit || this.#isCurrent) return;
+    if (this.#name.value.trim() === this.name) this.#fit();
+    else this.#askAndFit();
   }
 
   async #askAndFit() {

@@ -13,14 +13,15 @@ export function trustIn(result) {
 export function legendOf(result, layer) {
   const { classes, exact, familiar_share: familiar } = result.legend;
   const hasAreas = classes[0]?.area_m2 != null;
-  const area = (entry) => (hasAreas ? number(entry.area_m2 / 1e4, entry.area_m2 < 1e6 ? 1 : 0) : number(entry.pixels));
+  const digits = classes.every((entry) => entry.area_m2 < 1e7) ? 1 : 0;
+  const area = (entry) => (hasAreas ? number(entry.area_m2 / 1e4, digits) : number(entry.pixels));
   return section(
     "Legend",
     layer !== "classes" && rampOf(LAYERS[layer]),
     familiar !== null && element("p", isUnfamiliar(result) ? "callout warning" : "note", trustIn(result)),
     table(["Class", hasAreas ? "Hectares" : "Pixels", "Share"], classes.map((entry) => [named(entry), area(entry), percent(entry.share)])),
     !exact && note("These figures are estimated from a sample. The download Areas counts every pixel."),
-    note(`Below the map lies the scene. ${result.scene.picture}`),
+    note(`The scene alone: ${result.scene.picture}`),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { getJson } from "../service/requests.js";
 import { button, element, fill, note, select } from "../ui/dom.js";
-import { count, number } from "../ui/format.js";
+import { count, size } from "../ui/format.js";
 
 const [HOUR, DAY] = [36e5, 864e5];
 
@@ -40,12 +40,13 @@ export class Library {
   }
 
   #describe({ height, width, content, dates, crs, expires }) {
-    const period = dates.length ? `, on ${dates.length} dates from ${dates[0].slice(0, 10)} to ${dates.at(-1).slice(0, 10)}` : "";
+    const day = (date) => element("time", {}, date.slice(0, 10));
+    const period = dates.length > 0 && [`, on ${dates.length} dates from `, day(dates[0]), " to ", day(dates.at(-1))];
     const left = new Date(expires) - Date.now();
     const lifetime = left > 2 * DAY ? count(Math.round(left / DAY), "day") : left > 2 * HOUR ? count(Math.round(left / HOUR), "hour") : count(Math.round(left / 6e4), "minute");
     const system = crs?.length < 20 ? `, in ${crs}` : "";
     return [
-      note(`${number(height)} × ${number(width)} pixels of ${content}${period}${system}.`),
+      note(`${size(height, width)} pixels of ${content}`, period, `${system}.`),
       note(`Kept for ${lifetime} after its last use. `, Object.assign(button("Delete", this.ondelete, "link"), { ariaLabel: "Delete the scene" })),
     ];
   }

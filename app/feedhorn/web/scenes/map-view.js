@@ -16,6 +16,7 @@ export class MapView {
   layer = "classes";
   #cover = null; // the tiles of the result's layer
   #isCovered = true;
+  #outdated = null; // a result whose model has been fitted again
   #controls = element("div", "part");
   #readout = element("div", "float readout");
   #loading = element("progress", { className: "loading", ariaLabel: "Loading tiles", hidden: true });
@@ -60,6 +61,11 @@ export class MapView {
     this.#show();
   }
 
+  markOutdated() {
+    this.#outdated = this.result;
+    this.#show();
+  }
+
   // Shows or hides the result, which leaves the bare picture.
   #setCovered(isCovered) {
     this.#isCovered = isCovered;
@@ -68,6 +74,7 @@ export class MapView {
 
   redraw() {
     for (const tiles of [this.picture, this.#cover]) tiles?.remove().addTo(this.map); // Leaflet's own redraw fails at a fractional zoom
+    this.#show();
   }
 
   #watched(tiles) {
@@ -82,6 +89,7 @@ export class MapView {
     const { result, scene } = this;
     const isShown = Boolean(result) && this.#isCovered;
     this.#cover?.setOpacity(isShown ? Number(this.opacity.value) : 0);
+    this.picture.getContainer().classList.toggle("grey", isShown);
     this.opacity.disabled = !isShown;
     const choices = Object.entries(LAYERS).map(([layer, { label }]) => [layer, label, result ? obstacleTo(layer, result) : "There is no map yet."]);
     const choose = (layer) => (layer === "picture" || layer === this.layer ? this.#setCovered(layer !== "picture") : this.onlayer(layer));
@@ -90,6 +98,7 @@ export class MapView {
       this.#controls,
       caption(scene.name, [result ? `Model ${result.model}` : "No map", ...(scene.simulated ? ["simulated scene"] : [])]),
       isPreview && element("span", { className: "badge", title: PREVIEW }, "Preview: zoom in"),
+      result && result === this.#outdated && element("span", "badge warning", "Earlier fit"),
       result && isUnfamiliar(result) && element("span", "badge warning", "Do not trust"),
       segments("Layer", [["picture", "Scene"], ...choices], isShown ? this.layer : "picture", choose),
     );

@@ -98,6 +98,7 @@ export class ScenesTab extends Tab {
     const mayFit = regions && (scene.name === this.#scene.name || scene.crs);
     const back = ["Go back to it", () => (location.hash = `polsar/${scene.id}`)];
     this.notices.show("earlier", "info", `${scene.name} is kept, with its ${count(storage.regions.features.length, "region")}.`, back, mayFit && ["Copy them here", copy]);
+    this.#workbench.storage.regions.addEventListener("change", () => this.notices.clear("earlier"), { once: true });
   }
 
   // Resolves to whether it opened. It does not if the user would rather keep regions that could not be saved.

@@ -65,13 +65,22 @@ export class Workbench {
     if (this.view.result && !catalog.get(this.view.result.model)) this.view.clear();
     const { result, layer } = this.view;
     this.#warn(result);
+    this.notices.clear("outdated");
     if (!result) return fill(this.#summary, section("Legend", note("There is no map yet."), row(button("Make the map", () => this.#showModel()))));
     this.models.value = result.model;
     this.form.node.hidden = result.model !== CLUSTERS;
     this.form.applied(result.options);
     const { accuracy } = result.description;
     fill(this.#summary, legendOf(result, layer), accuracy && section("Accuracy", note(accuracy.summary)), this.downloads.sectionFor(result, layer));
+    this.#showAge(result);
     this.#keepView();
+  }
+
+  // The map of a new fit may have been cancelled, or have failed.
+  #showAge({ model, description }) {
+    if (catalog.get(model).version === description.version) return;
+    this.view.markOutdated();
+    this.notices.show("outdated", "warning", `This map is from an earlier fit of ${model}.`, ["Show the new map", () => this.#showModel()]);
   }
 
   // The bar and the legend always warn. The notice comes once for a model, and never for the one being drawn.

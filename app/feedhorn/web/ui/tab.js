@@ -41,6 +41,7 @@ export class Tab {
   }
 
   welcome(picture, title, text) {
-    fill(this.stage, emptyState(picture, title, text, button("Try a simulated sample", () => this.trySample(), "primary")));
+    const actions = [button("Choose files", () => this.pickers[0].click(), "primary"), button("Try a simulated sample", () => this.trySample())];
+    fill(this.stage, emptyState(picture, title, text, actions));
   }
 }

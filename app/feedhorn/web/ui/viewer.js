@@ -32,7 +32,7 @@ export class Viewer {
       fadeAnimation: false,
       trackResize: false,
     });
-    const zoom = (label, text, step) => element("button", { ariaLabel: label, title: label, className: "icon-button", onclick: () => this.map.setZoom(this.map.getZoom() + step) }, text);
+    const zoom = (label, text, step) => element("button", { ariaLabel: label, title: label, className: "icon-button step", onclick: () => this.map.setZoom(this.map.getZoom() + step) }, text);
     this.canvas.append(element("div", "float zoom", zoom("Zoom in", "+", 1), zoom("Zoom out", "−", -1), iconButton("whole", "Show all", () => this.showAll())));
     this.map.setView(view?.centre ?? this.bounds.getCenter(), view?.zoom ?? this.map.getMinZoom());
     this.#isPlaced = Boolean(view);
