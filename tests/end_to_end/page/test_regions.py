@@ -162,3 +162,18 @@ def test_changes_outlast_a_lost_connection_and_join_those_of_another_window(page
     page.expect_regions(2)
     assert classes_of(stored(api, scene)) == ["town", "sea"]
     expect(page.error).to_be_hidden()
+
+
+def test_a_finger_paints(page, api, scene):
+    page.set_viewport_size({"width": 360, "height": 640})
+    screen = page.context.new_cdp_session(page.main_frame.page)
+    screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    page.reload()
+    page.expect_map("clusters")
+    page.add_class("sea")
+    for kind, row in (("touchStart", 60), ("touchMove", 50), ("touchMove", 40), ("touchMove", 30)):
+        x, y = page.at(50, row)
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.expect_regions(1)
+    assert stored(api, scene)[0]["geometry"]["coordinates"][-1] == pytest.approx([50, 30], abs=0.5)

@@ -51,7 +51,7 @@ const verdictOf = ({ label, confidence }) => (label === "unknown" ? label : [bre
 function figure(name, kind, picture, src) {
   const image = () => element("img", { src, alt: VIEWS[kind] });
   const download = () => downloadButton(kind.toUpperCase(), () => save(picture, `${stemOf(name)}-${kind}.png`));
-  const enlarge = button(image(), () => openDialog(`${VIEWS[kind]} of ${name}`, "wide picture", image(), row(download())), "enlarge");
+  const enlarge = button(image(), () => openDialog(`${VIEWS[kind]} of ${name}`, "wide picture", element("div", "scroller", image()), row(download())), "enlarge");
   enlarge.ariaLabel = enlarge.title = `Enlarge: ${VIEWS[kind]}`;
   return element("figure", {}, enlarge, element("figcaption", {}, VIEWS[kind], download()));
 }
