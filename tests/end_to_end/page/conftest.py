@@ -33,7 +33,8 @@ def api(browser, tmp_path_factory):
 @pytest.fixture
 def window(browser, request):
     """A blank page. Whatever a test does, nothing may throw, be blocked, or load from elsewhere."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
+    faults = []
+    context = browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")  # saves CPU
     context.set_default_timeout(PATIENCE_MS)
     context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))

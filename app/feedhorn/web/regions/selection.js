@@ -7,7 +7,7 @@ import { isArea, isPoints, moved, pathsOf, rounded, withPaths } from "./geometry
 import { classOf, withClass } from "./regions.js";
 import { shapeOf } from "./shapes.js";
 
-const HIGHLIGHT = { color: "#ffe14d", weight: 3, className: "selected" };
+const HIGHLIGHT = { color: "#00f0ff", weight: 3, className: "selected" };
 const MAX_HANDLES = 300; // with more corners in view, the user zooms in first
 const SLACK = 3; // pixels of the screen that a click may slip without moving the region
 const ROOM = 36; // pixels of the screen that a side needs for a handle in its middle

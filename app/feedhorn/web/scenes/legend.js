@@ -6,8 +6,9 @@ import { LAYERS, RAMP_GRADIENT } from "./layers.js";
 import { isUnfamiliar } from "./result.js";
 
 export function trustIn(result) {
-  const resembles = `${percent(result.legend.familiar_share, 0)} of the scene resembles the training data of ${result.model}`;
-  return isUnfamiliar(result) ? `Only ${resembles}. Do not trust the rest of the map.` : `${resembles}.`;
+  const [share, resembles] = [percent(result.legend.familiar_share, 0), `of the scene resembles the training data of ${result.model}`];
+  if (share === "0%") return `Hardly any ${resembles}. Do not trust the map.`;
+  return isUnfamiliar(result) ? `Only ${share} ${resembles}. Do not trust the rest of the map.` : `${share} ${resembles}.`;
 }
 
 export function legendOf(result, layer) {
@@ -21,7 +22,7 @@ export function legendOf(result, layer) {
     familiar !== null && element("p", isUnfamiliar(result) ? "callout warning" : "note", trustIn(result)),
     table(["Class", hasAreas ? "Hectares" : "Pixels", "Share"], classes.map((entry) => [named(entry), area(entry), percent(entry.share)])),
     !exact && note("These figures are estimated from a sample. The download Areas counts every pixel."),
-    note(`The scene alone: ${result.scene.picture}`),
+    note(`“Scene” shows the data alone. ${result.scene.picture}`),
   );
 }
 
