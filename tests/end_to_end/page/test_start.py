@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.page import KEY
@@ -54,15 +53,12 @@ def test_a_card_has_the_share_labelled_unknown_beside_each_accuracy(page, api):
         assert all(abs(float(cell.strip("%\n")) - value) < 0.051 for cell, value in zip(cells, expected, strict=True))
 
 
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Give scale=power, scale=amplitude or scale=db.", "Set “Scale” to power, amplitude or db."),
-        ("Option 'looks': String should match pattern '^\\d+$'.", "“Looks” cannot have that value."),
-        ("The file a=b.tif is empty.", "The file a=b.tif is empty."),
-    ],
-)
-def test_the_services_messages_are_reworded_for_the_controls(page, message, shown):
+def test_the_services_messages_are_reworded_for_the_controls(page):
+    shown = {
+        "Give scale=power, scale=amplitude or scale=db.": "Set “Scale” to power, amplitude or db.",
+        r"Option 'looks': String should match pattern '^\d+$'.": "“Looks” cannot have that value.",
+        "The file a=b.tif is empty.": "The file a=b.tif is empty.",
+    }
     expect(page.tab).to_be_visible()
     reword = "async (message) => (await import('/static/options/wording.js')).reworded(message).text"
-    assert page.evaluate(reword, message) == shown
+    assert {message: page.evaluate(reword, message) for message in shown} == shown
