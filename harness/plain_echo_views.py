@@ -16,7 +16,7 @@ def views(wideband: Array, narrowband: Array) -> Array:
 
 
 def _spectrogram(signals: Array, length: int, hop: int, bins: int) -> Array:
-    """By the quicker of SciPy's two short-time transforms."""
+    """Compute a spectrogram with the quicker of SciPy's two short-time transforms."""
     padded = np.pad(signals, [(0, 0)] * (signals.ndim - 1) + [(length // 2 - hop // 2,) * 2])
     window = signal.windows.hamming(length)
     _, _, spectra = signal.stft(

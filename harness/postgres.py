@@ -1,4 +1,4 @@
-"""A Postgres of its own, on loopback, for benchmarks and tests."""
+"""Starts a private Postgres server on loopback, for benchmarks and tests."""
 
 import os
 import shutil
@@ -35,7 +35,7 @@ class Postgres:
         (self._folder / "data/postmaster.pid").unlink(missing_ok=True)
         self._process = subprocess.Popen([f"{TOOLS}/postgres", "-D", "data", "-k", "", *where], **self._options)
         while subprocess.run([f"{TOOLS}/pg_isready", *where], **self._options).returncode:
-            if self._process.poll() is not None:  # the killed one's memory may still be attached
+            if self._process.poll() is not None:  # it fails while a killed server's shared memory is still attached
                 self._process = subprocess.Popen(self._process.args, **self._options)
             time.sleep(0.1)
 

@@ -44,7 +44,7 @@ def free_port() -> int:
 
 
 def kill_all(root: psutil.Process) -> None:
-    """`kill -9` of a process and all that it started, at one instant."""
+    """Kill a process and all its descendants at the same instant, as a power cut would."""
     processes = [root, *root.children(recursive=True)]
     for action in (psutil.Process.suspend, psutil.Process.kill):
         for process in processes:
@@ -53,7 +53,7 @@ def kill_all(root: psutil.Process) -> None:
 
 
 def anonymous_bytes(root: psutil.Process) -> int:
-    """Of a process and all that it started. Linux only."""
+    """Return the private memory of a process and all its descendants. This works only on Linux."""
     total = 0
     for process in (root, *root.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
@@ -63,7 +63,7 @@ def anonymous_bytes(root: psutil.Process) -> int:
 
 @contextmanager
 def running(command: list[str], log: Path, environment: Mapping[str, str] | None = None) -> Iterator[Server]:
-    """Run `command` with a free port as its last argument, from when /readyz answers."""
+    """Start `command` with a free port as its last argument, and yield once /readyz answers."""
     port = free_port()
     with (
         log.open("ab") as output,
@@ -82,7 +82,7 @@ def running(command: list[str], log: Path, environment: Mapping[str, str] | None
 
 @contextmanager
 def feedhorn(folder: Path) -> Iterator[Server]:
-    """With its default settings, on the CPU."""
+    """Run Feedhorn with its default settings, on the CPU."""
     command = [FEEDHORN, "serve", "--device", "cpu", "--data-dir", str(folder), "--port"]
     with running(command, folder / "feedhorn.log") as server:
         time.sleep(2)  # until every worker is up

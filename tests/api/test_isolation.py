@@ -13,7 +13,7 @@ from feedhorn.api import loop
 from feedhorn.core import strips
 from feedhorn.core.stopping import check_stopped, stopping_when
 from feedhorn.errors import Stopped
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.sources.memory import BufferFile
 from feedhorn.radar.isar import features
 from feedhorn.radar.scenes.perceptron import Perceptron
@@ -66,8 +66,8 @@ def test_the_pools_threads_stop_with_their_caller(workspace):
 def test_abandoned_work_on_geometries_ends_its_process():
     threading.Timer(0.3, (left := threading.Event()).set).start()
     with stopping_when(left.is_set), pytest.raises(Stopped):
-        run_apart("labels", time.sleep, 100)
-    assert run_apart("labels", abs, -1) == 1
+        run_in_helper("labels", time.sleep, 100)
+    assert run_in_helper("labels", abs, -1) == 1
 
 
 @pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="Linux only")

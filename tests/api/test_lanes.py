@@ -13,7 +13,7 @@ import pytest_asyncio
 import tifffile
 
 from feedhorn.api import app as application
-from feedhorn.api.middleware import pacing
+from feedhorn.api.middleware import upload_timeout
 from feedhorn.api.routes import tasks as task_routes
 from feedhorn.api.worker import Worker
 from feedhorn.errors import TooLarge
@@ -203,7 +203,7 @@ async def test_a_stalled_upload_gets_a_408_and_frees_its_place(client, monkeypat
         yield b"x"
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(pacing, "STALL_SECONDS", 0.01)
+    monkeypatch.setattr(upload_timeout, "STALL_SECONDS", 0.01)
     for _ in range(9):  # more than either lane admits
         response = await client.post(CHIPS, content=stalling(), headers={"content-length": str(length)})
         assert response.status_code == 408
@@ -217,7 +217,7 @@ async def test_a_trickle_gets_a_408_and_a_slow_link_does_not(client, monkeypatch
             await asyncio.sleep(0.05)
             yield body[start : start + size]
 
-    monkeypatch.setattr(pacing, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(upload_timeout, "STALL_SECONDS", 0.5)
     trickle = await client.post(CHIPS, content=in_pieces(bytes(100), 1), headers={"content-length": str(length)})
     body = npy(CHIP)
     headers = {"content-length": str(len(body))} if length == 100 else {}

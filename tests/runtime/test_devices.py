@@ -83,7 +83,7 @@ def test_the_check_passes_on_the_cpu_and_fails_on_other_scores(monkeypatch):
     check = "check-device", "--device", "cpu", "--seconds", "0"
     report = feedhorn(*check, "mstar-robust", "clusters", "wishart-flevoland").stdout
     assert [line.split()[0] for line in report.splitlines()[2:]] == ["mstar-robust", "wishart-flevoland", "Passed."]
-    monkeypatch.setattr(device_check, "device_lane", lambda weights, _: lambda rows: -Network(weights)(rows))
+    monkeypatch.setattr(device_check, "device_batcher", lambda weights, _: lambda rows: -Network(weights)(rows))
     assert "disagrees" in feedhorn(*check, "mstar3-cnn", status=1).stdout
 
 

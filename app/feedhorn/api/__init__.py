@@ -1,1 +1,1 @@
-"""The HTTP service. The only importer of FastAPI and uvicorn."""
+"""The HTTP service. No other package imports FastAPI or uvicorn."""

@@ -1,4 +1,4 @@
-"""Builds the application."""
+"""Builds the ASGI application from the routes and the middleware."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -15,11 +15,11 @@ from starlette.types import ASGIApp
 
 from feedhorn.api import problems
 from feedhorn.api.middleware.access_control import AccessControl
-from feedhorn.api.middleware.content_encoding import PlainBodies
+from feedhorn.api.middleware.content_encoding import RefuseContentEncoding
 from feedhorn.api.middleware.monitoring import Monitoring
-from feedhorn.api.middleware.pacing import Pacing
 from feedhorn.api.middleware.root_path import RootPath
 from feedhorn.api.middleware.shortcut import Shortcut
+from feedhorn.api.middleware.upload_timeout import UploadTimeout
 from feedhorn.api.protocol import routes as protocol_routes
 from feedhorn.api.routes import bundles, health, jobs, models, regions, scenes
 from feedhorn.api.routes.page import add_page
@@ -31,7 +31,7 @@ from feedhorn.tasks import all_tasks
 
 
 def create_app(settings: Settings, device: str | None = None, jobs_ready: Path | None = None) -> ASGIApp:
-    """Build one worker's application. Pass a `device` that is known to work, or `settings.device` is tried."""
+    """Build one worker's application. `device` must be known to work; without it, `settings.device` is probed."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Worker]]:
@@ -64,7 +64,7 @@ def create_app(settings: Settings, device: str | None = None, jobs_ready: Path |
     direct = [*operations.routes, *protocol_routes.inference_router.routes]
     shortcut = Shortcut(app, [route for route in direct if isinstance(route, APIRoute)])
     task_routes = {task.route(operation) for task in all_tasks().values() for operation in task.operations}
-    guarded = AccessControl(PlainBodies(Pacing(shortcut)), settings)
+    guarded = AccessControl(RefuseContentEncoding(UploadTimeout(shortcut)), settings)
     return _for_deployment(Monitoring(guarded, task_routes, settings.access_log), settings)
 
 

@@ -1,7 +1,7 @@
-"""Runs each request on one of a worker's two lanes, so that neither kind of work starves the other.
+"""Runs each request either on the event loop or in a thread, so that neither kind of work starves the other.
 
-The event loop answers a small input itself, since a hop to a thread would cost as much as the work. Any other request
-runs in a thread, with a workspace.
+These are a worker's two lanes. The event loop answers a small input itself, since handing it to a thread would cost as
+much as the work. Any other request runs in a thread, with a workspace.
 """
 
 import asyncio
@@ -32,11 +32,11 @@ from feedhorn.tasks.trial import try_out
 
 SMALL_BYTES = 2**20  # a longer body is never held in memory
 SMALL_FILES = 4  # more in one request would hold up the event loop
-SMALL_QUEUE_FACTOR = 8  # so many small requests may wait for each large one that may
-SMALL_PER_ITERATION = 16  # so many start in one iteration of the event loop
-LARGE_AT_ONCE = 8  # they share the engine's threads, and further ones wait
+SMALL_QUEUE_FACTOR = 8  # the queue of small requests is this many times as long as that of large ones
+SMALL_PER_ITERATION = 16  # the most small requests that start in one iteration of the event loop
+LARGE_AT_ONCE = 8  # the most large requests that run at once, sharing the engine's threads
 MEMORY_SECONDS = 30  # how long a request waits for memory
-PIECE_BYTES = 2**20  # of a response
+PIECE_BYTES = 2**20  # a longer response is sent in pieces of this size
 OVERLOADED = "The service is overloaded. Try again shortly."
 
 
@@ -62,10 +62,10 @@ class Slot:
 
 
 class Lanes:
-    """A worker's two lanes, each of which admits only so many requests and answers the rest with a 503.
+    """A worker's two lanes. Each admits a limited number of requests, and answers the rest with a 503.
 
-    They share the cores, so they share an overload too: while the event loop's lane is full, the lane of threads admits
-    a request only if it is idle. Otherwise it would take all its arrivals, and leave the loop time only to refuse.
+    While the event loop's lane is full, the thread lane admits a request only if it is idle. The lanes share the cores,
+    so large requests would otherwise leave the loop no time to answer small ones.
     """
 
     def __init__(self, engine: Engine, settings: Settings) -> None:
@@ -88,16 +88,17 @@ class Lanes:
         unpack: Callable[[bytes], UnpackedBody | None],
         answer_in_slot: Callable[[Slot], Awaitable[Response]],
     ) -> Response:
-        """Pick the request's lane, and answer it there. An error on either lane is the request's answer.
+        """Pick the request's lane, and answer it there.
 
-        It runs on the event loop if its body is short, `unpack` finds files in that, and each of them fits the
-        operation's `small`. Files that do not fit go to a thread. A zip, which may unpack to disk, and any other body
-        are left to `answer_in_slot`, which reads the body from its start.
+        The request runs on the event loop if its body is short, `unpack` finds files in it, and `operation.small`
+        accepts each file. Files that it does not accept go to a thread. A zip, which may unpack to disk, and any other
+        body are left to `answer_in_slot`, which reads the body from its start.
         """
         body = None
         if operation.small and 0 < declared_size(request) <= self._small_bytes:
             with self._small_limit:
-                async with self._small_pace:  # all that have arrived are counted first, and iterations stay short
+                # Yielding here lets the limit count every request that has arrived, and keeps iterations short.
+                async with self._small_pace:
                     await asyncio.sleep(0)
                 body = unpack(await request.body())
                 if body and (model := getattr(body.options, "model", None)):
@@ -140,7 +141,7 @@ class Lanes:
             return _ClosingResponse(response, runner.claim, stack.pop_all())
 
     async def in_thread_from_disk(self, request: Request, answer: Callable[[Slot], Awaitable[Response]]) -> Response:
-        """Admit the request to the lane of threads, and answer it in a slot with a workspace of its own."""
+        """Admit the request to the thread lane, and answer it in a slot with a workspace of its own."""
         async with AsyncExitStack() as stack:
             runner = stack.enter_context(self._admitted_to_threads(request))
             workspace = await stack.enter_async_context(self._workspace(runner.client_left))
@@ -248,7 +249,7 @@ class _ClosingResponse(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_in_pieces(message: Message) -> None:
-            """Given a long body at once, the server would buffer it for a slow client, outside every limit."""
+            """Split a long body, which the server would otherwise buffer whole for a slow client."""
             body = message.get("body", b"")
             if len(body) <= PIECE_BYTES:
                 return await send(message)

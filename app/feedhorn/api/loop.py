@@ -12,7 +12,7 @@ from typing import Any
 
 import uvloop
 
-UNREAD_SECONDS = 50
+UNREAD_SECONDS = 50  # a connection ends when its client has accepted no data for this long
 
 
 class AcceptAllLoop(uvloop.Loop):
@@ -29,7 +29,7 @@ class _Acceptor:
         self._loop, self._factory, self._listener, self._backlog = loop, factory, listener, backlog
         self._starting: set[asyncio.Task[object]] = set()
         listener.setblocking(False)
-        if hasattr(socket, "TCP_USER_TIMEOUT"):  # connections inherit it, and end when a client takes nothing so long
+        if hasattr(socket, "TCP_USER_TIMEOUT"):  # accepted connections inherit the option
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_SECONDS)
         listener.listen(backlog)
         loop.add_reader(listener.fileno(), self._accept)
@@ -41,7 +41,7 @@ class _Acceptor:
         pass
 
     def _accept(self) -> None:
-        with suppress(OSError):  # such as that none is waiting
+        with suppress(OSError):  # usually, no more connections are waiting
             for _ in range(self._backlog):
                 connection, _address = self._listener.accept()
                 task = self._loop.create_task(self._start(connection))

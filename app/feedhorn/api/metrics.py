@@ -16,13 +16,13 @@ _own = prometheus.CollectorRegistry()
 REQUESTS = prometheus.Counter("feedhorn_requests", "Requests answered.", ["route", "status"], registry=_own)
 DURATION = prometheus.Histogram(
     "feedhorn_request_seconds",
-    "From a request's headers to its reply's end.",
+    "Time from a request's headers to the end of its reply.",
     ["route"],
     buckets=SECONDS,
     registry=_own,
 )
 QUEUE = prometheus.Gauge(
-    "feedhorn_queue", "Requests on the scene lanes, waiting or running.", multiprocess_mode="livesum", registry=_own
+    "feedhorn_queue", "Large requests that are waiting or running.", multiprocess_mode="livesum", registry=_own
 )
 WORKERS = prometheus.Gauge("feedhorn_workers", "Server processes.", multiprocess_mode="livesum", registry=_own)
 WORKERS.set(1)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import stat
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
@@ -29,11 +30,11 @@ SOURCES = {
     "Repeat it for each channel or date.",
     "scene": "In place of an upload, the id of a stored scene.",
 }
-REGIONS = {"regions": "In place of `labels`, the stored scene's regions, by their present revision."}
+REGIONS = {"regions": "To use a stored scene's regions in place of `labels`, give their current revision."}
 
 
 def source_parameters(parts: Collection[str]) -> list[dict[str, Any]]:
-    """Describe for OpenAPI how a request with these further parts may name its input."""
+    """Describe for OpenAPI the parameters that can replace an upload, for a route that also takes `parts`."""
     text = {"type": "string"}
     return [
         {
@@ -47,13 +48,13 @@ def source_parameters(parts: Collection[str]) -> list[dict[str, Any]]:
 
 
 async def receive_scene(request: Request, slot: Slot, parts: Collection[str]) -> list[LocalFile | RemoteFile]:
-    """Return the uploaded files, after those of a scene that the request names."""
+    """Return the files of the scene that the request names, if any, followed by the uploaded files."""
     worker, query = worker_of(request), request.query_params
     given = [name for name in SOURCES if name in query]
     if len(given) > 1:
         raise BadInput(f"The request has both {given[0]}= and {given[1]}=. Send one of them.")
     if "regions" in query and given != ["scene"]:
-        raise BadInput("regions= names those of a stored scene. Give scene= too, or send labels.")
+        raise BadInput("regions= refers to the regions of a stored scene. Give scene= too, or send labels.")
     named: Sequence[LocalFile | RemoteFile] = []
     if "path" in query:
         named = await asyncio.to_thread(files_at, query["path"], worker.settings)
@@ -70,7 +71,10 @@ async def receive_scene(request: Request, slot: Slot, parts: Collection[str]) ->
 
 
 def files_at(given: str, settings: Settings) -> list[LocalFile]:
-    """`given` is absolute, or relative to one of the folders. Links are followed only as far as those reach."""
+    """Return the files of the scene at a path that is absolute, or relative to one of the input folders.
+
+    A link is followed only if its target is inside those folders.
+    """
     roots = [root.resolve() for root in settings.input_dirs]
     private = [settings.data_dir / name for name in ("jobs", "scenes", "scratch", "jobs.sqlite")]  # other users' data
 
@@ -83,12 +87,13 @@ def files_at(given: str, settings: Settings) -> list[LocalFile]:
     if not roots:
         raise Forbidden("This service reads no paths. Upload the scene, or set FEEDHORN_INPUT_DIRS.")
     try:
-        path = next((root / given for root in roots if checked(root / given).exists()), None)
+        path = next((root / given for root in roots if _file_mode(checked(root / given))), None)
         if path is None:
-            raise NotFound(f"There is nothing at {given!r} on the server.")
+            raise NotFound(f"There is nothing at {given[:200]!r} on the server.")
         if len(list(islice(path.rglob("*"), MAX_ENTRIES + 1))) > MAX_ENTRIES:
             raise TooLarge(f"The folder has more than {MAX_ENTRIES:,} entries. Name the folder of one scene.")
-        files = [LocalFile(file.name, checked(file.path)) for file in scene_files(path) if file.path.is_file()]
+        regular = (file for file in scene_files(path) if stat.S_ISREG(_file_mode(file.path)))
+        files = [LocalFile(file.name, checked(file.path)) for file in regular]
         if not all(os.access(file.path, os.R_OK) for file in files):
             raise PermissionError
     except (OSError, ValueError) as error:
@@ -96,9 +101,19 @@ def files_at(given: str, settings: Settings) -> list[LocalFile]:
     return files
 
 
+def _file_mode(path: Path) -> int:
+    """Return a path's mode, or 0 if nothing is there. Unlike `Path.exists`, this raises if permission is lacking."""
+    try:
+        return path.stat().st_mode
+    except PermissionError:
+        raise
+    except OSError:
+        return 0
+
+
 def files_at_urls(given: Sequence[str], settings: Settings, workspace: Workspace) -> list[RemoteFile]:
     if not settings.input_urls:
         raise Forbidden("This service reads no URLs. Upload the scene, or set FEEDHORN_INPUT_URLS.")
-    from feedhorn.io.sources.fetcher import service_fetcher  # other services do without an HTTP client
+    from feedhorn.io.sources.fetcher import service_fetcher  # a service that reads no URLs needs no HTTP client
 
     return remote_files([Url.parse(text) for text in given], service_fetcher(settings), workspace)

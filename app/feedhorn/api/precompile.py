@@ -1,4 +1,4 @@
-"""Compiles the loops of all bundled models in the background, at the first start after an install.
+"""Compiles the Numba kernels of all bundled models in the background, at the first start after an install.
 
 The service answers meanwhile, and a request that comes first compiles what it needs by itself.
 """
@@ -35,7 +35,7 @@ def _precompile(scratch: Path, parent: int) -> None:
     exit_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.nice(NICENESS)
-    from feedhorn.radar.kernels import is_first_run  # the supervisor never pays for these imports
+    from feedhorn.radar.kernels import is_first_run  # imported here, so that the supervisor stays small
 
     if is_first_run():
         from feedhorn.runtime.engine import open_engine

@@ -32,12 +32,13 @@ class Problem(BaseModel):
 
 RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
-    for status, description in {"4XX": "A refusal", "5XX": "A failure; after a 503, try again"}.items()
+    for status, description in {"4XX": "The request was refused", "5XX": "The server failed, or is busy (503)"}.items()
 }
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (*STATUSES, HTTPException, Exception):  # what reaches the last goes on to be logged
+    # Starlette raises a plain `Exception` again after its handler, so it is also logged.
+    for kind in (*STATUSES, HTTPException, Exception):
         app.add_exception_handler(kind, respond)
 
 
@@ -83,7 +84,8 @@ class _ErrorResponse(JSONResponse):
             return await super().__call__(scope, receive, send)
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
         await send({"type": "http.response.body", "body": self.body, "more_body": True})
-        with suppress(ClientDisconnect, TimeoutError, errors.Stalled, RuntimeError):  # the last: the body was read
+        # A RuntimeError means that the body has already been read.
+        with suppress(ClientDisconnect, TimeoutError, errors.Stalled, RuntimeError):
             async with asyncio.timeout(LINGER_SECONDS):
                 async for _ in self._request.stream():
                     pass

@@ -1,12 +1,12 @@
 """Parses a request's query into options, with Starlette's parser and pydantic's validation.
 
-FastAPI's own `Query()` models take a repeated option without a word, and more than double the CPU time of routing.
+FastAPI's own `Query()` models silently accept a repeated option, and more than double the CPU time of routing.
 """
 
 from functools import lru_cache
 from typing import Any, cast
 
-from fastapi import Request
+from fastapi import Depends, Request
 from starlette.datastructures import QueryParams
 
 from feedhorn.errors import BadInput
@@ -18,7 +18,7 @@ REPEATABLE = ("url",)
 def parse_query[OptionsT: Options](
     request: Request, options: type[OptionsT], besides: tuple[str, ...] = ()
 ) -> OptionsT:
-    """Return the request's options. `besides` names parameters that are none of them, and that the caller reads."""
+    """Return the request's options, ignoring the parameters in `besides`, which the caller reads itself."""
     return cast(OptionsT, _parse(options, request.scope["query_string"], besides))
 
 
@@ -27,7 +27,7 @@ def _parse(options: type[Options], query: bytes, besides: tuple[str, ...]) -> Op
     given: dict[str, str] = {}
     for name, value in QueryParams(query).multi_items():
         if name in given and name not in REPEATABLE:
-            raise BadInput("An option is given twice. Give each once.")
+            raise BadInput(f"The option {name[:80]!r} is given twice. Give each option once.")
         given[name] = value
     return options.parse({name: value for name, value in given.items() if name not in besides})
 
@@ -37,6 +37,9 @@ async def no_options(request: Request) -> None:
     if request.scope["query_string"] and request.query_params:
         name = next(iter(request.query_params))
         raise BadInput(f"There is no option {name!r}; this route takes none.")
+
+
+NO_OPTIONS = [Depends(no_options)]  # the dependencies of a route that takes no query
 
 
 def openapi_parameters(options: type[Options]) -> list[dict[str, Any]]:

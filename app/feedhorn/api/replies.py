@@ -10,7 +10,7 @@ from feedhorn.tasks.base import ENCODINGS, FileReply, ModelDescription, Reply
 
 
 class _LargeFileResponse(FileResponse):
-    chunk_size = 2**20  # each chunk is a hop to a thread and back
+    chunk_size = 2**20  # larger than Starlette's default, since each chunk is read in a thread
 
 
 def response_of(reply: Reply, stem: str) -> Response:

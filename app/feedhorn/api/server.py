@@ -88,7 +88,7 @@ class _Supervisor(Multiprocess):
 
     def keep_subprocess_alive(self) -> None:
         for process in self.processes:
-            process.child_conn.close()  # else a worker's death does not end the wait for its answer
+            process.child_conn.close()  # otherwise the health check would keep waiting for a worker that has died
         super().keep_subprocess_alive()
         if not self.should_exit.is_set():
             self._pool.keep_alive()
@@ -115,7 +115,7 @@ def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: 
     exit_with_parent(parent)
     start_logging(settings)
     try:
-        from feedhorn.api.app import create_app  # the supervisor never pays for this import
+        from feedhorn.api.app import create_app  # imported here, so that the supervisor stays small
 
         device, lock = claim_device(devices, shared)
         _device_locks.append(lock)
@@ -123,7 +123,7 @@ def _start_worker(settings: Settings, devices: list[str], shared: Path, parent: 
     except Exception:
         logger.exception("A worker could not start.")
         sys.exit(STARTUP_FAILURE)  # after any other status, the supervisor starts it again
-    gc.freeze()  # else each full collection would hold the event loop while it walks all that was imported
+    gc.freeze()  # otherwise each full collection would block the event loop while it walks all imported objects
     return app
 
 
@@ -135,6 +135,6 @@ def _check_exposure(settings: Settings) -> None:
     if not settings.allow_anonymous:
         raise Forbidden(
             f"On {settings.host}, anyone who reaches this machine could use the service. "
-            "Set FEEDHORN_API_KEYS, or give --allow-anonymous if that is meant."
+            "Set FEEDHORN_API_KEYS, or give --allow-anonymous if you intend that."
         )
     logger.warning("Anyone who reaches %s can use the service, and sees all its jobs.", settings.host)

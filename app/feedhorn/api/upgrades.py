@@ -5,14 +5,15 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 
 class DeclineUpgrades(HttpToolsProtocol):
-    """Java's HttpClient and `curl --http2` offer `Upgrade: h2c`, and httptools then skips the request's body.
+    """Ignores an offer to upgrade the protocol.
 
-    So the head of such a request is parsed again without the offer. This overrides undocumented methods of uvicorn, so
+    Java's HttpClient and `curl --http2` send `Upgrade: h2c`, and httptools then skips the request's body. So the head
+    of such a request is parsed again without that header. This overrides undocumented methods of uvicorn, so
     pyproject.toml bounds its version.
     """
 
     def _should_upgrade(self) -> bool:
-        """While this is true of a request that offers an upgrade, uvicorn does not start to answer it."""
+        """Return whether the request offers an upgrade. While it does, uvicorn does not start to answer it."""
         return any(name == b"upgrade" for name, _ in self.headers)
 
     def data_received(self, data: bytes | memoryview) -> None:
@@ -25,7 +26,7 @@ class DeclineUpgrades(HttpToolsProtocol):
                 self.send_400_response("Invalid HTTP request received.")
                 return
             except httptools.HttpParserUpgrade as upgrade:
-                if not self._should_upgrade():  # a CONNECT, which gets its refusal
+                if not self._should_upgrade():  # a CONNECT request, which the application refuses
                     return
                 data = self._head_without_upgrade() + data[upgrade.args[0] :]
                 self.parser = httptools.HttpRequestParser(self)

@@ -103,7 +103,7 @@ def _part_names(headers: bytes, number: int, others: Collection[str] = ()) -> tu
 
 
 async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes]]:
-    """Group the body's chunks, so that each hop to a thread has about `BATCH_BYTES` to write."""
+    """Group the body's chunks, so that each call in a thread has about `BATCH_BYTES` to write."""
     batch: list[bytes] = []
     received = yielded = 0
     async for chunk in request.stream():
@@ -119,7 +119,7 @@ async def _batches(request: Request, max_bytes: int) -> AsyncIterator[list[bytes
 def _check_size(size: int, max_bytes: int) -> None:
     if size > max_bytes:
         raise TooLarge(
-            f"The upload is above the limit of {max_bytes:,} bytes. Cut it up, or raise FEEDHORN_MAX_UPLOAD_BYTES."
+            f"The upload is above the limit of {max_bytes:,} bytes. Send less, or raise FEEDHORN_MAX_UPLOAD_BYTES."
         )
 
 

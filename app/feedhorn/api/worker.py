@@ -26,7 +26,10 @@ logger = logging.getLogger(__name__)
 
 
 class Worker:
-    """`jobs_ready` is the file in which the job workers show that they can accept jobs."""
+    """The state that all requests of one server process share.
+
+    `jobs_ready` is the heartbeat file by which the job workers show that they can accept jobs.
+    """
 
     def __init__(self, settings: Settings, device: str, jobs_ready: Path | None = None) -> None:
         self.settings, self.jobs_ready = settings, jobs_ready
@@ -65,7 +68,7 @@ class Worker:
         while self.settings.models and not self._closed.wait(REFRESH_SECONDS):
             try:
                 if self.engine.catalog.refresh():
-                    gc.collect()  # the network that was replaced
+                    gc.collect()  # frees the network that was replaced
             except Exception:
                 logger.exception("The models' folder could not be read.")
 

@@ -45,7 +45,7 @@ class Tiling(Strict):
     halo: NonNegativeInt = Field(description="No label depends on a pixel further away than this.")
     alignment: PositiveInt = Field(description="The network takes sizes that are multiples of this.")
     stride: PositiveInt = Field(description="Input pixels for each score, along one axis.")
-    pixels: PositiveInt | None = Field(None, description="Of a tile, for a network that needs much memory.")
+    pixels: PositiveInt | None = Field(None, description="The most pixels in a tile, if the network needs a limit.")
 
 
 class Training(Strict):
@@ -68,7 +68,7 @@ class Figure(Strict):
 class Mixup(Strict):
     name: str
     taken_for: str
-    share: float = Field(description="Of the class's tested pixels.")
+    share: float = Field(description="The share of the class's tested pixels that were taken for the other.")
 
 
 class Accuracy(Strict):
@@ -93,24 +93,28 @@ class Manifest(Strict):
     description: str
     accuracy: Accuracy | None = None
     notes: list[str] = Field(description="The method, and the model's limits.")
-    sha256: str | None = Field(pattern="^[0-9a-f]{64}$", description="Of model.onnx; null where there is no network.")
+    sha256: str | None = Field(
+        pattern="^[0-9a-f]{64}$", description="The digest of model.onnx, or null if there is no network."
+    )
     input: str = Field(description="What the input's values must mean.")
-    channels: list[str] | None = Field(None, description="Those that a scene model was trained on.")
+    channels: list[str] | None = Field(None, description="The channels that a scene model was trained on.")
     dates: list[str] | None = Field(
-        None, min_length=2, description="Those of the stack that a scene model was trained on. It takes as many."
+        None, min_length=2, description="The dates that a scene model was trained on. Its input needs as many."
     )
     pixel_size: Annotated[list[PositiveFloat], Field(min_length=2, max_length=2)] | None = Field(
-        None, description="Of a chip model's training chips, in metres between rows and between columns, if known."
+        None, description="The metres between rows and between columns in a chip model's training chips, if known."
     )
     preprocessing: Preprocessing
     tiling: Tiling | None = None
-    smoothing: Literal["edge-aware"] | None = Field(None, description="Of a scene model's class probabilities.")
+    smoothing: Literal["edge-aware"] | None = Field(
+        None, description="How a scene model's class probabilities are smoothed."
+    )
     classes: list[Class] = Field(min_length=1, description="In the order of the network's scores.")
     unknown_above: float | None = Field(
         None, description="The network's last score is novelty, and above this the label is `unknown`."
     )
     familiar: list[Annotated[list[float], Field(min_length=2)]] | None = Field(
-        None, description="Balls around a scene model's training data: log powers, coherences and a radius."
+        None, description="Clusters of a scene model's training data, each as its centre's features and a radius."
     )
     training: Training
     figures: list[Figure]

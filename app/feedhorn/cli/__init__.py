@@ -13,13 +13,17 @@ from feedhorn.core.text import one_line
 if TYPE_CHECKING:
     from feedhorn.settings import Settings
 
-models_option = click.option("--models", metavar="DIR", help="A folder of your own bundles, beside the bundled ones.")
-device_option = click.option("--device", metavar="auto|cpu|cuda[:0,1]", help="Only auto falls back on the CPU.")
+models_option = click.option("--models", metavar="DIR", help="A folder of your own models, to add to the bundled ones.")
+device_option = click.option(
+    "--device",
+    metavar="auto|cpu|cuda[:0,1]",
+    help="Where models run. auto takes a GPU if one works, and otherwise the CPU.",
+)
 threads_option = click.option(
     "--threads", type=int, help="Threads that one worker may use.  [default: one per core up to 8]"
 )
 job_workers_option = click.option(
-    "--job-workers", type=int, help="Processes that take jobs.  [default: one per GPU, or one]"
+    "--job-workers", type=int, help="Processes that run background jobs.  [default: one per GPU, or one]"
 )
 
 
@@ -32,23 +36,28 @@ def _settings(given: dict[str, Any]) -> Settings:
 @click.group(cls=Commands)
 @click.version_option(package_name="feedhorn")
 def main() -> None:
-    """Interpret radar data. Each setting is also a FEEDHORN_* variable, such as FEEDHORN_DATA_DIR."""
+    """Classify SAR scenes, target chips and radar echoes, and segment ISAR images.
+
+    Each setting can also be given as an environment variable, such as FEEDHORN_DATA_DIR for --data-dir.
+    """
 
 
 main.add_command(scenes)
 
 
 @main.command()
-@click.option("--host", help="[default: 127.0.0.1]")
-@click.option("--port", type=int, help="[default: 8000]")
-@click.option("--root-path", metavar="/PATH", help="The path under which a proxy serves this.")
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=int, help="The port to listen on.  [default: 8000]")
+@click.option("--root-path", metavar="/PATH", help="The URL path under which a reverse proxy serves Feedhorn.")
 @click.option("--workers", type=int, help="Server processes.  [default: one per GPU, or per core up to 8]")
 @job_workers_option
 @threads_option
-@click.option("--allow-anonymous", is_flag=True, default=None, help="Listen beyond loopback with no FEEDHORN_API_KEYS.")
-@click.option("--input-dirs", metavar="DIR,...", help="Folders in which a request may name a scene by its path.")
-@click.option("--input-urls", metavar="PREFIX,...", help="Prefixes under which a request may name a scene by its URL.")
-@click.option("--access-log", is_flag=True, default=None, help="Log polls and small requests too.")
+@click.option(
+    "--allow-anonymous", is_flag=True, default=None, help="Let other machines use the service without an API key."
+)
+@click.option("--input-dirs", metavar="DIR,...", help="Folders from which requests may read scenes with path=.")
+@click.option("--input-urls", metavar="PREFIX,...", help="URL prefixes from which requests may read scenes with url=.")
+@click.option("--access-log", is_flag=True, default=None, help="Log every request, including GETs and single chips.")
 @device_option
 @data_dir_option
 @models_option
@@ -57,7 +66,8 @@ def serve(**settings: Any) -> None:
     from feedhorn.api.server import serve
     from feedhorn.core.logs import start_logging
 
-    start_logging(loaded := _settings(settings))
+    loaded = _settings(settings)
+    start_logging(loaded)
     if not serve(loaded):
         raise click.ClickException("A worker could not start; the reason is above.")
 
@@ -68,14 +78,15 @@ def serve(**settings: Any) -> None:
 @device_option
 @data_dir_option
 def worker(**settings: Any) -> None:
-    """Take jobs on a further machine.
+    """Run a server's background jobs on another machine.
 
-    It needs the servers' FEEDHORN_DATABASE_URL, and their data folder on shared storage.
+    The worker needs the server's FEEDHORN_DATABASE_URL, and its data folder on shared storage.
     """
     from feedhorn.core.logs import start_logging
     from feedhorn.jobs.worker_pool import run_workers
 
-    start_logging(loaded := _settings(settings))
+    loaded = _settings(settings)
+    start_logging(loaded)
     run_workers(loaded)
 
 
@@ -95,12 +106,18 @@ def models(**settings: Any) -> None:
 
 @main.command("check-device")
 @click.argument("names", metavar="[MODEL]...", nargs=-1)
-@click.option("--seconds", type=click.FloatRange(0), default=3, show_default=True, help="Of load on each model.")
-@click.option("--device", metavar="cuda[:N]|cpu", help="[default: cuda]")
+@click.option(
+    "--seconds", type=click.FloatRange(0), default=3, show_default=True, help="How long to run each model under load."
+)
+@click.option("--device", metavar="cuda[:N]|cpu", help="The device to check.  [default: cuda]")
 @data_dir_option
 @models_option
 def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> None:
-    """Check the models' scores, memory and speed on a GPU, with simulated inputs. The exit status is 1 on a failure."""
+    """Check that the models work on a GPU.
+
+    Each model runs on simulated input. Its scores are compared with the CPU's, and its speed and memory are printed.
+    The exit status is 1 if a check fails.
+    """
     from feedhorn.cli.device_check import check_device
     from feedhorn.runtime.devices import select_devices
     from feedhorn.runtime.engine import open_engine
@@ -114,7 +131,7 @@ def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> Non
 
 @main.command("export")
 @click.argument("name")
-@click.option("-o", "--output", metavar="FILE", help="[default: NAME.zip]")
+@click.option("-o", "--output", metavar="FILE", help="The zip to write.  [default: NAME.zip]")
 @server_option
 @data_dir_option
 @models_option
@@ -136,13 +153,16 @@ def delete_model(name: str, server: str | None, **settings: Any) -> None:
 
 @main.command("import")
 @click.argument("file", type=EXISTING)
-@click.option("--name", help="[default: the name that the model had]")
+@click.option("--name", help="What to call the model.  [default: the name that it had]")
 @click.option("--overwrite", is_flag=True, help="Replace a fitted or imported model of that name.")
 @server_option
 @data_dir_option
 @models_option
 def import_model(file: Path, name: str | None, overwrite: bool, server: str | None, **settings: Any) -> None:
-    """Add the model in FILE, a zip from `feedhorn export`. It is checked and tried on its sample first."""
+    """Add a model from a zip that `feedhorn export` wrote.
+
+    The model is first checked, and run on its sample input.
+    """
     with open_client(server, settings) as client:
         click.echo(f"Imported {client.import_model(file, name, overwrite).name}")
 
@@ -155,10 +175,15 @@ def import_model(file: Path, name: str | None, overwrite: bool, server: str | No
     "--labels",
     type=EXISTING,
     multiple=True,
-    help="One vector file for all scenes, or repeated, a raster for each in their order.  "
+    help="The training labels: one vector file for all scenes, or a raster for each scene. Repeat the option "
+    "for several rasters, in the order of their scenes.  "
     "[default: a stored scene's regions]",
 )
-@click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
+@click.option(
+    "--classes",
+    type=EXISTING,
+    help="A CSV with each class's id, name and color.  [default: classes.csv beside a label raster]",
+)
 @click.option("--overwrite", is_flag=True, help="Replace a fitted model of that name.")
 @server_option
 @task_options
@@ -175,7 +200,9 @@ def fit(
     options: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Fit the model NAME to labels on each SCENE, a file or a folder. Dates on one grid are one stack.
+    """Train a classifier called NAME on labelled scenes.
+
+    Each SCENE is a file or a folder. Scenes of different dates on the same grid are stacked as one time series.
 
     \b
     feedhorn fit my-crops T3 --labels fields.gpkg -O class_field=crop
@@ -193,7 +220,7 @@ def fit(
 @main.command()
 @click.argument("scenes", metavar="SCENE...", nargs=-1, type=EXISTING)
 @scene_option
-@click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
+@click.option("-o", "--output", metavar="PATH", help="A folder, or a file whose suffix sets the format.")
 @server_option
 @task_options
 @data_dir_option
@@ -205,7 +232,9 @@ def decompose(
     options: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Filter or decompose each SCENE, a file or a folder. Without -o, results go to the current folder.
+    """Filter or decompose polarimetric scenes.
+
+    Each SCENE is a file or a folder. Without -o, results go to the current folder.
 
     \b
     feedhorn decompose T3 -O products=h_a_alpha -O window=7
@@ -223,9 +252,11 @@ def decompose(
 @click.argument("model")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, type=EXISTING)
 @scene_option
-@click.option("-o", "--output", metavar="PATH", help="A file, whose suffix chooses the format, or a folder.")
+@click.option("-o", "--output", metavar="PATH", help="A folder, or a file whose suffix sets the format.")
 @server_option
-@click.option("--zones", type=EXISTING, help="A vector file whose features each get a class, in place of a map.")
+@click.option(
+    "--zones", type=EXISTING, help="A vector file of parcels or points. Each gets a class, and no map is written."
+)
 @task_options
 @device_option
 @data_dir_option
@@ -261,13 +292,30 @@ def predict(
 
 @main.command()
 @click.argument("model")
-@click.option("--data", type=EXISTING, help="A scene, a folder of class folders, or of images and masks.")
+@click.option(
+    "--data",
+    type=EXISTING,
+    help="A scene, a folder with a subfolder for each class, or a folder of ISAR images and masks.",
+)
 @scene_option
 @click.option("--labels", type=EXISTING, help="A scene's labels, as a raster or a vector file, or a folder of masks.")
-@click.option("--classes", type=EXISTING, help="A CSV of id, name and color.  [default: classes.csv beside a raster]")
-@click.option("--plot", type=click.Path(path_type=Path), help="The confusion plot.  [default: MODEL-confusion.png]")
+@click.option(
+    "--classes",
+    type=EXISTING,
+    help="A CSV with each class's id, name and color.  [default: classes.csv beside a label raster]",
+)
+@click.option(
+    "--plot",
+    type=click.Path(path_type=Path),
+    help="Where to save the plot of the confusion matrix.  [default: MODEL-confusion.png]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the confusion matrix.")
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="A scene's full report: .html, .csv or .json.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Where to save a scene's full report, as .html, .csv or .json.",
+)
 @click.option("--server", metavar="URL", help="Send a scene to this server, with the key in FEEDHORN_API_KEY.")
 @task_options
 @device_option
@@ -286,7 +334,11 @@ def evaluate(
     options: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Measure MODEL against reference labels: OA, AA, kappa, each class's accuracy and a confusion plot."""
+    """Measure the accuracy of MODEL against reference labels.
+
+    This prints the overall accuracy (OA), the average accuracy (AA), kappa and each class's accuracy, and plots the
+    confusion matrix.
+    """
     from feedhorn.cli import report
     from feedhorn.cli.scene_report import report_scene
     from feedhorn.runtime.engine import open_engine
@@ -303,7 +355,7 @@ def evaluate(
             loaded = engine.model(model)
             confusion = task_of(loaded.bundle).evaluate(loaded, data, labels, options, workspace)
     click.echo(report.as_json(confusion, model) if as_json else report.as_table(confusion))
-    if output and not plot:  # the report takes its place
+    if output and not plot:  # the report already holds the confusion matrix
         return
     plot = plot or Path(f"{model}-confusion.png")
     report.plot(confusion, model, plot)

@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from feedhorn.client import Client
 
 data_dir_option = click.option(
-    "--data-dir", metavar="DIR", help="Holds jobs, stored scenes, fitted models and scratch space."
+    "--data-dir", metavar="DIR", help="The folder for jobs, stored scenes, fitted models and temporary files."
 )
 server_option = click.option(
     "--server", metavar="URL", help="Send the work to this server, with the key in FEEDHORN_API_KEY."
 )
-scene_option = click.option("--scene", "scene_id", metavar="ID", help="A stored scene, in place of a file or folder.")
+scene_option = click.option(
+    "--scene", "scene_id", metavar="ID", help="Use this stored scene in place of a file or folder."
+)
 
 
 def open_client(server: str | None, settings: dict[str, Any]) -> Client:
@@ -27,5 +29,5 @@ def open_client(server: str | None, settings: dict[str, Any]) -> Client:
 def with_scene(options: dict[str, str], scene_id: str | None, inputs: Sequence[Path]) -> dict[str, str]:
     """Add a stored scene to a route's options. A command takes either that or `inputs`."""
     if bool(scene_id) == bool(inputs):
-        raise click.UsageError("Give the input as a file or a folder, or else a stored scene with --scene.")
+        raise click.UsageError("Give either a file or folder as the input, or a stored scene with --scene.")
     return {**options, "scene": scene_id} if scene_id else options

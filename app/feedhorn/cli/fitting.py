@@ -1,4 +1,4 @@
-"""`feedhorn fit`: a model from scenes and labels, and what to know about it."""
+"""`feedhorn fit` trains a model on scenes and their labels."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,10 +17,12 @@ def fit(
     classes: Path | None,
     options: Mapping[str, str],
 ) -> None:
-    """Prints the accuracy, and then the model's notes, which begin with the remarks on its labels."""
+    """Fit the model, and print its estimated accuracy, its notes and its classes."""
     files = inputs.scene(scenes)
     if labels:
-        files += [*inputs.labels(labels), *filter(None, [class_table(labels[0], classes)])]
+        files += inputs.labels(labels)
+        if table := class_table(labels[0], classes):
+            files.append(table)
     elif classes:
         raise click.UsageError("--classes goes with --labels.")
     else:

@@ -1,4 +1,4 @@
-"""`feedhorn predict` and `feedhorn decompose`: a result file for each input, and where it goes."""
+"""`feedhorn predict` and `feedhorn decompose` write a result file for each input."""
 
 import os
 import re
@@ -24,7 +24,7 @@ from feedhorn.tasks.isar import segmenting
 from feedhorn.tasks.polsar.classifying import FAMILIAR_HEADER
 from feedhorn.tasks.polsar.vector_replies import ZONES
 
-MAX_ENDING = 80
+MAX_ENDING = 80  # the most characters that a result's file name takes from a product list or a scene's name
 
 
 def predict(
@@ -35,11 +35,12 @@ def predict(
     options: Mapping[str, str],
     zones: Path | None = None,
 ) -> bool:
-    """A bad input is named and the rest still run."""
+    """Run the model on each input, and return whether all succeeded. A bad input is reported and skipped."""
     description = client.model(model)
     task, options = all_tasks()[description.task], {**options, "model": model}
     if (zones or "scene" in options) and not task.takes_scenes:
-        raise BadInput(f"{'--zones' if zones else '--scene'} is for scene models, and {model} is none. Leave it out.")
+        flag = "--zones" if zones else "--scene"
+        raise BadInput(f"{flag} is for scene models, and {model} is not one. Leave it out.")
     if "csv" in task.predict.formats and not task.takes_scenes:
         return predict_table(client, task, inputs, output, options)
     requests = _stored(client, options) or ([one_stack(inputs)] if description.dates else task.group_inputs(inputs))
@@ -55,7 +56,7 @@ def predict(
 
 
 def decompose(client: Client, inputs: Sequence[Path], output: str | None, options: Mapping[str, str]) -> bool:
-    """As `predict`, with the results named after their products."""
+    """Decompose each scene, and return whether all succeeded. The results are named after their products."""
     task = all_tasks()["polsar"]
     ending = "-".join(re.findall(r"\w+", options.get("products", "")))[:MAX_ENDING] or "decomposed"
     requests = _stored(client, options) or task.group_inputs(inputs)
@@ -80,7 +81,10 @@ def _write_files(
     output: str | None,
     options: dict[str, str],
 ) -> bool:
-    """In a folder, each result is named after its input, with `ending` after that."""
+    """Send each request and save its result, and return whether all succeeded.
+
+    In an output folder, each result is named after its input, followed by `ending`.
+    """
     if not requests:
         raise BadInput(f"There is no input in {', '.join(map(str, inputs))}.")
     to_folder = output is None or len(requests) > 1 or output.endswith(("/", os.sep)) or Path(output).is_dir()
@@ -126,11 +130,11 @@ def _format(operation: Operation[Any], options: Mapping[str, str], target: Path,
         return options.get("format", operation.formats[0])
     if chosen := options.get("format") or by_suffix.get(target.suffix.lower()):
         return chosen
-    raise BadInput(f"End {target} in one of {', '.join(by_suffix)}, or in / for a folder.")
+    raise BadInput(f"The output {target} must end in one of {', '.join(by_suffix)}, or in / for a folder.")
 
 
 def _stems(requests: Sequence[InputGroup]) -> list[str]:
-    """A name for each request. Names that would clash, like those of a/T3 and b/T3, take in their folders."""
+    """Return a distinct name for each request. Names that would clash, as for a/T3 and b/T3, include their folders."""
     paths = [Path(os.path.normpath(request.name)) for request in requests]
     stems = [path.name for path in paths]
     if len(set(stems)) < len(stems):

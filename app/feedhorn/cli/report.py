@@ -1,4 +1,4 @@
-"""`feedhorn evaluate`: a confusion matrix as a table, as JSON and as a plot."""
+"""Shows the confusion matrix of `feedhorn evaluate` as a table, as JSON or as a plot."""
 
 import json
 from pathlib import Path

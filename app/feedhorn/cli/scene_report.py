@@ -1,4 +1,4 @@
-"""`feedhorn evaluate` with -o or --server: a scene's full accuracy report."""
+"""Gets a scene's full accuracy report, for `feedhorn evaluate` with -o, --scene or --server."""
 
 from pathlib import Path
 
@@ -19,13 +19,14 @@ def report_scene(
 ) -> Confusion:
     """Write the report to `output`, if that is given. `options` may name a table as `classes`."""
     if client.model(model).task != NAME:
-        raise BadInput(f"-o, --scene and --server are for scene models, and {model} is none. Leave them out.")
+        raise BadInput(f"-o, --scene and --server are for scene models, and {model} is not one. Leave them out.")
     if labels is None:
         raise BadInput("A scene is evaluated against a label map: give --labels FILE.")
     if output and output.suffix.lower() not in SUFFIXES:
-        raise BadInput(f"End {output} in one of {', '.join(SUFFIXES)}.")
+        raise BadInput(f"The output {output} must end in one of {', '.join(SUFFIXES)}.")
     options = {**options, "model": model}
-    table = class_table(labels, Path(given) if (given := options.pop("classes", None)) else None)
+    given_table = options.pop("classes", None)
+    table = class_table(labels, Path(given_table) if given_table else None)
     classes = table.path if table else None
     if output and output.resolve() in {path.resolve() for path in (data, labels, classes) if path}:
         raise BadInput(f"{output} is an input, and would be overwritten. Choose another -o.")

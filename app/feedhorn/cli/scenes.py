@@ -11,12 +11,15 @@ from feedhorn.core.console import EXISTING, task_options
 
 @click.group()
 def scenes() -> None:
-    """Keep scenes on a server or in the data folder. Other commands then take --scene ID."""
+    """Store scenes, so that they need not be sent again.
+
+    They are kept on a server or in the data folder, and other commands take one as --scene ID.
+    """
 
 
 @scenes.command()
 @click.argument("inputs", metavar="SCENE...", nargs=-1, required=True, type=EXISTING)
-@click.option("--name", help="[default: the name of its files]")
+@click.option("--name", help="What to call the scene.  [default: the name of its files]")
 @server_option
 @task_options
 @data_dir_option
@@ -32,7 +35,7 @@ def add(
 @server_option
 @data_dir_option
 def list_scenes(server: str | None, **settings: Any) -> None:
-    """List the stored scenes, the last used first."""
+    """List the stored scenes, the most recently used first."""
     with open_client(server, settings) as client:
         for scene in client.scenes():
             facts = f"{scene.height} x {scene.width}, {scene.regions} regions, expires {scene.expires:%Y-%m-%d}"
@@ -56,7 +59,7 @@ def delete(scene_id: str, server: str | None, **settings: Any) -> None:
 @task_options
 @data_dir_option
 def add_regions(scene_id: str, file: Path, server: str | None, options: dict[str, Any], **settings: Any) -> None:
-    """Add the features of the vector FILE to a stored scene's regions."""
+    """Add the features of a vector FILE to a stored scene's labelled regions."""
     with open_client(server, settings) as client:
         regions = client.add_regions(scene_id, file, **options)
     for note in regions.notes:
@@ -66,7 +69,7 @@ def add_regions(scene_id: str, file: Path, server: str | None, options: dict[str
 
 @scenes.command("export-regions")
 @click.argument("scene_id", metavar="ID")
-@click.option("-o", "--output", metavar="FILE", required=True, help="A .gpkg or a .geojson.")
+@click.option("-o", "--output", metavar="FILE", required=True, help="The .gpkg or .geojson file to write.")
 @server_option
 @data_dir_option
 def export_regions(scene_id: str, output: str, server: str | None, **settings: Any) -> None:

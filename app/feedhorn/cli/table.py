@@ -1,4 +1,4 @@
-"""`feedhorn predict` for a model that gives classes: all inputs in one CSV or JSON file."""
+"""Writes the classes that `feedhorn predict` finds for chips or echoes, as one CSV or JSON file."""
 
 import os
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from feedhorn.tasks.folders import inputs_under
 def predict_table(
     client: Client, task: Task, inputs: Sequence[Path], output: str | None, options: dict[str, str]
 ) -> bool:
-    """Classify the inputs and write the table. Returns whether every input was classified."""
+    """Classify the inputs, write the table, and return whether every input was classified."""
     paths = inputs_under(inputs)
     if not paths:
         raise BadInput(f"There is nothing to classify in {', '.join(map(str, inputs))}.")
@@ -51,5 +51,5 @@ def _output_path(inputs: Sequence[Path], output: str | None, model: str, suffix:
         source = Path(os.path.commonpath([path.resolve() for path in inputs]))
         return target / f"{source.name if source.is_dir() else source.stem}-{model}.{suffix}"
     if target.suffix.lower() not in (".csv", ".json"):
-        raise BadInput(f"End {target} in .csv or .json, or in / for a folder.")
+        raise BadInput(f"The output {target} must end in .csv or .json, or in / for a folder.")
     return target

@@ -1,4 +1,4 @@
-"""The Python client: the same calls on a server or in this process."""
+"""The Python client, which offers the same calls on a server or in this process."""
 
 import io
 import os
@@ -36,11 +36,13 @@ SceneInput = Input | Sequence[Input] | SceneDescription
 
 
 class Client(StoredScenes):
-    """With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without, it runs here, under `settings`.
+    """Runs Feedhorn's operations on a server or in this process.
 
-    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays; a scene may also come from xarray.
-    The options of each call are those of its route. Bad input raises `feedhorn.errors.BadInput`, and every other
-    failure a `FeedhornError` too. A scene may be an https:// or s3:// URL, a list of them, or a stored scene.
+    With `url`, work goes to that server, with `key` or FEEDHORN_API_KEY. Without it, work runs here under `settings`.
+
+    An input is a path, a NumPy array, a file's bytes, or a dict of named arrays. A scene may also be an xarray object,
+    an https:// or s3:// URL, a list of URLs, or a stored scene. Each call takes the options of its route as keywords.
+    Bad input raises `feedhorn.errors.BadInput`, and every other failure raises some `FeedhornError`.
     """
 
     def __init__(self, url: str | None = None, key: str | None = None, progress: bool = True, **settings: Any) -> None:
@@ -50,7 +52,7 @@ class Client(StoredScenes):
 
             self._backend = Local(Settings.load(**settings))
         else:
-            from feedhorn.client.remote import Remote  # local work does without the import of an HTTP library
+            from feedhorn.client.remote import Remote  # local work needs no HTTP library
 
             if given := [name for name, value in settings.items() if value is not None]:
                 raise BadInput(f"{given[0]} is a setting of the server, and cannot be given with its URL.")
@@ -63,7 +65,7 @@ class Client(StoredScenes):
         return self._backend.model(name)
 
     def sample(self, name: str) -> bytes:
-        """A small simulated input for that model."""
+        """Return a small simulated input for the model."""
         return self._backend.sample(name)
 
     def delete_model(self, name: str) -> None:
@@ -76,7 +78,7 @@ class Client(StoredScenes):
     def import_model(
         self, bundle: Target | bytes, name: str | None = None, overwrite: bool = False
     ) -> ModelDescription:
-        """Check a zipped bundle, and keep it like a fitted model: under `name`, or else the name that it had."""
+        """Check a zipped bundle and keep it like a fitted model. Without `name`, it keeps the name that it had."""
         file = inputs.one(bundle)
         return self._backend.import_model(file, name or inputs.model_name(file), overwrite)
 
@@ -100,9 +102,10 @@ class Client(StoredScenes):
     def classify_scene(
         self, scene: SceneInput, *, layer: str = "classes", zones: Input | None = None, **options: Any
     ) -> SceneMap | Scores | Features:
-        """A scene's label map; with another `layer`, bands from 0 to 1; with `zones`, a class for each of them.
+        """Classify a scene, and return its label map.
 
-        `zones` is a vector file, GeoJSON or a GeoDataFrame.
+        With another `layer`, the result is bands of values from 0 to 1. With `zones`, which is a vector file, GeoJSON
+        or a GeoDataFrame, the result is a class for each feature.
         """
         files, source = inputs.scene_request(scene)
         options |= {**source, "layer": layer}
@@ -113,6 +116,7 @@ class Client(StoredScenes):
         return SceneMap(content, scene) if layer in ("classes", None) else Scores(content, scene)
 
     def decompose(self, scene: SceneInput, **options: Any) -> Bands:
+        """Filter or decompose a scene into the bands that the option `products` names."""
         files, source = inputs.scene_request(scene)
         return Bands(self._content("polsar", "decompose", files, options | source, "geotiff"), scene)
 
@@ -129,42 +133,46 @@ class Client(StoredScenes):
         `labels` may also be GeoJSON as a dict, a GeoDataFrame or a stored scene's `regions`.
         `classes` may be a dict of codes to names.
         """
-        (files, source), (parts, regions) = inputs.scene_request(scene, labels), inputs.label_request(labels, classes)
+        files, source = inputs.scene_request(scene, labels)
+        parts, regions = inputs.label_request(labels, classes)
         options |= {**source, **regions, "name": name}
         return ModelDescription.model_validate_json(self._content("polsar", "fit", [*files, *parts], options))
 
     def polygons(self, scene: SceneInput, **options: Any) -> Features:
-        """A scene's label map as polygons."""
+        """Classify a scene, and return its label map as polygons."""
         files, source = inputs.scene_request(scene)
         return Features.of_polygons(self._content("polsar", "classify", files, options | source, "gpkg"))
 
     def evaluate(
         self, scene: SceneInput, labels: Input | Regions, model: str, classes: Input | None = None, **options: Any
     ) -> Report:
-        """The accuracy of a model's map. `labels` and `classes` are as for `fit`."""
-        (files, source), (parts, regions) = inputs.scene_request(scene), inputs.label_request(labels, classes)
+        """Measure the accuracy of a model's map of a scene. `labels` and `classes` are as for `fit`."""
+        files, source = inputs.scene_request(scene)
+        parts, regions = inputs.label_request(labels, classes)
         options |= {**source, **regions, "model": model, "thumbnail": True}
         return Report.model_validate_json(self._content("polsar", "evaluate", [*files, *parts], options))
 
     def classify_chips(self, chips: Input | Sequence[Input], **options: Any) -> Classes:
-        """One chip or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""
+        """Classify one chip, or many: a list, a folder, a zip, or an array of (chips, rows, columns)."""
         return self._classes("chips", chips, options)
 
     def classify_echoes(self, echoes: Input | Sequence[Input], **options: Any) -> Classes:
-        """One echo or many. An array is the wideband echo, or with one axis the narrowband one."""
+        """Classify one echo or many. A 2-D array is taken as a wideband echo, and a 1-D array as a narrowband one."""
         return self._classes("echoes", echoes, options)
 
     def view_echo(self, echo: Input, **options: Any) -> EchoView:
+        """Compute an echo's range profiles, spectrogram or range-Doppler image, as the option `kind` asks."""
         arrays = np.load(io.BytesIO(self._content("echoes", "view", [inputs.echo(echo)], options, "npz")))
         return EchoView.of(arrays)
 
     def segment(self, image: Input, **options: Any) -> Mask:
-        """An ISAR image's body and solar panels."""
+        """Segment an ISAR image into body and solar panels."""
         file = inputs.one(image)
         arrays = np.load(io.BytesIO(self._content("isar", "segment", [file], options, "npz")))
         return Mask(arrays["mask"], Parts.model_validate_json(arrays["parts"].item()), file, inputs.as_text(options))
 
     def form_image(self, echo: Input, **options: Any) -> IsarImage:
+        """Form an ISAR image from echoes."""
         arrays = dict(np.load(io.BytesIO(self._content("isar", "image", [inputs.one(echo)], options, "npz"))))
         image = arrays.pop("image")
         return IsarImage(image, arrays, shape_to_show(image.shape, arrays, options.get("oversample")))
@@ -172,11 +180,11 @@ class Client(StoredScenes):
     def send(
         self, task: str, verb: str, files: Sequence[Sendable | Url], options: Mapping[str, Any]
     ) -> AbstractContextManager[RawReply]:
-        """One request, whose reply is open as a file while the context lasts."""
+        """Send one request. Its reply is open as a file while the context lasts."""
         return self._backend.send(all_tasks()[task], verb, files, inputs.as_text(options))
 
     def in_batches(self, task: str, files: Sequence[Sendable], options: Mapping[str, Any]) -> Iterator[Classification]:
-        """Any number of chips or echoes. A bad file has an `error`, and the others their classes."""
+        """Classify any number of chips or echoes, a request at a time. A bad file's result has an `error`."""
         operation = all_tasks()[task].predict
         assert operation.document
         document: Any = operation.document
@@ -206,7 +214,7 @@ class Client(StoredScenes):
     def _classes(self, task: str, given: Input | Sequence[Input], options: Mapping[str, Any]) -> Classes:
         read: Callable[[Input], Sendable] = inputs.echo if task == "echoes" else inputs.one
         files = inputs.many(given, read)
-        if len(files) == 1:  # alone, a bad file raises
+        if len(files) == 1:  # a single bad file raises an error, where one among many gets a result with `error`
             document: Any = all_tasks()[task].predict.document
             table = document.model_validate_json(self._content(task, "classify", files, options))
             if len(table.results) == 1 and not _is_zip(files[0]):
@@ -225,7 +233,7 @@ class Client(StoredScenes):
         encoding: str | None = None,
     ) -> bytes:
         if "format" in options:
-            raise BadInput("There is no option format here. Call the result's save() with the suffix that you want.")
+            raise BadInput("The client takes no option format. Call the result's save() with the suffix that you want.")
         with self.send(task, verb, files, {**options, "format": encoding}) as answer:
             return answer.content.read()
 
@@ -235,13 +243,16 @@ def _is_zip(file: Sendable) -> bool:
 
 
 def _rename(results: Sequence[Result], files: Sequence[Sendable]) -> None:
-    """A request would have mangled some names."""
+    """Give each result its file's own name, since a multipart request escapes some characters."""
     for result, file in zip(results, files, strict=True):
         result.name = file.name
 
 
 def _batches(files: Sequence[Sendable]) -> Iterator[list[Sendable]]:
-    """A zip goes alone, since only then is it unpacked. So does a file that will not open, to spare the others."""
+    """Group files into requests.
+
+    A zip goes alone, since only then is it unpacked. So does an unreadable file, which would fail its whole request.
+    """
     batch: list[Sendable] = []
     size = 0
     for file in files:

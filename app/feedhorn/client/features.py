@@ -1,4 +1,4 @@
-"""What the client gives for zones, and for a map as polygons."""
+"""The client's result for zones, and for a map as polygons."""
 
 import html
 import json
@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from feedhorn.client.saving import Target, save
 from feedhorn.io.containers.vectors import geojson, ogr
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.io.writers import polygons
 from feedhorn.io.writers.features import FEATURE_FORMATS, write_layer
@@ -21,7 +21,10 @@ SHOWN_FEATURES = 20
 
 
 class Features:
-    """`properties` has a dict for each feature. `GeoDataFrame.from_features(features, features.crs)` takes them all."""
+    """Vector features, with a dict in `properties` for each.
+
+    `GeoDataFrame.from_features(features, features.crs)` converts them for GeoPandas.
+    """
 
     def __init__(self, layer: VectorLayer, keeps_crs: bool) -> None:
         self._layer, self._keeps_crs = layer, keeps_crs
@@ -29,26 +32,28 @@ class Features:
 
     @classmethod
     def of_zones(cls, content: bytes) -> Self:
-        """From the route's GeoJSON."""
+        """Read classified zones from the GeoJSON that the service returns."""
         with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "zones.geojson")).write_bytes(content)
-            layer = run_apart(path.name, geojson.read_geojson, zones.LAYER_NAME, path)
+            path = Path(folder, "zones.geojson")
+            path.write_bytes(content)
+            layer = run_in_helper(path.name, geojson.read_geojson, zones.LAYER_NAME, path)
         names_crs = b'"crs"' in content[: content.index(b'"features"')]
         return cls(layer if names_crs else replace(layer, crs=WGS84), keeps_crs=True)
 
     @classmethod
     def of_polygons(cls, content: bytes) -> Self:
-        """From the route's GeoPackage."""
+        """Read a map's polygons from the GeoPackage that the service returns."""
         with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "map.gpkg")).write_bytes(content)
-            return cls(run_apart(path.name, ogr.read_geopackage, polygons.LAYER_NAME, path, None), keeps_crs=False)
+            path = Path(folder, "map.gpkg")
+            path.write_bytes(content)
+            return cls(run_in_helper(path.name, ogr.read_geopackage, polygons.LAYER_NAME, path, None), keeps_crs=False)
 
     def save(self, path: Target) -> Path:
         return save(path, {f".{name}": partial(self._encode, name, self._keeps_crs) for name in FEATURE_FORMATS})
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:
-        """In the coordinates of `crs`."""
+        """The features as GeoJSON, in the coordinates of `crs`."""
         return dict(json.loads(self._encode("geojson", keeps_crs=True, layer=replace(self._layer, crs=None))))
 
     def __len__(self) -> int:
@@ -67,5 +72,5 @@ class Features:
     def _encode(self, format_: str, keeps_crs: bool, layer: VectorLayer | None = None) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"features.{format_}")
-            run_apart(path.name, write_layer, layer or self._layer, format_, path, keeps_crs)
+            run_in_helper(path.name, write_layer, layer or self._layer, format_, path, keeps_crs)
             return path.read_bytes()

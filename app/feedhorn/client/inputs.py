@@ -1,4 +1,4 @@
-"""What a caller hands over, as the files of a request."""
+"""Converts the client's arguments to the files of a request."""
 
 import csv
 import io
@@ -35,13 +35,15 @@ Sendable = LocalFile | BufferFile
 
 
 def one(given: Input) -> Sendable:
+    """Convert a path, bytes, an array or a dict of arrays to one file."""
     if isinstance(given, str | os.PathLike):
         path = _existing(given)
         if path.is_dir():
             raise BadInput(f"{path} is a folder, and this takes one file.")
         return named_file(path)
     if isinstance(given, bytes):
-        return BufferFile("bytes.zip" if given.startswith(b"PK") and b".npy" not in given[:200] else "bytes", [given])
+        is_zip = given.startswith(b"PK") and b".npy" not in given[:200]  # an .npz is one input, and not a zip of many
+        return BufferFile("bytes.zip" if is_zip else "bytes", [given])
     if isinstance(given, Mapping):
         return BufferFile("arrays", [npz_bytes(**{name: _array(values) for name, values in given.items()})])
     return BufferFile.of_array("array", _array(given))
@@ -52,7 +54,10 @@ def named_file(path: Path) -> LocalFile:
 
 
 def scene(given: Input | Sequence[Input]) -> list[Sendable | Url]:
-    """A list is the scene's files or URLs. A dict is its layers by name, such as `T11`, `VV` or `VV_20200131`."""
+    """Convert one scene to its files or URLs.
+
+    A list holds the scene's files or URLs. A dict holds its layers by name, such as `T11`, `VV` or `VV_20200131`.
+    """
     items = given if isinstance(given, list | tuple) else [given]
     if any(map(is_url, items)):
         if not all(map(is_url, items)):
@@ -97,9 +102,10 @@ def as_text(options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def scenes(given: Input | Sequence[Input], labels: object) -> list[Sendable | Url]:
-    """One scene, or a list of them that each get a folder. The service itself tells apart the scenes at paths.
+    """Convert one scene, or a list of scenes, to files.
 
-    A list of bare planes is the layers of one scene, unless the `labels` are a list as long.
+    Each scene of a list gets a folder, unless all are paths, which the service tells apart itself. A list of 2-D arrays
+    is the layers of one scene, unless `labels` is a list of the same length.
     """
     if not isinstance(given, list | tuple) or all(map(_is_path, given)):
         return scene(given)
@@ -121,7 +127,7 @@ def echo(given: Input) -> Sendable:
 
 
 def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> list[Sendable]:
-    """What is held in memory is named by its index."""
+    """Convert one input or many to files. An input that is held in memory is named by its index."""
     if isinstance(given, str | os.PathLike | bytes | Mapping):
         items: Any = [given]
     elif hasattr(given, "__array__"):  # a stack, unless the last axis is a picture's colours
@@ -142,7 +148,10 @@ def many(given: Input | Sequence[Input], read: Callable[[Input], Sendable]) -> l
 
 
 def labels(given: Input | Sequence[Input]) -> list[Sendable]:
-    """A Shapefile's path stands for all its files. A list is those files, or a raster for each of several scenes."""
+    """Convert labels to files.
+
+    A Shapefile's path stands for all its files. A list holds those files, or a raster for each of several scenes.
+    """
     if isinstance(given, str | os.PathLike):
         return [replace(file, name=_printable(file.name)) for file in label_files(_existing(given))]
     if isinstance(given, list | tuple) and given and all(map(_is_label_file, given)):
@@ -155,7 +164,7 @@ def labels(given: Input | Sequence[Input]) -> list[Sendable]:
         if np.ma.is_masked(given):  # 0 may be a class, so only NaN can stand for a masked value
             given = np.ma.asarray(given).astype(np.result_type(np.asarray(given), np.float32))
         return [replace(one(given), part="labels")]  # type: ignore[arg-type]
-    if (crs := getattr(given, "crs", None)) is not None:  # a GeoDataFrame's, which its interface leaves out
+    if (crs := getattr(given, "crs", None)) is not None:  # a GeoDataFrame's `__geo_interface__` leaves out its CRS
         features = given.to_crs(4326).__geo_interface__ if crs.to_epsg() is None else features  # type: ignore[union-attr]
         features = {**features, "crs": {"properties": {"name": f"EPSG:{crs.to_epsg() or 4326}"}}}
     return [BufferFile("the GeoJSON", [json.dumps(features, default=_plain).encode()], "labels")]
@@ -168,12 +177,13 @@ def labels_as(given: Input | Sequence[Input], part: str) -> list[Sendable]:
 def classes(given: Input) -> Sendable:
     if not isinstance(given, Mapping):
         return replace(one(given), part="classes")
-    csv.writer(table := io.StringIO()).writerows([("id", "name"), *given.items()])
+    table = io.StringIO()
+    csv.writer(table).writerows([("id", "name"), *given.items()])
     return BufferFile("the classes", [table.getvalue().encode()], "classes")
 
 
 def model_name(file: Sendable) -> str:
-    """The name of the folder in a zipped bundle, or else of the zip."""
+    """Return the name of the folder in a zipped bundle, or of the zip if it has no folder."""
     with suppress(BadBundle, BadZipFile), ZipFile(getattr(file, "path", None) or io.BytesIO(file.read())) as archive:
         if name := folder_in(archive).name:
             return name
@@ -189,7 +199,7 @@ def _is_plane(given: Any) -> bool:
 
 
 def _is_label_file(given: Any) -> bool:
-    """Whether an item of a list is labels, and not a row of them."""
+    """Return whether an item of a list is a whole set of labels, rather than one row of a raster."""
     return isinstance(given, str | os.PathLike | bytes | Mapping) or getattr(given, "ndim", 0) > 1
 
 
@@ -208,12 +218,12 @@ def _existing(given: Any) -> Path:
 
 
 def _array(given: Any) -> Array:
-    """Masked values become NaN, which is nodata; in whole numbers, 0."""
+    """Convert to an array of numbers. Masked values become NaN, or 0 in an array of integers."""
     if np.ma.isMaskedArray(given):
         given = given.filled(np.nan if given.dtype.kind in "fc" else 0)
     array = np.asarray(given)
     if array.dtype.kind not in "biufc":
-        raise BadInput(f"A {type(given).__name__} of {array.dtype} is no input. Give a path or an array of numbers.")
+        raise BadInput(f"A {type(given).__name__} of {array.dtype} cannot be read. Give a path or an array of numbers.")
     return array.view(np.uint8) if array.dtype == bool else array
 
 

@@ -126,9 +126,9 @@ class Local:
             yield inputs, workspace
 
     def _at_urls(self, urls: Sequence[Url], workspace: Workspace, resources: ExitStack) -> list[RemoteFile]:
-        """The caller's own process may read any address."""
+        """Open the files at the URLs. Any address is allowed, since this is the caller's own process."""
         if not urls:
             return []
-        from feedhorn.io.sources.fetcher import Fetcher  # other local work does without an HTTP client
+        from feedhorn.io.sources.fetcher import Fetcher  # other local work needs no HTTP client
 
         return remote_files(urls, resources.enter_context(closing(Fetcher(None, self._cloud_metadata))), workspace)

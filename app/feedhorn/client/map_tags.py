@@ -11,7 +11,7 @@ from feedhorn.io.writers.class_names import sidecar
 
 
 def classes_of(dataset: rasterio.DatasetReader) -> list[Class]:
-    """Empty unless the dataset is a map."""
+    """Read the classes from a map's tags. Any other raster has none."""
     tags = dataset.tags(1)
     ids = sorted(int(key.removeprefix("CLASS_")) for key in tags if key.startswith("CLASS_"))
     colours = dataset.colormap(1) if ids else {}
@@ -27,7 +27,7 @@ def classes_of(dataset: rasterio.DatasetReader) -> list[Class]:
 
 
 def update_sidecar(path: Path) -> None:
-    """Write the .aux.xml of the GeoTIFF at `path` if that is a map. One left from an earlier file goes either way."""
+    """Remove any old .aux.xml beside the GeoTIFF at `path`, and write a new one if the GeoTIFF is a map."""
     with gdal.open_raster(path, "GTiff", path.name) as dataset:
         classes = classes_of(dataset)
     beside = path.with_name(f"{path.name}.aux.xml")

@@ -116,7 +116,7 @@ class Remote:
     def _as_job(
         self, route: str, request: dict[str, Any], download: Callable[[httpx.Response], None]
     ) -> httpx.Response:
-        self._request("GET", "/v1/jobs?limit=1")  # a wrong address or key shows before the upload
+        self._request("GET", "/v1/jobs?limit=1")  # finds a wrong address or key before the long upload
         request["headers"] |= {"prefer": "respond-async", "idempotency-key": uuid.uuid4().hex}
         job = Job.model_validate(self._request("POST", route, may_repeat=True, **request).json())
         address, start = f"/v1/jobs/{job.id}", time.monotonic()
@@ -172,7 +172,7 @@ class Remote:
             pause = min(2 * pause, 8)
 
     def _error_of(self, response: httpx.Response) -> errors.FeedhornError:
-        """The exception that the same work would raise if it ran in this process."""
+        """Return the exception that the same work would raise if it ran in this process."""
         if response.headers.get("content-type") != "application/problem+json":
             return errors.ServerError(f"{self._url} answered {response.status_code} {response.reason_phrase}.")
         detail = response.json()["detail"]

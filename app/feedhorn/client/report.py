@@ -1,4 +1,4 @@
-"""What the client gives for `evaluate`."""
+"""The client's result for `evaluate`."""
 
 from pathlib import Path
 

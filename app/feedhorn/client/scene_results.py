@@ -1,4 +1,4 @@
-"""What the client gives for a PolSAR scene. Each is read from the service's GeoTIFF, and shows in a notebook."""
+"""The client's results for a scene. Each is read from the service's GeoTIFF, and displays itself in a notebook."""
 
 import base64
 import html
@@ -36,7 +36,7 @@ SHOWN_SIDE = 1200
 
 class _Raster:
     def __init__(self, geotiff: bytes, scene: object = None) -> None:
-        """`scene` is the input, whose coordinates `to_xarray` repeats."""
+        """Read the GeoTIFF. `scene` is the input, whose coordinates `to_xarray` reuses."""
         self._geotiff, self._source_grid = geotiff, grid_coordinates(scene)
         with gdal.open_content(MemoryFile("the reply", geotiff), "GTiff") as dataset:
             self._values: Array = dataset.read()
@@ -57,7 +57,7 @@ class _Raster:
         return path
 
     def _as_xarray(self) -> DataArray:
-        """Bands first, with the values' own memory."""
+        """Wrap the values, bands first, without copying them."""
         import xarray
 
         coordinates = coordinates_of(self._place, self._values.shape[1:], self._source_grid)
@@ -79,7 +79,10 @@ class SceneMap(_Raster):
         return summarise(self._map(self.labels), self._tags["MODEL"])
 
     def save(self, path: Target) -> Path:
-        """A GeoTIFF gets an .aux.xml beside it, from which any release of QGIS takes the classes' names."""
+        """Save the map as .tif, .png or .npy, or its legend as .json.
+
+        A GeoTIFF gets an .aux.xml beside it, from which any release of QGIS takes the classes' names.
+        """
         return self._save(
             path,
             {
@@ -90,7 +93,7 @@ class SceneMap(_Raster):
         )
 
     def to_xarray(self) -> DataArray:
-        """The labels with their coordinates and CRS, and the classes as CF flags."""
+        """Return the labels with their coordinates and CRS, and the classes as CF flags."""
         array = self._as_xarray().isel(band=0, drop=True)
         array.name = "classes"
         array.attrs = {
@@ -135,7 +138,7 @@ class Bands(_Raster):
 
     @property
     def values(self) -> Floats:
-        """Bands first, with NaN for nodata."""
+        """The (bands, rows, columns) values, with NaN for nodata."""
         return self._values
 
     def __getitem__(self, name: str) -> Floats:
@@ -146,7 +149,7 @@ class Bands(_Raster):
         return self._save(path, encoders)
 
     def to_xarray(self) -> DataArray:
-        """The values with their coordinates and CRS. The coordinate `band` has the names."""
+        """Return the values with their coordinates and CRS. The coordinate `band` holds the names."""
         array = self._as_xarray()
         array.attrs = {"_FillValue": np.float32(np.nan), "long_name": self.names}
         return array
@@ -158,7 +161,7 @@ class Bands(_Raster):
         return self._picture(self._shown)
 
     def _picture(self, values: Floats) -> bytes:
-        """Of the first three bands, or the first."""
+        """Draw the first three bands in colour, or the first in grey if there are fewer."""
         count = 3 if len(values) >= 3 else 1
         colours_of = band_colours(values[:count], [stretch_of(name) for name in self.names[:count]])
         return png_bytes(Image.fromarray(colours_of((slice(None), slice(None)))))
@@ -177,7 +180,7 @@ class Scores(Bands):
         return f'<div style="display:flex;flex-wrap:wrap;gap:1em">{figures}</div><p>Black is 0, and white is 1.</p>'
 
     def _picture(self, values: Floats) -> bytes:
-        """Of several bands, the highest value at each pixel."""
+        """Draw the highest value at each pixel in grey."""
         return _grey(values.max(axis=0))
 
 

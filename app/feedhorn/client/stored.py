@@ -14,12 +14,12 @@ from feedhorn.store.description import SceneDescription
 
 
 class StoredScenes:
-    """A part of `Client`. These calls take a stored scene as its description or its id."""
+    """The methods of `Client` for stored scenes. They take a stored scene as its description or its id."""
 
     _backend: Backend
 
     def store_scene(self, scene: Input | Sequence[Input] | SceneDescription, **options: Any) -> SceneDescription:
-        """Send a scene once. Every call that takes a scene takes the result in its place."""
+        """Store a scene. Every call that takes a scene accepts the returned description in its place."""
         files, source = inputs.scene_request(scene)
         return self._backend.store_scene(files, inputs.as_text(options) | source)
 

@@ -1,4 +1,4 @@
-"""Between a georeference and the coordinates of an xarray object, by the conventions of CF and rioxarray."""
+"""Converts between a georeference and xarray coordinates, by the conventions of CF and rioxarray."""
 
 import json
 from collections.abc import Hashable, Mapping
@@ -24,7 +24,7 @@ UNEVEN_PIXELS = 0.25  # how far a coordinate may be from its place on an even gr
 
 
 def grid_dims(array: DataArray) -> tuple[Hashable, Hashable] | None:
-    """The dimensions of the rows and the columns: by name, or else the only two that have no names or dates."""
+    """Find the dimensions of the rows and columns: by name, or else as the only two numeric ones but `band`."""
     rows, columns = (
         [dim for dim in array.dims if str(dim).lower() in names or array[dim].attrs.get("axis") == axis]
         for names, axis in ((ROWS, "Y"), (COLUMNS, "X"))
@@ -36,7 +36,7 @@ def grid_dims(array: DataArray) -> tuple[Hashable, Hashable] | None:
 
 
 def georeference_of(array: DataArray, dims: tuple[Hashable, Hashable]) -> Georeference:
-    """The coordinates go before a stored transform, which is out of date once the array has been sliced."""
+    """Read an array's georeference. Its coordinates override a stored transform, which slicing leaves out of date."""
     stated = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
     mappings = (array.coords[name].attrs for name in (stated, GRID_MAPPING, "crs") if name in array.coords)
     mapping: Mapping[Any, Any] = next(mappings, {})
@@ -51,10 +51,10 @@ def georeference_of(array: DataArray, dims: tuple[Hashable, Hashable]) -> Georef
 
 
 def coordinates_of(place: Georeference, shape: tuple[int, ...], source: Mapping[str, Array]) -> dict[str, Any]:
-    """For the dimensions `y` and `x`: the pixels' centres, and the grid mapping.
+    """Return the pixels' centres as the coordinates `y` and `x`, and the grid mapping.
 
-    xarray aligns arrays only where their coordinates are exactly equal. So the centres are rounded as rioxarray's
-    are, or taken from `source`, the input's own coordinates, where they are among those.
+    xarray aligns arrays only where their coordinates are exactly equal. So the centres are rounded as rioxarray's are,
+    or copied from `source`, the input's own coordinates, where they match those.
     """
     transform = place.transform or Affine.identity()
     coordinates: dict[str, Any] = {}
@@ -110,7 +110,7 @@ def _transform(array: DataArray, dims: tuple[Hashable, Hashable], stored: Affine
 
 
 def _axis(coordinate: DataArray, default_step: float) -> tuple[float, float]:
-    """The outer edge of the first pixel, and the step."""
+    """Return the outer edge of the first pixel, and the step between pixels."""
     centres: Array = coordinate.values.astype(float)
     step = float(centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else default_step
     if not np.abs(centres - centres[0] - step * np.arange(len(centres))).max() < UNEVEN_PIXELS * abs(step):

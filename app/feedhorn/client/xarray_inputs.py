@@ -1,4 +1,4 @@
-"""xarray objects as the files of a request. xarray itself is never imported."""
+"""Converts xarray objects to the files of a request, without importing xarray."""
 
 import sys
 from collections.abc import Hashable, Mapping, Sequence
@@ -30,7 +30,7 @@ BAND_FIELDS = {
 
 
 def is_xarray(given: object) -> bool:
-    """Whether it is a DataArray, a Dataset, or a dict of DataArrays."""
+    """Return whether `given` is a DataArray, a Dataset, or a dict of DataArrays."""
     if not (xarray := sys.modules.get("xarray")):
         return False
     if isinstance(given, dict):
@@ -39,7 +39,7 @@ def is_xarray(given: object) -> bool:
 
 
 def scene_files(given: Any) -> list[BufferFile]:
-    """For each variable and date, a .npy of bands that shares the array's memory, and an .aux.xml about them."""
+    """Convert each variable and date to a .npy that shares the array's memory, and an .aux.xml that describes it."""
     variables = _variables(given)
     named = [array for array in variables if layer_name(_label(array))]
     if not named and len(variables) > 1:  # the option `channels` names them in order
@@ -48,11 +48,11 @@ def scene_files(given: Any) -> list[BufferFile]:
 
 
 def label_file(given: Any) -> BufferFile:
-    """A GeoTIFF of class codes."""
+    """Convert labels to a GeoTIFF of class codes."""
     variables = _variables(given)
     array = variables[0].squeeze()
     if len(variables) > 1 or not (dims := grid_dims(array)) or array.ndim > 3 or array.dtype.kind not in "biuf":
-        raise BadInput("Labels from xarray are one variable of class codes, with the dimensions y and x.")
+        raise BadInput("Labels from xarray must be one variable of class codes, with the dimensions y and x.")
     values = array.transpose(..., *dims).values
     values = (values.view(np.uint8) if values.dtype == bool else values).reshape(-1, *values.shape[-2:])
     layout = dict(zip(("count", "height", "width"), values.shape, strict=True))
@@ -64,7 +64,7 @@ def label_file(given: Any) -> BufferFile:
 
 
 def grid_coordinates(scene: object) -> dict[str, Array]:
-    """A scene's own coordinates as `y` and `x`, if it comes from xarray and has them."""
+    """Return a scene's own coordinates as `y` and `x`, if it comes from xarray and has them."""
     if not is_xarray(scene):
         return {}
     array = _variables(scene)[0]
@@ -75,7 +75,7 @@ def grid_coordinates(scene: object) -> dict[str, Array]:
 
 
 def _variables(given: Any) -> list[DataArray]:
-    """The rasters, each with the grid mapping and the coordinate system that its Dataset holds."""
+    """Return the rasters in `given`, each with the grid mapping and the coordinate system of its Dataset."""
     if not isinstance(given, Mapping):
         return [given]
     mappings = {name: array for name, array in given.items() if not array.ndim}
@@ -93,7 +93,7 @@ def _variables(given: Any) -> list[DataArray]:
 def _variable_files(array: DataArray, is_alone: bool) -> list[BufferFile]:
     if not (dims := grid_dims(array)):
         if array.coords or not is_alone:
-            raise BadInput(f"The dimensions {array.dims} do not tell the rows and columns. Rename those to y and x.")
+            raise BadInput(f"It is unclear which of {array.dims} are the rows and columns. Rename those to y and x.")
         return [BufferFile.of_array("array", array.values)]
     if not array.size:
         raise BadInput(f"The array is empty: its sizes are {dict(array.sizes)}.")
@@ -116,19 +116,19 @@ def _variable_files(array: DataArray, is_alone: bool) -> list[BufferFile]:
 
 
 def _date(bands: DataArray) -> str:
-    """The day of a coordinate that has one value, by preference `time`."""
+    """Return the day in a scalar date coordinate, preferring `time`, or an empty string."""
     scalars = sorted((one for one in bands.coords.values() if not one.ndim), key=lambda one: one.name != "time")
     return next((date_in(str(one.values)) or "" for one in scalars if one.dtype.kind == "M"), "")
 
 
 def _label(array: DataArray) -> str:
-    """A variable's name, or its `long_name` if only that tells the layer."""
+    """Return the variable's name or its `long_name`, whichever first names a layer such as `VV`."""
     texts = (text for text in (array.name, array.attrs.get("long_name")) if isinstance(text, str))
     return next(filter(layer_name, texts), "")
 
 
 def _band_name(band: DataArray, position: int, count: int) -> str:
-    """From a coordinate of text, the variable's name or `long_name`, with a date that a coordinate spells."""
+    """Name a band by a text coordinate, its variable's name or its `long_name`, and add any date in those."""
     texts = [str(one.values) for one in band.coords.values() if not one.ndim and one.dtype.kind in "OUT"]
     long_name = _attribute(band, ("long_name",), position, count)
     if count == 1:
@@ -140,7 +140,7 @@ def _band_name(band: DataArray, position: int, count: int) -> str:
 
 
 def _attribute(band: DataArray, keys: Sequence[Hashable], position: int = 0, count: int = 1) -> Any:
-    """The first of `keys` that is stated, for the band at `position` among `count`.
+    """Return the first attribute of `keys` that is set, for the band at `position` among `count`.
 
     rioxarray lists a value for each band of its file, and keeps the whole list when bands are selected or reordered.
     The coordinate `band` still has their numbers in the file.
@@ -166,7 +166,7 @@ def _sidecar(bands: Sequence[DataArray], date: str, place: Georeference) -> byte
     for position, band in enumerate(bands):
         element = SubElement(root, "PAMRasterBand", band=str(position + 1))
         if name := _band_name(band, position, len(bands)):
-            SubElement(element, "Description").text = f"{date} {name}".strip()  # the first date counts
+            SubElement(element, "Description").text = f"{date} {name}".strip()  # readers take the first date in a name
         for tag, keys in BAND_FIELDS.items():
             if (value := _attribute(band, keys, position, len(bands))) is not None:
                 SubElement(element, tag).text = value if isinstance(value, str) else repr(float(np.real(value)))

@@ -38,5 +38,5 @@ task_options = click.option(
     metavar="NAME=VALUE",
     multiple=True,
     callback=_parse_pairs,
-    help="An option of the task's route, such as matrix=c3.",
+    help="An option as in the HTTP API, such as matrix=c3. Repeat -O for each.",
 )

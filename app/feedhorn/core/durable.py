@@ -5,13 +5,13 @@ from pathlib import Path
 
 
 def flush(path: Path) -> None:
-    """A file, or a folder with all in it, to the disk."""
+    """Flush a file, or a folder with all its contents, to the disk."""
     for item in (*path.rglob("*"), path):
         _sync(item)
 
 
 def publish(staged: Path, final: Path) -> None:
-    """Moves a file or a folder to its place, where even a power cut leaves it whole or absent."""
+    """Move a file or a folder to its place, so that even a power cut leaves it either whole or absent."""
     flush(staged)
     staged.replace(final)
     _sync(final.parent)

@@ -1,4 +1,4 @@
-"""The way that loops over arrays are compiled."""
+"""Decorators that compile loops over arrays with Numba."""
 
 from collections.abc import Callable
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""From a network's coarse class scores to a label for each pixel."""
+"""Turns a network's coarse class scores into a label for each pixel."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from feedhorn.radar.kernels import kernel
 
 
 def best_classes(scores: Floats, stride: int, window: Window, class_ids: Labels) -> Labels:
-    """The id of the highest of (classes, h, w) scores, enlarged bilinearly by `stride`, at each pixel of `window`."""
+    """Enlarge (classes, h, w) scores bilinearly by `stride`, and return the best class at each pixel of `window`."""
     rows, columns = window
     labels = np.empty((rows.stop - rows.start, scores.shape[2] * stride), np.uint8)
     _enlarge_and_choose(scores, stride, rows.start, class_ids, labels)
@@ -17,7 +17,7 @@ def best_classes(scores: Floats, stride: int, window: Window, class_ids: Labels)
 
 @kernel
 def _enlarge_and_choose(scores: Floats, stride: int, top: int, class_ids: Labels, labels: Labels) -> None:
-    """One pass, a row at a time, so that the enlarged scores never exist in memory."""
+    """Fill `labels` a row at a time, so that the enlarged scores never exist in memory."""
     classes, height, width = scores.shape
     padded_row = np.empty(width + 2, np.float32)
     blended = padded_row[1:-1]
@@ -52,7 +52,7 @@ def _keep_best(row: Floats, fraction: float, class_id: np.int32, best: Floats, w
 
 
 def softmax(scores: Floats) -> Floats:
-    """Probabilities along the first axis, in place."""
+    """Turn scores into probabilities along the first axis, in place."""
     scores -= scores.max(axis=0)
     np.exp(np.maximum(scores, -60, out=scores), out=scores)  # anything lower would be denormal, which is slow
     scores /= scores.sum(axis=0)
@@ -60,8 +60,10 @@ def softmax(scores: Floats) -> Floats:
 
 
 def enlarged(scores: Floats, stride: int) -> Floats:
-    """(classes, h, w) scores at `stride` times their size, interpolated as `best_classes` does."""
-    for axis in (1, 2) if stride > 1 else ():
+    """Enlarge (classes, h, w) scores by `stride`, with the same interpolation as `best_classes`."""
+    if stride == 1:
+        return scores
+    for axis in (1, 2):
         size = scores.shape[axis]
         positions = ((np.arange(size * stride, dtype=np.float32) + 0.5) / stride - 0.5).clip(0, size - 1)
         before = positions.astype(np.intp)

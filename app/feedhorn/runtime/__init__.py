@@ -1,1 +1,1 @@
-"""Runs networks: devices, sessions and threads. The only importer of ONNX Runtime."""
+"""Runs networks on CPUs and GPUs. No other package imports ONNX Runtime."""

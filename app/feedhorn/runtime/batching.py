@@ -1,4 +1,7 @@
-"""Dynamic batching: concurrent callers share one call of a network. A batch is what has queued; no timer waits."""
+"""Dynamic batching, by which concurrent callers share one call of a network.
+
+A batch holds whatever has queued up. No timer waits for more.
+"""
 
 import asyncio
 import logging
@@ -27,8 +30,8 @@ class _Call:
     output: asyncio.Future[Floats] | Future[Floats]
 
 
-class LoopLane:
-    """Batches small requests on a CPU. It runs on the event loop itself, since a hop to a thread would cost more."""
+class EventLoopBatcher:
+    """Batches small requests on a CPU. It runs on the event loop, since handing over to a thread would cost more."""
 
     def __init__(self, network: Callable[[Floats], Floats]) -> None:
         self._network = network
@@ -49,18 +52,18 @@ class LoopLane:
         _run_batch([call for call in taken if not call.output.cancelled()], self._network)
 
 
-class DeviceLane:
+class DeviceBatcher:
     """Batches all requests and tiles on a GPU. It runs in a thread, so callers decode their next input meanwhile.
 
-    `batch_rows` gives the size of batch for a shape of row. Each batch is padded to it, since the device plans every
-    convolution anew when the shape is not that of the last call.
+    `batch_rows` gives the batch size for a shape of row. Each batch is padded to that size, since cuDNN plans every
+    convolution again when the input's shape changes.
     """
 
     _executor = ThreadPoolExecutor(4, "feedhorn-device")
 
     def __init__(self, network: Callable[[Floats], Floats], batch_rows: Callable[[tuple[int, ...]], int]) -> None:
         self._network, self._batch_rows = network, batch_rows
-        self._max_values = sys.maxsize  # of a batch's input, until the device runs out of memory
+        self._max_values = sys.maxsize  # the limit on a batch's values, which falls if the device runs out of memory
         self._queue: list[tuple[Floats, Future[Floats]]] = []
         self._lock = threading.Lock()
         self._is_scheduled = False
@@ -83,7 +86,7 @@ class DeviceLane:
     def _run_next_batch(self) -> None:
         """Run one batch, and requeue for the rest so that other networks get their turn."""
         first = self._queue[0][0]
-        limit = self._batch_size(first)  # outside the lock, since the first answer takes a while
+        limit = self._batch_size(first)  # outside the lock, since the first call reads the network's graph
         with self._lock:
             calls, waiting, count = [], [], 0
             for rows, output in self._queue:

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def select_devices(request: str) -> list[str]:
-    """`cpu`, or `cuda:N` for each GPU asked for. Only `auto` falls back on the CPU, and it logs why."""
+    """Return `cpu`, or `cuda:N` for each GPU asked for. Only `auto` falls back on the CPU, and it logs why."""
     if request == CPU:
         return [CPU]
     devices = [f"cuda:{index}" for index in (request.partition(":")[2] or "0").split(",")]
@@ -32,7 +32,7 @@ def select_devices(request: str) -> list[str]:
 
 
 def assign_devices(devices: list[str], count: int) -> list[str]:
-    """A device for each of `count` processes, assigned round-robin."""
+    """Assign the devices to `count` processes, round-robin."""
     return list(islice(cycle(devices), count))
 
 

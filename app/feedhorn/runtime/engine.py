@@ -17,8 +17,8 @@ from feedhorn.core.scratch import Scratch
 from feedhorn.core.threads import ThreadPool, default_cores
 from feedhorn.core.tiles import Tiler
 from feedhorn.core.workspace import Workspace
-from feedhorn.runtime.batching import DeviceLane, LoopLane
-from feedhorn.runtime.device_network import device_lane
+from feedhorn.runtime.batching import DeviceBatcher, EventLoopBatcher
+from feedhorn.runtime.device_network import device_batcher
 from feedhorn.runtime.devices import select_devices
 from feedhorn.runtime.network import CPU, Network
 from feedhorn.settings import Settings
@@ -26,18 +26,20 @@ from feedhorn.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A bundle with its network loaded on one device."""
+
     bundle: Bundle
     network: Callable[[Floats], Floats]
     derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def batched(self) -> Callable[[Floats], Awaitable[Floats]]:
-        """The network, for coroutines."""
-        return self.network.awaited if isinstance(self.network, DeviceLane) else LoopLane(self.network)
+        """The network as an awaitable call, which is batched with those of other requests."""
+        return self.network.awaited if isinstance(self.network, DeviceBatcher) else EventLoopBatcher(self.network)
 
 
 def per_model[Derived](make: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
-    """Caches a function of a model for as long as the model is served."""
+    """Cache a function of a model for as long as the model is served."""
 
     @wraps(make)
     def cached(model: Model) -> Derived:
@@ -63,29 +65,29 @@ class Engine:
         return self.load(self.catalog.get(name, task))
 
     def load(self, bundle: Bundle) -> Model:
-        """The bundle's model on this device. It is loaded at first use, and freed with its bundle."""
+        """Return the bundle's model on this device. It is loaded at first use, and freed with its bundle."""
         if self.device not in bundle.loaded:
             weights = bundle.weights()
-            network = Network(weights) if self.device == CPU else device_lane(weights, self.device)
+            network = Network(weights) if self.device == CPU else device_batcher(weights, self.device)
             bundle.loaded[self.device] = Model(bundle, network)
         model: Model = bundle.loaded[self.device]
         return model
 
     def pinned(self, bundle: Bundle) -> Self:
-        """The same engine, with `bundle` in place of any other of its name."""
+        """Return a copy of the engine in which `bundle` replaces any other bundle of its name."""
         engine = copy.copy(self)
         engine.catalog = self.catalog.pinned(bundle)
         return engine
 
     def on_cpu(self) -> Self:
-        """The same engine, with its models on the CPU."""
+        """Return a copy of the engine that runs its models on the CPU."""
         engine = copy.copy(self)
         engine.device, engine.tiler = CPU, Tiler(self.threads.size)
         return engine
 
     @contextmanager
     def workspace(self, is_stopped: Callable[[], bool] = lambda: False) -> Iterator[Workspace]:
-        """A private folder, removed with all in it when the context ends."""
+        """Open a private folder, which is removed with its contents when the context ends."""
         self._scratch.directory.mkdir(0o700, parents=True, exist_ok=True)  # a temp-file cleaner may have removed it
         with tempfile.TemporaryDirectory(dir=self._scratch.directory, ignore_cleanup_errors=True) as directory:
             yield Workspace(Path(directory), self.threads.until(is_stopped), self.tiler, *self._limits)
@@ -96,5 +98,5 @@ class Engine:
 
 
 def open_engine(settings: Settings) -> closing[Engine]:
-    """An engine on the first device that `settings` ask for."""
+    """Open an engine on the first device that `settings` ask for."""
     return closing(Engine(settings, select_devices(settings.device)[0]))

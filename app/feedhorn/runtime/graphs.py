@@ -11,10 +11,10 @@ ROW_WISE = {"Slice", "Conv", "Relu", "Add", "MaxPool"}  # the layers of a chip n
 
 
 def with_steady_shapes(weights: bytes) -> bytes:
-    """A network of the same scores, in which no convolution's batch depends on the data.
+    """Return an equivalent network in which no convolution's batch size depends on the data.
 
-    A chip network picks the rows of which it is unsure for a second pass. Here that pass takes all rows, and they are
-    picked after its pooling. Any other network is returned as it is.
+    A chip network picks the rows of which it is unsure for a second pass. In the result that pass takes all rows, and
+    they are picked after its pooling. Any other network is returned as it is.
     """
     model = onnx.load_model_from_string(weights)
     nodes, source = list(model.graph.node), model.graph.input[0].name
@@ -41,14 +41,18 @@ def with_steady_shapes(weights: bytes) -> bytes:
 
 
 def gains_by_batches(weights: bytes) -> bool:
-    """Not if it takes one row only, or has trees or an SVM, which run on the CPU and pay for each row of padding."""
+    """Return whether batching speeds the network up.
+
+    It does not if the network takes only one row, or has trees or an SVM, which run on the CPU and are slowed by
+    padding.
+    """
     graph = onnx.load_model_from_string(weights).graph
     takes_one = graph.input[0].type.tensor_type.shape.dim[0].dim_value == 1
     return not takes_one and all(node.domain != "ai.onnx.ml" for node in graph.node)
 
 
 def activation_bytes(weights: bytes, row_shape: tuple[int, ...]) -> int:
-    """The sum of a row's input and of each layer's output for it, as far as their shapes follow from the graph."""
+    """Return the bytes of one row's input and of all its layers' outputs, as far as the graph gives their shapes."""
     model = onnx.load_model_from_string(weights)
     graph = model.graph
     graph.input[0].CopyFrom(helper.make_tensor_value_info(graph.input[0].name, onnx.TensorProto.FLOAT, (1, *row_shape)))
@@ -59,7 +63,7 @@ def activation_bytes(weights: bytes, row_shape: tuple[int, ...]) -> int:
 
 
 def one_convolution() -> bytes:
-    """A network that needs cuDNN on a GPU. It sums an input of shape (1, 1, 3, 3)."""
+    """Return a tiny network that needs cuDNN on a GPU. It sums an input of shape (1, 1, 3, 3)."""
     kernel = helper.make_tensor("kernel", onnx.TensorProto.FLOAT, (1, 1, 3, 3), [1.0] * 9)
     given, total = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 4) for name in ("x", "y"))
     graph = helper.make_graph([helper.make_node("Conv", ["x", "kernel"], ["y"])], "probe", [given], [total], [kernel])

@@ -12,12 +12,12 @@ from feedhorn.errors import BadBundle, DeviceUnavailable, OutOfDeviceMemory
 
 CPU = "cpu"
 CUDA_PROVIDER = "CUDAExecutionProvider"
-OPSET, IR_VERSION = 18, 10  # of the networks that this project writes
+OPSET, IR_VERSION = 18, 10  # the ONNX versions of the networks that this project writes
 OUT_OF_MEMORY = re.compile("Failed to allocate memory|smaller than requested bytes|out of memory|_ALLOC_FAILED")
 ERRORS_ONLY = 3  # on a GPU, ONNX Runtime's harmless warnings would come out in colour among the JSON log's lines
 
 onnxruntime.set_default_logger_severity(ERRORS_ONLY)
-# An arena keeps its peak, so all networks share one.
+# A memory arena never shrinks by itself, so all networks share one.
 onnxruntime.create_and_register_allocator(
     onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
@@ -37,7 +37,7 @@ class Network:
     """
 
     def __init__(self, weights: bytes, device: str = CPU) -> None:
-        """`device` is `cpu` or `cuda:N`."""
+        """Load the network on `device`, which is `cpu` or `cuda:N`."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would plan and keep a block of memory for each new tile shape
@@ -82,7 +82,7 @@ def _cpu_session(weights: bytes, options: onnxruntime.SessionOptions) -> onnxrun
 
 
 def _cuda_session(weights: bytes, options: onnxruntime.SessionOptions, device: str) -> onnxruntime.InferenceSession:
-    """A session on this GPU, or an error. By itself, ONNX Runtime would only warn and fall back on the CPU."""
+    """Open a session on a GPU, or raise an error. By itself, ONNX Runtime would warn and fall back on the CPU."""
     onnxruntime.preload_dlls()
     cuda_options = {
         "device_id": int(device.removeprefix("cuda:")),

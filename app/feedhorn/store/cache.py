@@ -1,4 +1,4 @@
-"""The few results that a stored scene's tiles share. Each is computed by one process, while the others wait for it."""
+"""Caches the results that a stored scene's tiles share. One process computes each, while the others wait."""
 
 import hashlib
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from feedhorn.core.arrays import Array
 from feedhorn.core.durable import publish
 from feedhorn.core.workspace import Workspace
 
-KEPT = 8  # results of a scene
-LOCKS = 16  # results share them, since a lock's file cannot safely be removed
+KEPT = 8  # the most results that are kept for one scene
+LOCKS = 16  # results share a fixed set of lock files, since such a file cannot safely be removed
 CHECK_SECONDS = 0.02
 RELEASE = version("feedhorn")
 
@@ -22,7 +22,7 @@ Arrays = dict[str, Array]
 
 
 def cached(directory: Path, key: object, compute: Callable[[], Arrays], workspace: Workspace) -> Arrays:
-    """What `compute` gives, or gave for the same `key` in this release."""
+    """Return the arrays that this release has cached for `key`, or compute and cache them."""
     digest = hashlib.sha256(repr((RELEASE, key)).encode())
     path = directory / f"{digest.hexdigest()[:32]}.npz"
     if (found := _load(path)) is not None:
@@ -34,7 +34,9 @@ def cached(directory: Path, key: object, compute: Callable[[], Arrays], workspac
             lock.acquire(CHECK_SECONDS, CHECK_SECONDS)
     try:
         if (found := _load(path)) is None:
-            np.savez(staged := workspace.new_path(".npz"), allow_pickle=False, **(found := compute()))
+            found = compute()
+            staged = workspace.new_path(".npz")
+            np.savez(staged, allow_pickle=False, **found)
             publish(staged, path)
             _remove_oldest(directory)
         return found

@@ -15,20 +15,26 @@ class SceneDescription(BaseModel):
     content: str = Field(description="What the scene holds, in words.")
     kind: Kind
     channels: list[str]
-    dates: list[str] = Field(description="Those of a stack. A scene of one date has none.")
+    dates: list[str] = Field(description="The dates of a stack. It is empty for a scene of one date.")
     crs: str | None
-    transform: list[float] | None = Field(description="a, b, c, d, e, f: x = a column + b row + c, and y likewise.")
+    transform: list[float] | None = Field(
+        description="Affine terms a to f, where x = a column + b row + c and y = d column + e row + f."
+    )
     georeferenced: bool
-    pixel_area_m2: float | None = Field(description="At the scene's centre. Null unless it lies on a map grid.")
+    pixel_area_m2: float | None = Field(
+        description="The area of the centre pixel, or null if the scene has no map grid."
+    )
     simulated: bool
     options: dict[str, str] = Field(description="The reading options with which it was stored.")
-    bytes: int = Field(description="That its values take on the server's disk.")
+    bytes: int = Field(description="The size of the scene's values on the server's disk.")
     created: datetime
     expires: datetime = Field(description="When the scene and its regions are deleted, unless it is used before.")
-    regions: int = Field(description="How many it has.")
+    regions: int = Field(description="The number of its labelled regions.")
     tile_size: int
-    levels: int = Field(description="Of tiles. Level 0 has the full resolution, and the last is one tile.")
-    exact_levels: int = Field(description="Below this level a map's tiles are exact, and from it on previews.")
+    levels: int = Field(
+        description="The number of zoom levels. Level 0 has the full resolution, and the last is one tile."
+    )
+    exact_levels: int = Field(description="A map's tiles are exact at levels below this, and previews at the others.")
     picture: str = Field(description="What the colours of its picture mean.")
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""A stored scene on disk. It must open in every later release: add, never rename."""
+"""A stored scene on disk. Every later release must open it, so fields and files may be added but not renamed."""
 
 import os
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from feedhorn.store.description import SceneDescription
 from feedhorn.store.levels import FIRST_STORED_LEVEL, TILE_SIDE, Mean, coarsened, count_levels, shape_at
 from feedhorn.store.picture import caption
 
-LOCK = ".lock"  # in the folder of all scenes
+LOCK = ".lock"  # the lock file, in the folder that holds all scenes
 
 
 class SceneRecord(SceneHeader):
@@ -30,13 +30,14 @@ class SceneRecord(SceneHeader):
     simulated: bool
     options: dict[str, str]
     created: datetime
-    lifetime_seconds: int  # after the last use. It is the scene's own, so that no other process can shorten it.
+    # Counted from the last use; it is stored here, so that a process with other settings cannot shorten it.
+    lifetime_seconds: int
     ranges: list[tuple[float, float]]  # the values that are black and white in each band of the picture
 
 
 @dataclass(frozen=True)
 class SceneFolder:
-    """Only the regions, the time of `used` and the folder `cache` ever change."""
+    """A stored scene's folder. Only its regions, the time of its file `used` and its folder `cache` ever change."""
 
     directory: Path
 
@@ -54,12 +55,12 @@ class SceneFolder:
 
     @property
     def used_file(self) -> Path:
-        """It was last changed when the scene was last used."""
+        """An empty file whose modification time is the scene's last use."""
         return self.directory / "used"
 
     @property
     def cache(self) -> Path:
-        """Results that can be computed again."""
+        """The folder of results that can be computed again."""
         return self.directory / "cache"
 
     def values_file(self, level: int = 0, mean: Mean = "arithmetic") -> Path:
@@ -99,15 +100,15 @@ class SceneFolder:
         return [replace(date, level=level) for date in dates]
 
     def linked(self, workspace: Workspace) -> list[LocalFile]:
-        """The scene as a request's files. They are hard links, so they outlast the scene's deletion."""
+        """Return the scene as a request's files. They are hard links, so they outlast the scene's deletion."""
         return [self._link(path, STORED_SCENE, workspace) for path in (self.record_file, self.values_file())]
 
     def linked_regions(self, revision: str | None, workspace: Workspace) -> LocalFile:
-        """The same for its regions, which must be of that revision if one is given."""
-        with self._lock():  # they are not replaced meanwhile
+        """Return a hard link to the scene's regions, which must be at `revision` if that is given."""
+        with self._lock():  # keeps the file from being replaced meanwhile
             file = self._link(self.regions_file, STORED_REGIONS, workspace)
         if revision is not None and revision != revision_of(file.read()):
-            raise Outdated("The scene's regions are no longer of that revision. Get them again.")
+            raise Outdated("The scene's regions have changed since that revision. Get them again.")
         return file
 
     def save_regions(self, regions: Regions, replaced: str, workspace: Workspace) -> str:
@@ -115,9 +116,11 @@ class SceneFolder:
         content = regions.content()
         check_size(len(content))
         workspace.check_room(len(content))
-        (staged := workspace.new_path()).write_bytes(content)
+        staged = workspace.new_path()
+        staged.write_bytes(content)
         with self._lock():
-            if (present := self.regions_file.read_bytes()) != content and revision_of(present) != replaced:
+            present = self.regions_file.read_bytes()
+            if present != content and revision_of(present) != replaced:
                 raise Outdated("The regions were changed elsewhere since you got them. Get them again, and merge.")
             publish(staged, self.regions_file)
         return revision_of(content)
@@ -147,7 +150,8 @@ class SceneFolder:
         )
 
     def _link(self, source: Path, part: str, workspace: Workspace) -> LocalFile:
-        os.link(source, path := workspace.new_path())
+        path = workspace.new_path()
+        os.link(source, path)
         return LocalFile(f"{self.id}/{source.name}", path, part)
 
     def _lock(self) -> FileLock:

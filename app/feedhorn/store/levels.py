@@ -14,7 +14,7 @@ from feedhorn.radar.scenes.speckle import multilook
 from feedhorn.scenes.scene import Scene
 
 TILE_SIDE = 256
-FIRST_STORED_LEVEL = 2  # of the means, since each of level 1 would take a quarter of the scene's size again
+FIRST_STORED_LEVEL = 2  # level 1 is computed on demand, since each of its means would add a quarter to the scene's size
 
 # Models that average log powers and coherences would misread arithmetic means, which speckle lifts by up to 2.5 dB.
 Mean = Literal["arithmetic", "geometric"]
@@ -25,12 +25,12 @@ def shape_at(shape: Shape, level: int) -> Shape:
 
 
 def count_levels(shape: Shape) -> int:
-    """So many that the last is one tile."""
+    """Return the number of levels, of which the last fits in one tile."""
     return ((max(shape) - 1) // TILE_SIDE).bit_length() + 1
 
 
 def tile_window(shape: Shape, level: int, x: int, y: int) -> Window:
-    """The pixels of its level that a tile covers."""
+    """Return the window that a tile covers, in the pixels of its level."""
     if level < count_levels(shape):
         window = clip(shifted(whole((TILE_SIDE, TILE_SIDE)), y * TILE_SIDE, x * TILE_SIDE), shape_at(shape, level))
         if min(extent(window)):
@@ -39,7 +39,7 @@ def tile_window(shape: Shape, level: int, x: int, y: int) -> Window:
 
 
 def coarsened(date: Scene, levels: int, mean: Mean) -> Scene:
-    """Return one date so many levels coarser."""
+    """Return the scene of one date, made coarser by `levels` levels."""
     looks = 2**levels, 2**levels
 
     def read(window: Window) -> Floats:

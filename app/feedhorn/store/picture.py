@@ -20,13 +20,13 @@ def caption(polarimetry: Polarimetry) -> str:
 
 
 def picture_ranges(planes: Floats, polarimetry: Polarimetry) -> list[Range]:
-    """The values that are to be black and white, given the planes of pixels from all over a scene."""
+    """Return the values to show as black and white in each band, given pixels from all over a scene."""
     bands = _bands(polarimetry)
     return band_ranges(decompose(planes, bands, polarimetry), list(map(stretch_of, bands)))
 
 
 def picture(scene: Scene, window: Window, ranges: Sequence[Range]) -> Labels:
-    """In RGBA, transparent at nodata."""
+    """Return a window of the scene's picture in RGBA, transparent at nodata."""
     bands = _bands(scene.polarimetry)
     values = decompose(scene.read(window), bands, scene.polarimetry)
     return band_colours(values, list(map(stretch_of, bands)), ranges)(whole(extent(window)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from feedhorn.bundles.classes import describe_classes
 from feedhorn.core.workspace import Workspace
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.opening import read_layer
 from feedhorn.io.labels.burning import Coverage
 from feedhorn.io.labels.region_layers import NAME, map_layer, pixel_geometries, read_stored
@@ -22,13 +22,13 @@ from feedhorn.tasks.polsar.reference_labels import all_outside
 def read_regions(
     folder: SceneFolder, files: Sequence[File], options: FeatureOptions, workspace: Workspace
 ) -> LoadedRegions:
-    """The features of a vector layer, in the scene's pixels. A further part may be a table of classes."""
+    """Read a vector layer's features as regions in the scene's pixels. A further part may be a table of classes."""
     layer = read_layer(in_part(files, MAIN_PART), options.layer_name, workspace)
     check_size(sum(map(len, filter(None, layer.wkb))), len(layer.wkb))
     known = [entry for file in files if file.part != MAIN_PART for entry in read_table(file)]
     ids, definitions = numbered(classes_of(layer, options.class_field, known))
     coordinates = options.coordinates_of(layer)
-    found = run_apart(layer.name, pixel_geometries, layer, folder.shape, folder.georeference, coordinates)
+    found = run_in_helper(layer.name, pixel_geometries, layer, folder.shape, folder.georeference, coordinates)
     if not found:
         raise all_outside(layer.name)
     classes = {entry.id: entry for entry in describe_classes(definitions)}
@@ -49,9 +49,9 @@ def read_regions(
 
 
 def write_regions(folder: SceneFolder, format_: str, workspace: Workspace) -> Path:
-    """A file in the workspace that `fit` and QGIS take."""
+    """Write the scene's regions to a vector file in the workspace, which `fit` and QGIS can read."""
     layer, _ = read_stored(folder.linked_regions(None, workspace), folder.shape)
-    layer = run_apart(NAME, map_layer, layer, folder.georeference)
+    layer = run_in_helper(NAME, map_layer, layer, folder.georeference)
     path = workspace.new_path(f".{format_}").absolute()
-    run_apart(NAME, write_layer, layer, format_, path)
+    run_in_helper(NAME, write_layer, layer, format_, path)
     return path

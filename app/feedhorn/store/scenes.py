@@ -23,7 +23,7 @@ from feedhorn.store.folder import LOCK, SceneFolder
 from feedhorn.store.writing import StoreOptions, name_of, stored_size, write_scene
 
 ID = re.compile("[0-9a-f]{32}")
-MAX_SCENES = 1000  # of one key
+MAX_SCENES = 1000  # the limit for one key
 DELETED = ".deleted"  # ends the name of a folder that is being removed
 MISSING = "There is no such scene: it has expired or was deleted, or it is another key's. Store it again."
 
@@ -31,14 +31,17 @@ logger = logging.getLogger(__name__)
 
 
 class SceneStore:
-    """A scene belongs to the `caller` who stored it, and no other can tell that it exists."""
+    """Stores and finds scenes. Each belongs to the `caller` who stored it, and no other can tell that it exists."""
 
     def __init__(self, settings: Settings) -> None:
         self._directory, self._lifetime = settings.data_dir / "scenes", settings.scene_ttl_seconds
         self._quota = settings.scene_quota_bytes
 
     def check_room(self, size: int = 0) -> None:
-        """Refuse a further scene of so many bytes past a quota: with `Conflict`, if deleting others makes room."""
+        """Refuse a new scene of `size` bytes that would exceed a quota.
+
+        The error is `Conflict` if deleting other scenes would make room, and otherwise `TooLarge`.
+        """
         sizes = self._own(lambda folder: folder.size)
         if len(sizes) >= MAX_SCENES:
             raise Conflict(f"You have {MAX_SCENES:,} stored scenes, which is the limit. Delete one.")
@@ -52,7 +55,8 @@ class SceneStore:
 
     def add(self, files: Sequence[File], options: StoreOptions, workspace: Workspace) -> SceneDescription:
         scene = options.open(files, workspace)
-        self.check_room(size := stored_size(scene))
+        size = stored_size(scene)
+        self.check_room(size)
         workspace.check_room(size)
         staged = write_scene(scene, name_of(files), options, self._lifetime, workspace)
         flush(staged.directory)  # before the lock is taken, since it can take long
@@ -66,14 +70,14 @@ class SceneStore:
         return folder.describe()
 
     def files(self, scene_id: str, revision: str | None, workspace: Workspace) -> list[LocalFile]:
-        """The scene as a request's files, and with a `revision` its regions as the labels."""
+        """Return the scene as a request's files. With a `revision`, its regions follow as the labels."""
         with self.using(scene_id) as folder:
             regions = [] if revision is None else [folder.linked_regions(revision, workspace)]
             return [*folder.linked(workspace), *regions]
 
     @contextmanager
     def using(self, scene_id: str) -> Iterator[SceneFolder]:
-        """The caller's scene, whose lifetime starts anew. If it is deleted meanwhile, this raises `NotFound`."""
+        """Open the caller's scene and restart its lifetime. If it is deleted meanwhile, raise `NotFound`."""
         if not ID.fullmatch(scene_id):
             raise NotFound(MISSING)
         folder = SceneFolder(self._directory / scene_id)
@@ -92,7 +96,7 @@ class SceneStore:
             return folder.describe()
 
     def all(self) -> list[SceneDescription]:
-        """The caller's scenes, the last used first."""
+        """Describe the caller's scenes, the most recently used first."""
         found = self._own(lambda folder: (folder.used_file.stat().st_mtime_ns, folder.describe()))
         return [scene for _, scene in sorted(found, key=lambda pair: -pair[0])]
 
@@ -105,7 +109,8 @@ class SceneStore:
             with suppress(FileNotFoundError):
                 if _has_expired(folder):
                     _remove(folder)
-        for cache in self._directory.glob("*/cache"):  # a tile under way can bring back that of a deleted scene
+        # A tile that was still being computed can recreate the cache of a deleted scene.
+        for cache in self._directory.glob("*/cache"):
             with suppress(FileNotFoundError):
                 if list(cache.parent.iterdir()) == [cache]:
                     shutil.rmtree(cache.parent, ignore_errors=True)
@@ -113,7 +118,7 @@ class SceneStore:
             shutil.rmtree(abandoned, ignore_errors=True)
 
     def _own[Found](self, read: Callable[[SceneFolder], Found]) -> list[Found]:
-        """What `read` finds in each of the caller's scenes."""
+        """Return the result of `read` for each of the caller's scenes."""
         found = []
         for folder in self._folders():
             with suppress(FileNotFoundError):  # it was deleted meanwhile
@@ -122,7 +127,7 @@ class SceneStore:
         return found
 
     def _folders(self) -> Iterator[SceneFolder]:
-        """Those whose record this release can read. The others are left alone."""
+        """Yield the folders whose record this release can read. The others are left alone."""
         for folder in map(SceneFolder, self._directory.glob("*")):
             try:
                 if ID.fullmatch(folder.id) and folder.record:
@@ -138,5 +143,5 @@ def _has_expired(folder: SceneFolder) -> bool:
 
 
 def _remove(folder: SceneFolder) -> None:
-    """Renamed first, so that the scene is either whole or gone."""
+    """Remove a scene. Its folder is renamed first, so that other processes see it either whole or not at all."""
     shutil.rmtree(folder.directory.rename(folder.directory.with_suffix(DELETED)), ignore_errors=True)

@@ -1,4 +1,4 @@
-"""A tile of a stored scene, as a reply: its picture, or a layer of a model's map."""
+"""Renders a tile of a stored scene's picture, or of a layer of a model's map."""
 
 from typing import Literal
 
@@ -45,6 +45,6 @@ def render_tile(
 
 
 def _grey(shares: Floats) -> Image.Image:
-    """From black at 0 to white at 1, and transparent at NaN."""
+    """Draw values from black at 0 to white at 1, with NaN transparent."""
     levels = np.stack([np.nan_to_num(shares), ~np.isnan(shares)], axis=-1)
     return Image.fromarray((255 * levels).round().astype(np.uint8))

@@ -30,19 +30,19 @@ from feedhorn.store.picture import picture_ranges
 from feedhorn.tasks.polsar.reading import SceneOptions
 
 MAX_NAME_LENGTH = 200
-PIECE_PIXELS = 2**18  # of the scene, that a thread reads at a time
-STRETCH_PIXELS = 2**18  # at most, by which the picture's stretch is judged
+PIECE_PIXELS = 2**18  # how many of the scene's pixels a thread reads at a time
+STRETCH_PIXELS = 2**18  # the most pixels from which the picture's contrast stretch is computed
 
 
 class StoreOptions(SceneOptions):
     name: str | None = Field(
-        None, max_length=MAX_NAME_LENGTH, description="What to call the scene. Unless given, its files' name."
+        None, max_length=MAX_NAME_LENGTH, description="What to call the scene. The default is the name of its files."
     )
-    simulated: bool = Field(False, description="The scene is simulated. Its description repeats this.")
+    simulated: bool = Field(False, description="Mark the scene as simulated in its description.")
 
 
 def write_scene(scene: Scene, name: str, options: StoreOptions, lifetime: int, workspace: Workspace) -> SceneFolder:
-    """A new folder in the workspace. `lifetime` is in seconds."""
+    """Write the scene to a new folder in the workspace. `lifetime` is in seconds."""
     header, folder = SceneHeader.of(scene), SceneFolder(workspace.new_path())
     folder.directory.mkdir()
     _write(scene.by_date, folder.values_file(), PIECE_PIXELS, workspace)
@@ -69,7 +69,7 @@ def write_scene(scene: Scene, name: str, options: StoreOptions, lifetime: int, w
 
 
 def stored_size(scene: Scene) -> int:
-    """About how many bytes the scene will take."""
+    """Return about how many bytes the stored scene will take."""
     planes = scene.polarimetry.one_period.planes
     layouts = (BlockedPlanes.layout(planes, shape_at(scene.shape, level)) for level in _levels(scene.shape))
     values, *means = map(math.prod, layouts)
@@ -93,14 +93,14 @@ def _copy(scene: Scene, planes: BlockedPlanes, window: Window) -> None:
 
 
 def _sample(header: SceneHeader, folder: SceneFolder, shape: Shape) -> Floats:
-    """The mean of the dates, at the finest stored level that has few pixels."""
+    """Return the mean over the dates, at the finest stored level that has at most `STRETCH_PIXELS`."""
     level = next(level for level in _levels(shape) if math.prod(shape_at(shape, level)) <= STRETCH_PIXELS)
     mean = temporal_mean(header.scenes(folder.values_file(level), shape_at(shape, level)))
     return mean.read(whole(mean.shape))
 
 
 def name_of(files: Sequence[File]) -> str:
-    """That of the one file, or of the files' folder, or else the start that their names share."""
+    """Name a scene after its one file, the start that its files' names share, or their folder."""
     if is_stored(files):
         return SceneRecord.model_validate_json(files[0].read()).name
     if files[0].name == BODY_NAME:

@@ -17,7 +17,7 @@ from feedhorn.errors import BadInput
 from feedhorn.io.sources.files import File, InputGroup, MemoryFile
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.runtime.engine import Engine, Model
-from feedhorn.tasks.folders import each_alone
+from feedhorn.tasks.folders import one_request_each
 from feedhorn.tasks.tensors import Signature
 
 
@@ -86,13 +86,13 @@ class MemoryReply:
 class ModelDescription(Manifest):
     name: str
     route: str = Field(description="Where to post input for this model.")
-    version: str = Field("", description="It changes whenever the model does. A scene's request can insist on it.")
+    version: str = Field("", description="It changes whenever the model does. A request about a scene can require it.")
     deletable: bool = Field(False, description="Whether the request's key may replace or delete the model.")
     familiar: SkipJsonSchema[list[list[float]] | None] = Field(None, exclude=True)
 
     @model_serializer(mode="wrap")
     def _readable_first(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        """Without an annotation, the schema stays the model's own."""
+        """Put the fields that people read first. A return annotation would replace the model's JSON schema."""
         fields = serialize(self)
         return {key: fields[key] for key in ("name", "accuracy", "classes") if key in fields} | fields
 
@@ -143,7 +143,8 @@ class Operation[OptionsT: Options]:
     formats: tuple[str, ...]  # keys of `ENCODINGS`, the default first
     document: type[BaseModel] | None = None  # the reply in JSON
     small: SmallInput[OptionsT] | None = None
-    parts: Mapping[str, str] = field(default_factory=dict)  # what a request may hold beside `file`
+    # The multipart parts allowed beside `file`, with their descriptions.
+    parts: Mapping[str, str] = field(default_factory=dict)
     required_parts: tuple[str, ...] = ()
     check: Callable[[OptionsT, Engine], object] | None = None  # refuses what it can before the upload
 
@@ -160,8 +161,8 @@ class Task:
     operations: tuple[Operation[Any], ...]
     evaluate: Callable[[Model, Path, Path | None, Mapping[str, str], Workspace], Confusion]
     signature: Callable[[Manifest], Signature]  # a model's tensors in the Open Inference Protocol
-    group_inputs: Callable[[Sequence[Path]], list[InputGroup]] = each_alone  # a command's paths, by result file
-    takes_scenes: bool = False  # then a request may name its input by path, and may become a job
+    group_inputs: Callable[[Sequence[Path]], list[InputGroup]] = one_request_each  # for a command's paths
+    takes_scenes: bool = False  # if so, a request may name its input by path, and may become a job
 
     @property
     def predict(self) -> Operation[Any]:
@@ -176,6 +177,6 @@ class Task:
 
     def describe(self, bundle: Bundle, catalog: Catalog) -> ModelDescription:
         fields = dict(bundle.manifest)
-        fields["familiar"] = None  # as in JSON, so that a description is the same here and from a server
+        fields["familiar"] = None  # JSON leaves it out, and a description must be the same here as from a server
         fields |= {"version": bundle.version, "deletable": catalog.may_change(bundle.name)}
         return ModelDescription(name=bundle.name, route=self.route(self.predict), **fields)

@@ -28,10 +28,12 @@ class Result(BaseModel):
     name: str = Field(description="The file's name as it was sent.")
     label: str | None = Field(description="The most probable class, `unknown`, or null for a file that has an error.")
     confidence: float | None = Field(description="The probability of the most probable class.")
-    probabilities: dict[str, float] = Field(description="Of each class, supposing that it is one of them.")
+    probabilities: dict[str, float] = Field(
+        description="The probability of each class, if the input is of a known class."
+    )
     error: str | None = Field(None, description="Why the file has no result.", exclude_if=lambda error: not error)
     thumbnail: str | None = Field(
-        None, description="A chip's, if asked for: a `data:` URL.", exclude_if=lambda url: not url
+        None, description="The chip's picture as a `data:` URL, if it was asked for.", exclude_if=lambda url: not url
     )
 
     @classmethod
@@ -59,7 +61,8 @@ class Classification(BaseModel):
         rows = [result.cells for result in self.results]
         fullest = max(rows, key=len)  # a failure has no probabilities
         columns = list(fullest)
-        write_rows(table := io.StringIO(), [columns, *(map(row.get, columns) for row in rows)])
+        table = io.StringIO()
+        write_rows(table, [columns, *(map(row.get, columns) for row in rows)])
         return table.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""Measures a model on a folder of class folders."""
+"""Measures a model on a folder that has a subfolder of files for each class."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,9 @@ from feedhorn.tasks.folders import class_folders
 
 
 class AmongOptions(Options):
-    among: Literal["all", "present"] = Field("all", description="Choose among all classes, or those in the folder.")
+    among: Literal["all", "present"] = Field(
+        "all", description="Whether the model chooses among all its classes, or only those in the folder."
+    )
 
 
 def evaluate_folders(
@@ -29,7 +31,11 @@ def evaluate_folders(
     options: AmongOptions,
     workspace: Workspace,
 ) -> Confusion:
-    """Files of a class that the model lacks should be `unknown`. A model that never says so is spared them."""
+    """Classify the files under `data`, and compare each result with the name of the file's folder.
+
+    The right answer for a class that the model lacks is `unknown`. If the model never gives that label, such files are
+    left out.
+    """
     if labels:
         raise BadInput("A file's class is the name of its folder. Leave out --labels.")
     known = {_plain(name): name for name in scoring.classes}
@@ -51,16 +57,22 @@ def evaluate_folders(
 
 
 def compare(truth: Sequence[str], results: Sequence[Result], choices: Sequence[str]) -> Confusion:
-    """By the most probable of `choices`, as papers do. Where `truth` has unknowns, the label `unknown` counts too."""
+    """Compare the truth with the most probable of `choices`, as papers do.
+
+    The label `unknown` counts as an answer only if `truth` has unknowns.
+    """
     is_open = UNKNOWN in truth
-    index = {name: position for position, name in enumerate((*choices, *[UNKNOWN] * is_open))}
+    names = (*choices, UNKNOWN) if is_open else choices
+    index = {name: position for position, name in enumerate(names)}
     predicted = [
         UNKNOWN if is_open and result.label == UNKNOWN else max(choices, key=result.probabilities.__getitem__)
         for result in results
     ]
-    return Confusion.of(tuple(index), *(np.array([index[name] for name in names]) for names in (truth, predicted)))
+    true_ids = np.array([index[name] for name in truth])
+    predicted_ids = np.array([index[name] for name in predicted])
+    return Confusion.of(tuple(index), true_ids, predicted_ids)
 
 
 def _plain(name: str) -> str:
-    """So that the folder ZSU_23_4 is the class ZSU234."""
+    """Drop case and punctuation from a name, so that the folder ZSU_23_4 matches the class ZSU234."""
     return "".join(filter(str.isalnum, name.casefold()))

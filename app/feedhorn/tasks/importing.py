@@ -33,7 +33,9 @@ class ImportOptions(Options):
 
 def check_name(name: str, overwrite: bool, engine: Engine) -> None:
     if not re.fullmatch(FILE_NAME, name):
-        raise BadInput(f"The name {name!r} must be up to 100 letters, digits, '.', '_' and '-', with no sign first.")
+        raise BadInput(
+            f"The name {name!r} must be up to 100 letters, digits, '.', '_' and '-', and start with a letter or digit."
+        )
     engine.catalog.store_for(name).check_room(name, overwrite)
 
 
@@ -43,7 +45,8 @@ def import_bundle(file: File, name: str, overwrite: bool, engine: Engine, worksp
     archive.check_size(file.name, file.size)
     if kind_of(file) != "zip":
         raise UnsupportedFormat(f"The bundle is not a zip. {ADVICE}")
-    (directory := workspace.new_path() / name).mkdir(parents=True)
+    directory = workspace.new_path() / name
+    directory.mkdir(parents=True)
     settings = Settings.load(
         data_dir=workspace.new_path(),
         device="cpu",
@@ -52,7 +55,7 @@ def import_bundle(file: File, name: str, overwrite: bool, engine: Engine, worksp
         max_unpacked_bytes=archive.MAX_BYTES,
         min_free_bytes=workspace.min_free_bytes,
     ).model_copy(update={"models": None})
-    helper = HelperProcess(MAX_SECONDS, MAX_SECONDS)  # a new one, which no other bundle has run in
+    helper = HelperProcess(MAX_SECONDS, MAX_SECONDS)  # a new process, in which no other bundle has run
     try:
         helper.call(_unpack_and_try, file.fetch(), directory, settings)
     except (BadBundle, Crashed, Hung) as error:
@@ -61,13 +64,17 @@ def import_bundle(file: File, name: str, overwrite: bool, engine: Engine, worksp
     finally:
         helper.end()
     workspace.threads.check()
-    engine.catalog.store_for(name).add(bundle := Bundle.open(directory), overwrite)
+    bundle = Bundle.open(directory)
+    engine.catalog.store_for(name).add(bundle, overwrite)
     return task_of(bundle).describe(bundle, engine.catalog)
 
 
 def _unpack_and_try(path: Path, directory: Path, settings: Settings) -> None:
-    """Runs in the helper process. Whatever fails, but for size or disk space, is a `BadBundle`."""
-    from feedhorn.bundles.network_check import check_network  # onnx is slow to import, and a server does without it
+    """Unpack the bundle and run it on its sample, in the helper process.
+
+    Every failure becomes a `BadBundle`, except those of size and disk space.
+    """
+    from feedhorn.bundles.network_check import check_network  # onnx is slow to import, and a server does not need it
 
     with suppress(ValueError):  # a lower limit is in force
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))

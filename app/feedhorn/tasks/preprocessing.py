@@ -1,4 +1,4 @@
-"""Between a manifest's preprocessing and the dataclass of `feedhorn.radar` that does it."""
+"""Converts between a manifest's preprocessing and the dataclass in `feedhorn.radar` that computes it."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -21,7 +21,7 @@ def try_out(engine: Engine, bundle: Bundle) -> None:
     """Run a bundle on its sample. This uses the CPU, so that a GPU holds only the models that requests use."""
     tried = bundle
     if engine.device != CPU:
-        engine, tried = engine.on_cpu(), replace(bundle)  # a copy, whose network goes with it
+        engine, tried = engine.on_cpu(), replace(bundle)  # the copy's CPU network is freed afterwards
     with engine.workspace() as workspace:
         unlimited = replace(workspace, max_pixels=sys.maxsize, min_free_bytes=0)  # the limits are for uploads
         run_sample(engine, tried, unlimited)

@@ -50,21 +50,22 @@ class AccessControl:
     def _check_key(self, headers: dict[bytes, bytes]) -> str:
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         digest = _digest(key.strip())
-        matches = [hmac.compare_digest(digest, known) for known in self._digests]  # all, in constant time
+        # Every key is compared, in constant time.
+        matches = [hmac.compare_digest(digest, known) for known in self._digests]
         if any(matches) and scheme.lower() == b"bearer":
             return digest
         problem = "The key is not one of this service's." if key else "This service needs a key."
         raise Unauthorized(f"{problem} Send one in the header `Authorization: Bearer KEY`.")
 
     def _check_origin(self, headers: dict[bytes, bytes]) -> str:
-        """Refuse what another site's page makes a browser send: cross-site requests, and DNS rebinding."""
+        """Refuse requests that another site makes a browser send, whether cross-site or by DNS rebinding."""
         host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
         if not self._is_own(host):
             raise Forbidden(
                 "Without keys, the service answers only to its own host names. "
                 "Add this one to FEEDHORN_ALLOWED_HOSTS, or set FEEDHORN_API_KEYS."
             )
-        site = headers.get(b"sec-fetch-site")  # a browser's own verdict, which holds behind a proxy too
+        site = headers.get(b"sec-fetch-site")  # the browser sets this itself, so it is right behind a proxy too
         if site:
             is_foreign = site not in (b"same-origin", b"none")
         else:
@@ -79,7 +80,7 @@ class AccessControl:
     def _is_own_host(self, host: bytes) -> bool:
         name = _host_name(host.decode("latin-1"))
         with suppress(ValueError):
-            return bool(ipaddress.ip_address(name))  # no page can make an address its own
+            return bool(ipaddress.ip_address(name))  # DNS rebinding needs a name, so an IP address is safe
         return name in self._names or name.endswith(".localhost")
 
 

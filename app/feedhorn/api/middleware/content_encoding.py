@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from feedhorn.errors import UnsupportedFormat
 
 
-class PlainBodies:
+class RefuseContentEncoding:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,4 +1,4 @@
-"""The outermost layer: gives each request an id, counts and logs it, and answers what no inner layer did."""
+"""Gives each request an id, counts and logs it, and answers errors that no inner layer has handled."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ logger = logging.getLogger("feedhorn.requests")
 
 
 class Monitoring:
-    """Logs every request if `log_all`, and otherwise all but polls, small requests and 503s."""
+    """Unless `log_all` is set, the log leaves out 503s and successful GETs and small requests."""
 
     def __init__(self, app: ASGIApp, task_routes: Collection[str], log_all: bool) -> None:
         self._app, self._task_routes, self._log_all = app, task_routes, log_all
@@ -32,7 +32,7 @@ class Monitoring:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         start, status = time.perf_counter(), 0
-        headers = scope["header_map"] = dict(scope["headers"])  # for the inner layers too
+        headers = scope["header_map"] = dict(scope["headers"])  # the inner layers read this too
         given = headers.get(ID_HEADER)
         request_id = given if given and PLAIN_ID.fullmatch(given) else os.urandom(8).hex().encode()
         logs.request_id.set(request_id.decode())
@@ -68,7 +68,7 @@ class Monitoring:
 
 
 def _template(scope: Scope) -> str:
-    """Return the route's template as a metric's label. Paths would make any number of labels."""
+    """Return the route's template for use as a metric's label, since real paths would give unlimited labels."""
     return getattr(scope.get("route"), "path", "other")
 
 

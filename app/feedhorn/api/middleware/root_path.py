@@ -26,6 +26,6 @@ class RootPath:
 
 
 def route_path(scope: Scope) -> str:
-    """The request's path without the prefix."""
+    """Return the request's path without the proxy's prefix."""
     path: str = scope["path"]
     return path.removeprefix(scope.get("root_path", ""))

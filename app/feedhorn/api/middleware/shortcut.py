@@ -15,7 +15,7 @@ from feedhorn.api.problems import respond, status_of
 
 
 class Shortcut:
-    """Each of `routes` is a POST whose endpoint takes only the request, and returns a response."""
+    """Calls `routes` directly. Each must be a POST whose endpoint takes only the request and returns a response."""
 
     def __init__(self, app: ASGIApp, routes: Sequence[APIRoute]) -> None:
         self._app, self._routes = app, routes
@@ -31,7 +31,7 @@ class Shortcut:
             response = await scope["route"].endpoint(request)
         except Exception as error:
             if status_of(error) == 500:
-                raise  # to be logged
+                raise  # `Monitoring` logs it
             response = await respond(request, error)
         await response(scope, receive, send)
         return None

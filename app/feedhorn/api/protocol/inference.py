@@ -1,4 +1,4 @@
-"""Runs an inference request on the code of the model's own route."""
+"""Answers an inference request with the operation that serves the model's own route."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ async def answer_inference(request: Request, bundle: Bundle) -> Response:
     async def answer_in_slot(slot: Slot) -> Response:
         files = await receive_files(request, slot.workspace, worker.settings.max_upload_bytes, ())
         if len(files) != 1 or not files[0].size:
-            raise BadRequest("The body is no inference request. Send JSON with `inputs`.")
+            raise BadRequest("The body is not an inference request. Send JSON with `inputs`.")
 
         def run() -> Response:
             body = np.memmap(files[0].path, mode="r").data
@@ -60,7 +60,7 @@ class InferenceCall:
         signature = task.signature(bundle.manifest)
         inference, tensors = decode(body, headers, signature)
         if reserved := RESERVED_OPTIONS & inference.options.keys():
-            raise BadInput(f"There is no parameter {reserved.pop()!r} here.")
+            raise BadInput(f"An inference request cannot have the parameter {reserved.pop()!r}. Leave it out.")
         given = {**signature.defaults, **inference.options, **signature.options, "model": bundle.name}
         return cls(task.predict, signature, inference, task.predict.options.parse(given), signature.requests(tensors))
 

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from feedhorn.core.arrays import Array
 from feedhorn.errors import TooLarge
 
-MAX_OTHER_BYTES = 2**16  # of JSON beside the arrays
+MAX_OTHER_BYTES = 2**16  # the limit on the JSON outside the arrays
 PIECE_BYTES, PIECE_VALUES = 2**16, 2**13
 MAX_DEPTH = 8
 DATA_KEY = re.compile(rb'"data"\s*:\s*(?=\[)')
@@ -22,16 +22,20 @@ ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b"[],"))
 
 
 def cut_arrays(text: memoryview) -> tuple[bytes, dict[str, memoryview]]:
-    """Take out each array of numbers under the key `data`, and leave in its place a list of only its name."""
+    """Cut each array of numbers under the key `data` out of the JSON.
+
+    Return the remaining JSON, in which a list of one name stands for each array, and the arrays' text by name.
+    """
     kept, arrays, position = bytearray(), dict[str, memoryview](), 0
     while key := DATA_KEY.search(text, position, position + MAX_OTHER_BYTES - len(kept)):
         kept += text[position : key.end()]
         position = _array_end(text, key.end())
         if position > key.end():
-            arrays[name := f"array {len(arrays)}"] = text[key.end() : position]
+            name = f"array {len(arrays)}"
+            arrays[name] = text[key.end() : position]
             kept += json.dumps([name]).encode()
     if len(kept) + len(text) - position > MAX_OTHER_BYTES:
-        raise TooLarge(f"Beside the numbers in `data`, the JSON is above the limit of {MAX_OTHER_BYTES:,} bytes.")
+        raise TooLarge(f"Apart from the numbers in `data`, the JSON is above the limit of {MAX_OTHER_BYTES:,} bytes.")
     return bytes(kept + text[position:]), arrays
 
 

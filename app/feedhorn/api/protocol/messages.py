@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from feedhorn.api.protocol.json_arrays import cut_arrays, read_array, write_array
 from feedhorn.core.arrays import Array
 from feedhorn.core.memory import need
-from feedhorn.errors import BadInput, BadRequest, TooLarge, UnsupportedFormat, explain
+from feedhorn.errors import BadInput, BadRequest, TooLarge, explain
 from feedhorn.tasks.tensors import Signature, Tensor, Tensors
 
 LENGTH_HEADER = "inference-header-content-length"
 MAX_JSON_BYTES = 2**26
-JSON_BYTES = 6  # of memory, for each byte of JSON that is read
+JSON_BYTES = 6  # the memory that parsing takes for each byte of JSON
 VERSION = "1"  # a name has one model at a time
 DATATYPES = {
     f"{name}{8 * size}": np.dtype(f"<{kind}{size}")
@@ -56,8 +56,6 @@ class InferenceRequest(BaseModel):
 
 def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signature) -> tuple[InferenceRequest, Tensors]:
     """Parse a body of JSON followed by binary tensors, and check them against the signature."""
-    if headers.get(b"content-encoding", b"identity") != b"identity":
-        raise UnsupportedFormat("The body is compressed. Send it as it is.")
     stated = headers.get(LENGTH_HEADER.encode(), b"%d" % len(body))
     if not (stated.isdigit() and len(stated) < 20 and int(stated) <= len(body)):
         raise BadRequest("Inference-Header-Content-Length must be the length of the JSON that starts the body.")
@@ -69,7 +67,7 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
     try:
         inference = InferenceRequest.model_validate_json(document.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
-        raise BadRequest(f"The body is no inference request: {explain(error)[:500]}") from None
+        raise BadRequest(f"The body is not an inference request: {explain(error)[:500]}") from None
     tensors, rest = {}, body[length:]
     for given in inference.inputs:
         declared = _declared(given, signature.inputs)
@@ -77,11 +75,11 @@ def decode(body: memoryview, headers: Mapping[bytes, bytes], signature: Signatur
             raise BadInput(f"The input {declared.name} is given twice.")
         tensors[declared.name], rest = _values(given, arrays, rest)
     if rest:
-        raise BadRequest(f"The body has {len(rest):,} bytes more than its tensors' binary_data_size add up to.")
+        raise BadRequest(f"The body has {len(rest):,} bytes more than the sum of its tensors' binary_data_size.")
     names = [tensor.name for tensor in signature.outputs]
     for wanted in inference.outputs or ():
         if wanted.name not in names or (wanted.parameters or {}).get("classification"):
-            raise BadInput(f"The outputs are {', '.join(names)}, each without the classification extension.")
+            raise BadInput(f"The outputs are {', '.join(names)}. The classification extension is not supported.")
     return inference, tensors
 
 
@@ -115,7 +113,7 @@ def encode(
 
 
 def _left_open(fields: Mapping[str, Any], key: str) -> bytes:
-    """Encode an object up to the value of a last, further key."""
+    """Encode `fields` as a JSON object that breaks off after one more key, for the caller to add its value."""
     return json.dumps({**fields, key: None}).removesuffix("null}").encode()
 
 
@@ -136,8 +134,9 @@ def _values(given: RequestInput, arrays: Mapping[str, memoryview], rest: memoryv
     """Return an input's values, from its array in the JSON or from the start of `rest`, and what is left of `rest`."""
     dtype, count = DATATYPES[given.datatype], math.prod(given.shape)
     if (size := (given.parameters or {}).get("binary_data_size")) is not None:
-        if size != (needed := count * dtype.itemsize) or needed > len(rest):
-            raise BadRequest(f"{given.name[:80]} takes {needed:,} bytes: its binary_data_size or the body has another.")
+        needed = count * dtype.itemsize
+        if size != needed or needed > len(rest):
+            raise BadRequest(f"{given.name[:80]} takes {needed:,} bytes. Check its binary_data_size and the body.")
         return np.frombuffer(rest[:needed], dtype).reshape(given.shape), rest[needed:]
     text = arrays.get(str(given.data[0])) if given.data else None
     try:

@@ -3,12 +3,12 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from feedhorn.api.protocol.inference import answer_inference
 from feedhorn.api.protocol.messages import VERSION, InferenceRequest
-from feedhorn.api.queries import no_options
+from feedhorn.api.queries import NO_OPTIONS, no_options
 from feedhorn.api.routes import health
 from feedhorn.api.worker import worker_of
 from feedhorn.bundles.bundle import Bundle
@@ -35,7 +35,7 @@ class ModelMetadata(BaseModel):
     platform: str = "feedhorn"
     inputs: list[Tensor]
     outputs: list[Tensor]
-    classes: dict[int, str] = Field(description="Names by id, in the order of `probabilities`.")
+    classes: dict[int, str] = Field(description="The name of each class by its id, in the order of `probabilities`.")
 
 
 def _body_schema() -> dict[str, Any]:
@@ -52,7 +52,7 @@ _SHARED: dict[str, Any] = {
     "tags": ["Open Inference Protocol"],
     "responses": {status: {"model": Failure, "description": "A failure"} for status in ("4XX", "5XX")},
 }
-router = APIRouter(dependencies=[Depends(no_options)], **_SHARED)
+router = APIRouter(dependencies=NO_OPTIONS, **_SHARED)
 inference_router = APIRouter(**_SHARED)  # its endpoint needs no dependency, so that it can be called directly
 
 

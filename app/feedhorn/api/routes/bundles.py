@@ -3,10 +3,10 @@
 import asyncio
 from functools import partial
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from feedhorn.api.lanes import Slot
-from feedhorn.api.queries import no_options, openapi_parameters, parse_query
+from feedhorn.api.queries import NO_OPTIONS, openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.uploads import BINARY, declared_size, openapi_body, receive_files
 from feedhorn.api.worker import worker_of
@@ -22,15 +22,15 @@ router = APIRouter(prefix="/v1/models", tags=["models"])
     "/{name}/bundle",
     response_class=Response,
     responses={200: {"content": {"application/zip": {"schema": BINARY}}}},
-    dependencies=[Depends(no_options)],
+    dependencies=NO_OPTIONS,
 )
 async def export_model(request: Request, name: str) -> Response:
-    """The model as a zip, which `PUT /v1/models/NAME` takes on another server."""
+    """Get the model as a zip, which `PUT /v1/models/NAME` takes on another server."""
     worker = worker_of(request)
     bundle = worker.engine.catalog.get(name)
 
     async def answer(slot: Slot) -> Response:
-        await request.receive()  # the empty body, which `run` would take for the client's leaving
+        await request.receive()  # consume the empty body, or `run` would take it for a disconnect
         content = await slot.run(partial(archive.pack, bundle))
         headers = {"content-disposition": f'attachment; filename="{bundle.name}.zip"'}
         return Response(content, headers=headers, media_type="application/zip")

@@ -21,10 +21,12 @@ class Health(BaseModel):
 
 
 class Readiness(Health):
-    device: str = Field(description="What the answering worker runs on: `cpu` or `cuda:N`.")
+    device: str = Field(description="The device of the worker that answered: `cpu` or `cuda:N`.")
     threads: int
-    models: list[str] = Field(description="Empty, like `rejected`, for a request that lacks a key which it would need.")
-    rejected: dict[str, str] = Field(description="Bundles that are broken as they now lie on disk, with the reasons.")
+    models: list[str] = Field(
+        description="The models served. This and `rejected` are empty unless the caller has access."
+    )
+    rejected: dict[str, str] = Field(description="The bundles on disk that are broken, each with the reason.")
 
 
 @router.get("/healthz")
@@ -34,11 +36,11 @@ async def health() -> Health:
 
 @router.get("/readyz")
 async def readiness(request: Request) -> Readiness:
-    """200 while the job database and the data folder answer and have room."""
+    """Answer 200 if the job database and the data folder respond, and the folder has enough free space."""
     worker, may_see = worker_of(request), "owner" in request.scope
     engine, settings = worker.engine, worker.settings
     if worker.jobs_ready and not is_beating(worker.jobs_ready):
-        raise Unavailable("Jobs cannot be accepted: their database or the data folder does not answer yet.")
+        raise Unavailable("Jobs cannot be accepted: their database or the data folder does not answer.")
     if shutil.disk_usage(settings.data_dir).free < settings.min_free_bytes:
         raise Unavailable("The data folder has less free space than FEEDHORN_MIN_FREE_BYTES.")
     models = list(engine.catalog.bundles) if may_see else []

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from feedhorn.api.queries import no_options, openapi_parameters, parse_query
+from feedhorn.api.queries import NO_OPTIONS, openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.uploads import declared_size
 from feedhorn.api.worker import worker_of
@@ -20,17 +20,16 @@ ASYNC_PARAMETERS = [
     {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
     for name, description in {
         "Prefer": "`respond-async` makes the request a job: the reply is 202, with the job's address in `Location`.",
-        "Idempotency-Key": "For a job: the same request with the same key gives the same job, and no second one.",
+        "Idempotency-Key": "Repeating a job's request with the same key returns the first job, not a new one.",
     }.items()
 ]
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-NO_OPTIONS = [Depends(no_options)]
 
 
 class Page(Options):
     limit: int = Field(100, ge=1, le=1000, description="The most jobs to list.")
-    offset: int = Field(0, ge=0, le=10**9, description="How many of the newest to pass over.")
+    offset: int = Field(0, ge=0, le=10**9, description="How many of the newest jobs to skip.")
 
 
 @router.get("", openapi_extra={"parameters": openapi_parameters(Page)})
@@ -58,7 +57,7 @@ def get_result(request: Request, job_id: str) -> Response:
 
 @router.delete("/{job_id}", dependencies=NO_OPTIONS)
 def dismiss_job(request: Request, job_id: str) -> Job:
-    """Stops the job if it is unfinished, and removes its input and its result."""
+    """Stop the job if it is unfinished, and remove its input and its result."""
     return worker_of(request).jobs.dismiss(job_id, request.scope["owner"])
 
 
@@ -74,7 +73,7 @@ class Reservation:
         self._jobs, self._owner = worker_of(request).jobs, request.scope["owner"]
         self._key = request.headers.get("idempotency-key")
         if self._key is not None and not 0 < len(self._key) <= MAX_KEY_LENGTH:
-            raise BadInput(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters. Use a new UUID for each request.")
+            raise BadInput(f"An Idempotency-Key must have 1 to {MAX_KEY_LENGTH} characters. Use a new UUID each time.")
         self._id, self.is_repeat = self._jobs.reserve(self._owner, self._key, declared_size(request))
 
     def accept(self, stage: Callable[..., JobFolder]) -> Response:

@@ -1,10 +1,10 @@
 """The routes that list, describe and delete models."""
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from feedhorn.api.queries import no_options
+from feedhorn.api.queries import NO_OPTIONS
 from feedhorn.api.uploads import BINARY
 from feedhorn.api.worker import worker_of
 from feedhorn.errors import Unavailable
@@ -16,7 +16,7 @@ class ModelList(BaseModel):
     models: list[ModelDescription]
 
 
-router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=[Depends(no_options)])
+router = APIRouter(prefix="/v1/models", tags=["models"], dependencies=NO_OPTIONS)
 
 
 @router.get("")
@@ -38,7 +38,7 @@ async def describe_model(request: Request, name: str) -> ModelDescription:
     responses={200: {"content": {"application/octet-stream": {"schema": BINARY}}}},
 )
 async def get_sample(request: Request, name: str) -> FileResponse:
-    """A small simulated input to try the model on."""
+    """Get a small simulated input to try the model on."""
     sample = worker_of(request).engine.catalog.get(name).sample
     if not sample.exists():
         raise Unavailable(f"{name} is being replaced. Try again shortly.")
@@ -47,5 +47,5 @@ async def get_sample(request: Request, name: str) -> FileResponse:
 
 @router.delete("/{name}", status_code=204)
 def delete_model(request: Request, name: str) -> None:
-    """Only a fitted or imported model can be deleted, and only with the key that made it."""
+    """Delete a fitted or imported model. Only the key that made it may do so."""
     worker_of(request).engine.catalog.delete(name)

@@ -4,11 +4,11 @@ import asyncio
 from functools import partial
 from typing import Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from feedhorn.api.lanes import Slot
-from feedhorn.api.queries import no_options, openapi_parameters, parse_query
+from feedhorn.api.queries import NO_OPTIONS, openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.routes.scenes import CHANGING, answer_about
 from feedhorn.api.uploads import BINARY, declared_size, openapi_body, receive_files
@@ -38,7 +38,7 @@ router = APIRouter(prefix="/v1/scenes/{scene_id}/regions", tags=["scenes"])
 
 class RegionOptions(Options):
     format: Literal["json", "geojson", "gpkg"] = Field(
-        "json", description="As they are kept, in pixels, or as a vector file in the scene's coordinates."
+        "json", description="`json` gives the regions in pixels. The others give a vector file in map coordinates."
     )
 
 
@@ -68,7 +68,7 @@ async def get_regions(request: Request, scene_id: str) -> Response:
 @router.put(
     "",
     response_model=Revision,
-    dependencies=[Depends(no_options)],
+    dependencies=NO_OPTIONS,
     openapi_extra={
         "parameters": [IF_MATCH],
         "requestBody": {
@@ -78,7 +78,7 @@ async def get_regions(request: Request, scene_id: str) -> Response:
     },
 )
 async def put_regions(request: Request, scene_id: str) -> Response:
-    """Replace the scene's regions. If they have changed since that revision, the reply is 412 and nothing is lost."""
+    """Replace the scene's regions. If they have changed since the revision in If-Match, the reply is 412."""
     worker = worker_of(request)
     replaced = request.headers.get("if-match", "").removeprefix("W/").strip('"')
     if not replaced:
@@ -110,7 +110,7 @@ async def put_regions(request: Request, scene_id: str) -> Response:
 async def read_vector_file(request: Request, scene_id: str) -> Response:
     """Send a vector file, as `fit` takes for its labels. The reply is its features as regions. Nothing is stored."""
     worker, options = worker_of(request), parse_query(request, FeatureOptions)
-    await asyncio.to_thread(worker.scenes.get, scene_id)  # an unknown one is refused before the upload
+    await asyncio.to_thread(worker.scenes.get, scene_id)  # an unknown scene is refused before the upload
 
     def read(files: list[File], workspace: Workspace) -> Response:
         with worker.scenes.using(scene_id) as folder:

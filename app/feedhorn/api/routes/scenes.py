@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from feedhorn.api.lanes import Slot
 from feedhorn.api.named_scenes import SOURCES, receive_scene, source_parameters
-from feedhorn.api.queries import no_options, openapi_parameters, parse_query
+from feedhorn.api.queries import NO_OPTIONS, openapi_parameters, parse_query
 from feedhorn.api.replies import response_of
 from feedhorn.api.uploads import BINARY, openapi_body
 from feedhorn.api.worker import worker_of
@@ -24,7 +24,6 @@ from feedhorn.tasks.polsar.mapping import MapOptions
 
 UNCHANGING = {"cache-control": "private, max-age=3600, immutable", "vary": "Authorization"}
 CHANGING = {"cache-control": "no-store"}
-NO_OPTIONS = [Depends(no_options)]
 
 router = APIRouter(prefix="/v1/scenes", tags=["scenes"])
 
@@ -39,7 +38,7 @@ router = APIRouter(prefix="/v1/scenes", tags=["scenes"])
     },
 )
 async def store_scene(request: Request) -> Response:
-    """Send a scene, as for `classify`. It is kept for the request's key, until some time after its last use."""
+    """Store a scene, sent as for `classify`. It belongs to the request's key, and expires if it goes unused."""
     worker, options = worker_of(request), parse_query(request, StoreOptions, besides=tuple(SOURCES))
     await asyncio.to_thread(worker.scenes.check_room)
 
@@ -53,7 +52,7 @@ async def store_scene(request: Request) -> Response:
 
 @router.get("", dependencies=NO_OPTIONS)
 def list_scenes(request: Request) -> SceneList:
-    """The scenes of the request's key, the last used first."""
+    """List the scenes of the request's key, the most recently used first."""
     return SceneList(scenes=worker_of(request).scenes.all())
 
 
@@ -64,7 +63,7 @@ def describe_scene(request: Request, scene_id: str) -> SceneDescription:
 
 @router.delete("/{scene_id}", status_code=204, dependencies=NO_OPTIONS)
 def delete_scene(request: Request, scene_id: str) -> None:
-    """Removes the scene and its regions. Models that were fitted on it stay, and its jobs finish."""
+    """Delete the scene and its regions. Models that were fitted on it stay, and its jobs finish."""
     worker_of(request).scenes.delete(scene_id)
 
 
@@ -75,9 +74,11 @@ def delete_scene(request: Request, scene_id: str) -> None:
     openapi_extra={"parameters": openapi_parameters(TileOptions)},
 )
 async def get_tile(request: Request, scene_id: str, level: str, x: str, y: str) -> Response:
-    """Level 0 has the full resolution, and each further one half. `x` counts tiles from the left, `y` from the top.
+    """Get one tile of the scene's picture, or of a model's map.
 
-    Below the scene's `exact_levels`, a map's tiles hold the very pixels that `classify` gives. The others are previews.
+    Level 0 has the full resolution, and each further level halves it. `x` counts tiles from the left, and `y` from the
+    top. At levels below the scene's `exact_levels`, a map's tiles hold the same pixels as `classify` gives. At the
+    other levels they are previews.
     """
     options, engine = parse_query(request, TileOptions), worker_of(request).engine
     if not all(text.isdecimal() and len(text) < 10 for text in (level, x, y)):
@@ -95,7 +96,10 @@ async def get_tile(request: Request, scene_id: str, level: str, x: str, y: str) 
     "/{scene_id}/legend", response_model=SceneLegend, openapi_extra={"parameters": openapi_parameters(MapOptions)}
 )
 async def get_legend(request: Request, scene_id: str) -> Response:
-    """The classes of a model's map with their areas, and the familiar share. For a large scene they are estimates."""
+    """Get the classes of a model's map with their areas, and the familiar share.
+
+    For a large scene these are estimates.
+    """
     options, engine = parse_query(request, MapOptions), worker_of(request).engine
 
     def summarise(folder: SceneFolder, workspace: Workspace) -> Response:
@@ -114,7 +118,7 @@ async def answer_about(request: Request, scene_id: str, work: Callable[[SceneFol
             return work(folder, workspace)
 
     async def answer(slot: Slot) -> Response:
-        await request.receive()  # the empty body, which `run` would take for the client's leaving
+        await request.receive()  # consume the empty body, or `run` would take it for a disconnect
         return await slot.run(partial(run, slot.workspace))
 
     return await worker.lanes.in_thread_from_disk(request, answer)

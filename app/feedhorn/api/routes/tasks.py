@@ -1,4 +1,4 @@
-"""A route for each operation of each task."""
+"""Makes a route for each operation of each task."""
 
 import asyncio
 import inspect
@@ -38,7 +38,7 @@ def _add_route(router: APIRouter, task: Task, operation: Operation[Any]) -> None
         options = parse_query(request, operation.options, besides=sources)
         model = getattr(options, "model", None)
         if model:
-            worker.engine.catalog.get(model, task.name)  # an unknown one is refused before the upload
+            worker.engine.catalog.get(model, task.name)  # an unknown model is refused before the upload
         call = _OperationCall(request, task, operation, options, stem=model or operation.verb)
         return await worker.lanes.answer(request, operation, call.unpack, call.answer_in_slot)
 
@@ -82,7 +82,7 @@ class _OperationCall:
         return UnpackedBody([file], self.options, lambda replies: response_of(replies[0], self.stem))
 
     async def answer_in_slot(self, slot: Slot) -> Response:
-        """Receive the files, and run the operation or submit it as a job. What can be refused first is."""
+        """Check what can be checked before the upload, receive the files, and run the operation or submit a job."""
         request, task, operation, options = self.request, self.task, self.operation, self.options
         worker = worker_of(request)
         job = None

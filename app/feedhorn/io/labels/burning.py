@@ -11,7 +11,7 @@ from rasterio import Affine, features
 from feedhorn.core.arrays import Array, Labels
 from feedhorn.core.tiles import Shape
 from feedhorn.core.workspace import Workspace
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.io.containers.vectors.placement import Coordinates, in_pixels
 from feedhorn.scenes.georeference import Georeference
@@ -43,7 +43,7 @@ def burn(
     """
     labels = workspace.new_array(shape, np.uint8, path := workspace.new_path().absolute())
     bare = replace(layer, ids=[], properties=[])
-    return labels, run_apart(layer.name, _burn, bare, ids, shape, place, coordinates, path)
+    return labels, run_in_helper(layer.name, _burn, bare, ids, shape, place, coordinates, path)
 
 
 def _burn(

@@ -1,4 +1,4 @@
-"""Regions on a large scene, drawn only within some square cells of its grid. Call this module through `run_apart`."""
+"""Regions on a large scene, drawn only within some square cells of its grid. Call it through `run_in_helper`."""
 
 import json
 import math

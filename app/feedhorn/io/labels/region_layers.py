@@ -13,7 +13,7 @@ from feedhorn.core.memory import need
 from feedhorn.core.tiles import Shape
 from feedhorn.errors import BadInput
 from feedhorn.io.containers.vectors.geojson import to_shapely
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.io.containers.vectors.placement import PIXEL_MARK, Coordinates, in_pixels
 from feedhorn.io.containers.vectors.projection import on_map
@@ -31,7 +31,7 @@ INSET = 10**-DECIMALS  # from the scene's far edges, which belong to no pixel
 def read_stored(file: File, shape: Shape) -> tuple[VectorLayer, dict[int, ClassDefinition]]:
     """A scene's stored regions as a layer in pixels, and the class of each."""
     need("regions", PARSED_BYTES * file.size, is_rough=True)
-    layer = run_apart(NAME, _pixel_layer, file.fetch().absolute(), shape)
+    layer = run_in_helper(NAME, _pixel_layer, file.fetch().absolute(), shape)
     if not layer.wkb:
         raise BadInput("The scene has no regions yet. Draw some, or load a vector file.")
     classes = (
@@ -69,7 +69,7 @@ def _properties(entry: ClassDefinition) -> dict[str, Any]:
 def map_layer(layer: VectorLayer, place: Georeference) -> VectorLayer:
     """The regions in the scene's coordinate system. Without one, they are in pixels with negative rows, as in QGIS.
 
-    Call this through `run_apart`.
+    Call this through `run_in_helper`.
     """
     import shapely
 
@@ -87,7 +87,7 @@ def pixel_geometries(
 ) -> Mapping[int, list[dict[str, Any]]]:
     """The GeoJSON geometries in pixels of each feature that lies on the scene, by its index. A collection is split.
 
-    Call this through `run_apart`.
+    Call this through `run_in_helper`.
     """
     import shapely
 

@@ -1,4 +1,4 @@
-"""A layer as GeoJSON, GeoPackage or CSV. Call `write_layer` through `run_apart`."""
+"""A layer as GeoJSON, GeoPackage or CSV. Call `write_layer` through `run_in_helper`."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

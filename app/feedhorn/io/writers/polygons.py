@@ -13,7 +13,7 @@ from feedhorn.core.tiles import Shape, blocks, whole
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import TooLarge
 from feedhorn.io.containers import gdal
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import MAX_FEATURES, MAX_VERTICES, VectorLayer
 from feedhorn.io.containers.vectors.projection import on_map
 from feedhorn.io.writers.features import write_layer
@@ -37,11 +37,11 @@ def write_polygons(label_map: LabelMap, format_: str, min_pixels: int, workspace
     _save(label_map.labels, raster)
     if min_pixels > 1:
         sieved = workspace.new_array(label_map.labels.shape, np.uint8, target := workspace.new_path().absolute())
-        run_apart(NAME, _sieve, raster, target, min_pixels)
+        run_in_helper(NAME, _sieve, raster, target, min_pixels)
         _save(sieved, raster)
     workspace.threads.check()
     classes = {entry.id: {"class_id": entry.id, "code": entry.code, "name": entry.name} for entry in label_map.legend}
-    run_apart(NAME, _write, raster, classes, label_map.georeference, format_, path)
+    run_in_helper(NAME, _write, raster, classes, label_map.georeference, format_, path)
     return path
 
 

@@ -46,14 +46,14 @@ class ModeStack:
 
 
 def unit_range(square: Floats, ceiling: float) -> Floats:
-    """Scale to 0..1 whatever the gain: 1 is `ceiling` times the clutter level, the mean of the darkest 75%."""
+    """Scale to 0..1 at any gain. 1 is `ceiling` times the clutter level, which is the mean of the darkest 75%."""
     ordered = np.sort(square, axis=None)
     top = ceiling * ordered[: 3 * len(ordered) // 4].mean() or ordered[-1] or 1
     return np.asarray(np.minimum(square, top) / top, np.float32)
 
 
 def median_3x3(image: Floats) -> Floats:
-    """A 3 x 3 median filter whose output lacks the one-pixel border.
+    """Apply a 3 x 3 median filter. The output lacks the one-pixel border.
 
     With each column of three sorted, the median is that of the largest low, the median middle and the smallest high.
     """

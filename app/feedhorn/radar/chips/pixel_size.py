@@ -15,7 +15,7 @@ TOLERANCE = 0.02  # a smaller difference moves the end of a target by less than 
 
 
 def stated_size(spacings: Sequence[float]) -> PixelSize | None:
-    """The pixel size, if a file states both spacings and they can be true."""
+    """Return the pixel size, or None unless there are two spacings and both are positive and finite."""
     if len(spacings) != 2 or not all(0 < spacing < math.inf for spacing in spacings):
         return None
     return spacings[0], spacings[1]
@@ -26,7 +26,7 @@ def in_metres(size: PixelSize) -> str:
 
 
 def resampled(chip: Floats, zoom: tuple[float, float]) -> Floats:
-    """The chip with `zoom` times its rows and its columns. Gaps stay gaps, and a zoom near 1 changes nothing."""
+    """Resample a chip to `zoom` times its rows and columns. Gaps stay gaps, and a zoom near 1 changes nothing."""
     if max(abs(zoom[0] - 1), abs(zoom[1] - 1)) <= TOLERANCE:
         return chip
     size = max(round(chip.shape[1] * zoom[1]), 1), max(round(chip.shape[0] * zoom[0]), 1)

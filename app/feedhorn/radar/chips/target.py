@@ -20,7 +20,7 @@ class RankedTarget:
     side: int
 
     def __call__(self, amplitude: Floats, jitter: tuple[int, int] = (0, 0)) -> Floats:
-        """Features of shape (1, side, side), with 0 where there is no data. Training shifts the square by `jitter`."""
+        """Return (1, side, side) features, with 0 where there is no data. Training shifts the square by `jitter`."""
         search = search_area(amplitude, self.side)
         row, column, turns = locate(search, self.side)
         shift = self.side // 16  # towards the shadow
@@ -37,33 +37,33 @@ class RankedMiddle:
     side: int
 
     def __call__(self, amplitude: Floats) -> Floats:
-        """Features of shape (1, side, side), with 0 where there is no data."""
+        """Return (1, side, side) features, with 0 where there is no data."""
         search = search_area(amplitude, self.side)
         return ranked(window_at(search, search.shape[0] // 2, search.shape[1] // 2, self.side))[None]
 
 
 def ranked(image: Floats) -> Floats:
-    """The logit of each pixel's rank, and 0 where there is no data."""
+    """Return the logit of each pixel's rank, and 0 where there is no data."""
     values = image.ravel()
     order = _counting_argsort(values)
     return _rank_logits(values, order if order.size else values.argsort()).reshape(image.shape)
 
 
 def locate(chip: Floats, side: int) -> tuple[int, int, int]:
-    """The target's row and column, and the quarter turns to the left that put its shadow above it."""
+    """Return the target's row and column, and the anticlockwise quarter turns that put its shadow above it."""
     row, column, darkness = _find_target(chip, side)
     darkness[0] = max(darkness[0], 0) + SHADOW_MARGIN
     return row, column, int(darkness.argmax())
 
 
 def has_shadow_above(chip: Floats, side: int = 64) -> bool:
-    """Whether the chip is darker above the target than below it, by more than speckle would explain."""
+    """Return whether the chip is darker above the target than below it, by more than speckle would explain."""
     above, _, below, _ = _find_target(search_area(chip, side), side)[2]
     return bool(above > max(below, 0) + SHADOW_MARGIN / 3)
 
 
 def _find_target(chip: Floats, side: int) -> tuple[int, int, Array]:
-    """The target's row and column, and the darkness on each of its four sides."""
+    """Return the target's row and column, and the darkness on each of its four sides."""
     sample = chip[::2, ::2].ravel()
     order = _counting_argsort(sample)
     return _find_target_sorted(chip, sample[order] if order.size else np.sort(sample), side)
@@ -71,7 +71,7 @@ def _find_target(chip: Floats, side: int) -> tuple[int, int, Array]:
 
 @kernel
 def _counting_argsort(levels: Floats) -> Array:
-    """`argsort` by counting, which is far faster for 8-bit levels. Returns an empty array for any other values."""
+    """Sort 8-bit levels by counting, far faster than `argsort`. For any other values, return an empty array."""
     whole = 0
     for level in levels:
         whole += (level >= 0) & (level <= 255) & (level == np.floor(level))
@@ -90,7 +90,7 @@ def _counting_argsort(levels: Floats) -> Array:
 
 @kernel
 def _find_target_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, int, Array]:
-    """`_find_target`, given every fourth pixel of the chip in ascending order."""
+    """Find the target and the darkness on its sides, given every fourth pixel of the chip in ascending order."""
     count = int(np.searchsorted(ordered, NO_DATA))
     if count == 0:
         return chip.shape[0] // 2, chip.shape[1] // 2, np.zeros(4)
@@ -101,7 +101,7 @@ def _find_target_sorted(chip: Floats, ordered: Floats, side: int) -> tuple[int, 
 
 @kernel
 def _bright_centre(chip: Floats, bright: float, darkest: float, side: int) -> tuple[int, int]:
-    """The centre of the bright pixels, found by mean shift from the middle of the chip with a shrinking radius."""
+    """Find the centre of the bright pixels, by mean shift from the middle of the chip with a shrinking radius."""
     height, width = chip.shape
     points, count = np.empty((chip.size + 1, 2), np.float32), 0
     for y in range(height):
@@ -123,7 +123,10 @@ def _bright_centre(chip: Floats, bright: float, darkest: float, side: int) -> tu
 
 @kernel
 def _darkness(chip: Floats, row: int, column: int, dark: float, side: int) -> Array:
-    """The share of pixels below `dark` above, right of, below and left of the target, less the chip's own third."""
+    """Measure the shadow above, right of, below and left of the target.
+
+    Each figure is the share of pixels below `dark` on that side, less the third that is expected anywhere.
+    """
     near, far, half_width = 5 * side // 16, 5 * side // 8, side // 9
     excess = np.zeros(4)
     for turn, (down, right) in enumerate(((-1, 0), (0, 1), (1, 0), (0, -1))):
@@ -137,7 +140,7 @@ def _darkness(chip: Floats, row: int, column: int, dark: float, side: int) -> Ar
 
 @kernel
 def _rank_logits(values: Floats, order: Array) -> Floats:
-    """The logit of each value's rank, with ties at their mean rank. Offsets keep the extremes from standing out."""
+    """Return the logit of each value's rank, with ties at their mean rank. Small offsets limit the extremes."""
     logits = np.zeros(len(values), np.float32)
     count = len(values) - np.isinf(values).sum()
     start = 0

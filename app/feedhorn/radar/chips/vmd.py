@@ -13,14 +13,15 @@ from feedhorn.radar.kernels import reordering_kernel
 def decompose(
     image: Floats, modes: int, alpha: float, sweeps: int, tau: float = 0.0, hold_first: bool = True
 ) -> tuple[Floats, Floats]:
-    """The modes, and their centres as (down, across) in cycles per pixel. `hold_first` keeps the first at zero.
+    """Return an image's modes, and their centres as (down, across) in cycles per pixel.
 
-    `alpha` narrows each mode's band. With `tau` above 0 the modes are driven to add up to the image.
+    `alpha` narrows each mode's band. With `tau` above 0 the modes are driven to add up to the image. `hold_first` keeps
+    the first mode's centre at zero.
     """
     height, width = image.shape
     spectrum = np.fft.rfft2(image.astype(np.float32, copy=False))
     down, across = np.meshgrid(np.fft.fftfreq(height), np.fft.rfftfreq(width), indexing="ij")
-    multiplicity = np.where((across == 0) | (across == 0.5), 1, 2)  # of a bin in the full spectrum
+    multiplicity = np.where((across == 0) | (across == 0.5), 1, 2)  # how often each bin occurs in the full spectrum
     free = modes - hold_first
     angles = np.pi * np.arange(hold_first, modes) / max(free, 1)
     centres = np.zeros((modes, 2), np.float32)
@@ -36,7 +37,7 @@ def decompose(
 def _sweep(
     spectrum: Floats, grid: Floats, centres: Floats, alpha: np.float32, tau: np.float32, sweeps: int, hold_first: bool
 ) -> Array:
-    """The ADMM iterations, which return the modes' spectra and update `centres` in place.
+    """Run the ADMM iterations, return the modes' spectra, and update `centres` in place.
 
     Each spectrum is a real and an imaginary row, so that the loops vectorize.
     """

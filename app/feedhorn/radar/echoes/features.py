@@ -22,17 +22,18 @@ DYNAMIC_RANGE_DB, MIN_PEAK = 40, 1e-32
 
 @dataclass(frozen=True)
 class EchoViews:
-    """The views side by side in one row, each in decibels below its own peak, from 0 to 1. An absent one is zeros.
+    """An echo's views, side by side in one row.
 
-    Range is centred on the strongest scatterer. So neither gain, phase nor the body's range changes what is seen.
+    Each is in decibels below its own peak, scaled from 0 to 1, and an absent view is all zeros. Range is centred on the
+    strongest scatterer, so gain, phase and the body's range have no effect.
     """
 
     name: ClassVar[str] = "echo-views"
     radar: Radar = field(default_factory=Radar)
-    frequencies: int = 101  # what an echo that does not describe its band must have
+    frequencies: int = 101  # the number of frequencies that an echo must have, unless it describes its band
     pulses: int = 100
     cells: int = 80
-    only: Literal["wideband", "narrowband"] | None = None  # for a model of one part, whose rows lack the other's views
+    only: Literal["wideband", "narrowband"] | None = None  # set for a model that takes only one part
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, int, int]]:
@@ -55,7 +56,10 @@ class EchoViews:
         return CELLS_PER_RESOLUTION * self.radar.bandwidth
 
     def __call__(self, echo: Echo, starts: Sequence[int] = (0,)) -> Floats:
-        """A row for the window at each start. `echo` must have this pulse rate, and about this band in any steps."""
+        """Return a row for the window at each of `starts`.
+
+        `echo` must have this radar's pulse rate and about its band, in frequency steps of any size.
+        """
         windows = {
             part: [samples[start : start + self.pulses] for start in starts] for part, samples in echo.parts.items()
         }

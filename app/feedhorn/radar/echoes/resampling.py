@@ -10,10 +10,11 @@ from feedhorn.radar.echoes.echo import Echo, Radar, Samples
 from feedhorn.radar.echoes.features import EchoViews
 
 SHORTFALL = 0.03  # the share by which a pulse rate or a bandwidth may be below the model's
-CARRIER_TOLERANCE = 0.1  # to a model, another carrier is like another size of body and of motion
+CARRIER_TOLERANCE = 0.1  # a change of carrier looks to a model like a change in the body's size and motion
 
 
 def conform(echo: Echo, features: EchoViews, name: str) -> Echo:
+    """Resample an echo to the model's radar, or raise `BadInput` with the reason why it cannot be."""
     radar, wanted = echo.radar, features.radar
     if features.only:
         if features.only not in echo.parts:
@@ -56,7 +57,7 @@ def _check_carrier(carrier: float, wanted: Radar, fact: str) -> None:
     if abs(carrier / wanted.carrier - 1) > CARRIER_TOLERANCE + 1e-9:
         raise BadInput(
             f"{fact}, and the model needs a carrier within {CARRIER_TOLERANCE:.0%} of {wanted.carrier / 1e9:g} GHz. "
-            "A body scatters otherwise in another band, so the echo cannot be resampled."
+            "A body scatters differently in another band, so the echo cannot be resampled."
         )
 
 

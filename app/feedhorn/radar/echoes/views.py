@@ -15,14 +15,14 @@ MAX_SPECTRA = 4096  # a longer record's spectra skip pulses, unless they would t
 
 
 def hrrp(echo: Echo, min_cells: int = 0) -> Plot:
-    """The sequence of high-resolution range profiles."""
+    """Compute the sequence of high-resolution range profiles (HRRP)."""
     profiles, ranges = _centred_profiles(echo, slice(None), min_cells)
     times = Axis("Time", "s", np.arange(echo.pulses) / echo.radar.prf)
     return Plot("Range profiles (HRRP)", np.abs(profiles), times, ranges)
 
 
 def jtf(echo: Echo, length: int) -> Plot:
-    """The joint time-frequency picture: of the narrowband echo, or else of the band's middle frequency."""
+    """Compute the spectrogram (JTF) of the narrowband echo, or without one of the band's middle frequency."""
     signal = echo.narrowband
     if signal is None:
         signal = echo.parts["wideband"][:, echo.parts["wideband"].shape[1] // 2]
@@ -33,7 +33,7 @@ def jtf(echo: Echo, length: int) -> Plot:
 
 
 def rid(echo: Echo, instant: int, length: int, min_cells: int = 0) -> Plot:
-    """The range-instantaneous-Doppler image at one pulse."""
+    """Compute the range-instantaneous-Doppler image (RID) at one pulse."""
     first = max(instant - length // 2, 0)
     profiles, ranges = _centred_profiles(echo, slice(first, first + length), min_cells)
     spectra, dopplers = _centred_spectra(profiles.T, np.array([instant - first]), length, echo.radar.prf)
@@ -42,19 +42,20 @@ def rid(echo: Echo, instant: int, length: int, min_cells: int = 0) -> Plot:
 
 
 def range_profiles(wideband: Samples, cells: int) -> Samples:
-    """Range profiles as (pulses, cells). The cells span the unambiguous range from 0, in an FFT's order."""
+    """Return (pulses, cells) range profiles. The cells span the unambiguous range from 0, in an FFT's order."""
     profiles: Samples = scipy.fft.ifft(wideband * _taper(wideband.shape[1]), cells, norm="forward", overwrite_x=True)
     return profiles
 
 
 def doppler_spectra(signals: Samples, instants: Array, length: int, bins: int) -> Samples:
-    """(..., instants, bins) from (..., pulses): the spectra of `length` pulses around each instant.
+    """Return the (..., instants, bins) spectra of `length` pulses around each instant of (..., pulses) signals.
 
-    An even number of bins divides the pulse rate, with 0 Hz at `bins // 2`. Past the record's ends the signal is zero.
+    The bins, whose number is even, span the pulse rate with 0 Hz at `bins // 2`. Past the record's ends the signal is
+    zero.
     """
     pulses = instants[:, None] + np.arange(length) - length // 2
     weights = _taper(length) * ((pulses >= 0) & (pulses < signals.shape[-1]))
-    weights[:, 1::2] *= -1  # shifts the spectra by half
+    weights[:, 1::2] *= -1  # moves 0 Hz to the middle bin
     spectra: Samples = scipy.fft.fft(signals.take(pulses, -1, mode="clip") * weights, bins, overwrite_x=True)
     return spectra
 
@@ -80,6 +81,6 @@ def _centred_spectra(signals: Samples, instants: Array, length: int, prf: float)
 
 @lru_cache(64)
 def _taper(length: int) -> Floats:
-    """A Hamming window that sums to 1. Its sidelobes are 42 dB down."""
+    """Return a Hamming window that sums to 1. Its sidelobes are 42 dB down."""
     weights = np.hamming(length)
     return np.asarray(weights / weights.sum(), np.float32)

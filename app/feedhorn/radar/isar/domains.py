@@ -16,22 +16,22 @@ from feedhorn.radar.isar.focusing import centroid_tracking, entropy
 MIN_ENTROPY_DROP = 0.15  # the fall in entropy that counts as more concentrated
 LINES, BLOCKS = 32, 16
 MIN_STRUCTURE = 0.025  # simulated noise stays below 0.01, and simulated satellites lie above 0.03
-HIGH_STRUCTURE = 0.4  # that of a target which fills its image
-STRUCTURE_WEIGHT = 0.5  # the fall in entropy that counts as much as e times the structure
+HIGH_STRUCTURE = 0.4  # the structure of a target that fills its image
+STRUCTURE_WEIGHT = 0.5  # the weight of the logarithm of structure, against entropy
 
 
 def compressed_axis(matrix: Samples) -> int | None:
-    """The axis that is already range-compressed, if any: the one along which a transform would spread the power."""
+    """Return the axis that is already range-compressed, or None. A transform along it would spread the power."""
     gains = [_axis_entropy(scipy.fft.fft(matrix, axis=axis), axis) - _axis_entropy(matrix, axis) for axis in (0, 1)]
     return int(np.argmax(gains)) if max(gains) > MIN_ENTROPY_DROP else None
 
 
 def is_echo(matrix: Samples) -> bool:
-    """Whether the matrix is an echo rather than an image: some transform of it is sharper and has more structure.
+    """Return whether the matrix is an echo, which means that some transform of it is sharper and more structured.
 
-    The two are weighed together, since windows and padding mislead entropy: they concentrate an echo, and the spectrum
-    of an oversampled image, but give neither any structure. An echo whose pulses have lost their phase shows structure
-    only after Doppler centroid tracking.
+    The two are weighed together, since entropy alone is misled by windows and padding. These concentrate the power of
+    an echo, and of an oversampled image's spectrum, but add no structure. An echo whose pulses have lost their phase
+    shows structure only after Doppler centroid tracking.
     """
     own_entropy, own_structure = entropy(matrix), max(_structure(matrix), MIN_STRUCTURE / 2)
 
@@ -39,7 +39,7 @@ def is_echo(matrix: Samples) -> bool:
         gain = STRUCTURE_WEIGHT * math.log(max(structure, MIN_STRUCTURE) / own_structure) - entropy_rise
         return structure > MIN_STRUCTURE and gain > MIN_ENTROPY_DROP
 
-    # Most images are told from a few rows and columns, whose transforms blur more than any structure would make up for.
+    # A quick test settles most images: transforming a few rows and columns blurs them beyond any gain in structure.
     few_lines = (lines[:: math.ceil(len(lines) / LINES)] for lines in (matrix, matrix.T))
     if not any(is_clearer(entropy(scipy.fft.fft(lines)) - entropy(lines), HIGH_STRUCTURE) for lines in few_lines):
         return False
@@ -47,7 +47,7 @@ def is_echo(matrix: Samples) -> bool:
 
 
 def from_profiles(profiles: Samples) -> Samples:
-    """The echo whose image has the range cells in this order, with its band in the middle."""
+    """Transform range profiles back to an echo, with its band in the middle and the range cells' order kept."""
     echo = scipy.fft.fft(scipy.fft.ifftshift(profiles, 1), norm="forward")
     spectrum = power(echo).sum(0)
     shifted = scipy.fft.fftshift(spectrum)
@@ -56,7 +56,7 @@ def from_profiles(profiles: Samples) -> Samples:
 
 
 def _transforms(matrix: Samples) -> Iterator[Samples]:
-    """The transforms that may make an image of the matrix, one at a time."""
+    """Yield the transforms that may make an image of the matrix."""
     along_columns = scipy.fft.fft(matrix, axis=0)
     yield along_columns
     yield scipy.fft.fft(matrix, axis=1)
@@ -67,12 +67,12 @@ def _transforms(matrix: Samples) -> Iterator[Samples]:
 
 
 def _axis_entropy(matrix: Samples, axis: int) -> float:
-    """The entropy of the power along one axis."""
+    """Return the entropy of the power along one axis."""
     return entropy(np.sqrt(power(matrix).sum(1 - axis)))
 
 
 def _structure(matrix: Samples) -> float:
-    """The share of a coarse picture's energy that no product of a row and a column explains."""
+    """Return the share of a coarse picture's energy that its best rank-one approximation leaves out."""
     amplitude = np.abs(matrix)
     for axis, size in enumerate(amplitude.shape):
         amplitude = np.add.reduceat(amplitude, np.arange(0, size, max(size // BLOCKS, 4)), axis)

@@ -11,7 +11,7 @@ from feedhorn.core.stopping import check_stopped
 from feedhorn.radar.echoes.echo import Samples
 from feedhorn.radar.echoes.views import power
 
-MIN_ENTROPY_DROP = 0.12  # for a correction to count; autofocus gets a smaller fall out of pure speckle
+MIN_ENTROPY_DROP = 0.12  # a correction must lower the entropy this much, which autofocus cannot do on pure speckle
 OVERSAMPLING = 4  # profiles are aligned on this many points for each range cell
 FORGETTING_FACTOR = 0.9  # the decay of the reference profile that each pulse is aligned with
 MAX_ITERATIONS, TOLERANCE = 60, 1e-3
@@ -20,13 +20,14 @@ MIN_PULSES = 8  # a shorter echo is not corrected
 MIN_APERTURE = 32  # an echo is never shortened to fewer pulses
 MIN_WALK = 0.3  # a walk of fewer range cells is not worth trying to undo
 
-ImageFormer = Callable[[Samples], Samples]  # from an echo to its image, of one shape whatever the pulses
+ImageFormer = Callable[[Samples], Samples]  # forms an image, whose shape does not depend on the number of pulses
 
 
 def focused(echo: Samples, form: ImageFormer, may_shorten: bool) -> Samples:
-    """The echo after the least correction that makes its image clearly sharper, or as it is.
+    """Apply the simplest correction that makes the echo's image clearly sharper, if any does.
 
-    Where the target turns too far for `form`, fewer pulses are sharper: the middle half, or quarter, and so on.
+    If the target rotates too far for `form`, fewer pulses give a sharper image. With `may_shorten`, the middle half,
+    the middle quarter and so on are tried.
     """
     corrected = _compensate(echo, form)
     margins = [
@@ -44,7 +45,7 @@ def entropy(image: Samples) -> float:
 
 
 def range_walk(echo: Samples) -> Array:
-    """Each pulse's displacement in range cells, by correlating its profile with the aligned ones before it."""
+    """Estimate each pulse's displacement in range cells, by correlating its profile with the aligned earlier ones."""
     size = scipy.fft.next_fast_len(OVERSAMPLING * echo.shape[1], real=True)
     spectra = scipy.fft.rfft(np.abs(scipy.fft.ifft(echo, size)))
     phase_slope = (2j * np.pi / size * np.arange(spectra.shape[1])).astype(np.complex64)
@@ -57,7 +58,7 @@ def range_walk(echo: Samples) -> Array:
 
 
 def autofocused(echo: Samples) -> Samples:
-    """Minimum-entropy autofocus: the echo with each pulse's phase corrected, by fixed-point iteration."""
+    """Correct each pulse's phase by minimum-entropy autofocus, with a fixed-point iteration."""
     profiles = scipy.fft.ifft(echo)
     profiles = profiles.take(power(profiles).sum(0).argsort()[-AUTOFOCUS_CELLS:], 1)
     # Start as given or with a steady Doppler centroid, whichever is sharper: the latter undoes errors of any size.
@@ -82,13 +83,13 @@ def autofocused(echo: Samples) -> Samples:
 
 
 def centroid_tracking(echo: Samples) -> Samples:
-    """Doppler centroid tracking: a phase factor for each pulse that holds the centroid at 0."""
+    """Return the phase factor for each pulse that holds the Doppler centroid at 0."""
     phases = np.append(0, np.angle(np.vecdot(echo[:-1], echo[1:]))).cumsum()
     return np.asarray(np.exp(-1j * phases), np.complex64)
 
 
 def _compensate(echo: Samples, form: ImageFormer) -> Samples:
-    """The sharpest of the echo as it is, autofocused, and autofocused after each of two range alignments."""
+    """Return the sharpest of the echo as it is, autofocused, and autofocused after each of two range alignments."""
     if len(echo) < MIN_PULSES:
         return echo
     walk, pulses = range_walk(echo), np.arange(len(echo))
@@ -98,7 +99,7 @@ def _compensate(echo: Samples, form: ImageFormer) -> Samples:
 
 
 def _sharpest(echoes: Iterable[Samples], form: ImageFormer) -> Samples:
-    """The echo with the sharpest image, where a later one must beat the best so far by `MIN_ENTROPY_DROP`."""
+    """Return the echo with the sharpest image. A later one must beat the best so far by `MIN_ENTROPY_DROP`."""
     best, least = None, np.inf
     for echo in echoes:
         if (blur := entropy(form(echo))) < least - MIN_ENTROPY_DROP:
@@ -115,8 +116,8 @@ def _align(echo: Samples, cells: Array) -> Samples:
 
 
 def _entropy(powers: Floats) -> tuple[float, Floats]:
-    """The image's entropy, and the logarithm of each pixel's share of the power, floored 30 dB below the mean."""
-    check_stopped()  # every search for a sharper image comes by here
+    """Return the entropy, and the logarithm of each pixel's share of the power, floored 30 dB below the mean."""
+    check_stopped()  # every search for a sharper image calls this, so each can be cancelled
     shares = powers / (powers.sum() or 1)
     logarithms = np.log(shares + 1e-3 / shares.size)
     return -float((shares * logarithms).sum()), logarithms

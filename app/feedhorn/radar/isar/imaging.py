@@ -25,7 +25,7 @@ class Aperture:
     centre: float = 0  # the range about which the target turns, as a share of the image's width
 
     def wavenumbers(self, shape: Shape) -> tuple[Array, Array]:
-        """Each sample's cross-range and range wavenumber, in radians over the whole image."""
+        """Return each sample's cross-range and range wavenumber, in radians over the whole image."""
         pulses, frequencies = shape
         angles, band = np.linspace(-0.5, 0.5, pulses)[:, None] * self.turn, np.linspace(-0.5, 0.5, frequencies)
         relative_frequencies = 1 + band * self.bandwidth
@@ -43,7 +43,7 @@ def tapered(echo: Samples, beta: float) -> Samples:
 
 
 def range_doppler(echo: Samples, shape: Shape) -> Samples:
-    """The range-Doppler image, which is sharp as long as no scatterer migrates by more than a cell."""
+    """Form the range-Doppler image, which is sharp as long as no scatterer migrates by more than a cell."""
     check_stopped()
     image: Samples = scipy.fft.fftshift(
         scipy.fft.fft(scipy.fft.ifft(echo, shape[1], norm="forward"), shape[0], 0, overwrite_x=True)
@@ -52,12 +52,12 @@ def range_doppler(echo: Samples, shape: Shape) -> Samples:
 
 
 def back_project(echo: Samples, shape: Shape, aperture: Aperture) -> Samples:
-    """The back-projected image, computed by a non-uniform FFT. It stays sharp over wide rotations."""
+    """Form the back-projected image with a non-uniform FFT. It stays sharp over wide rotations."""
     from finufft import nufft2d1  # slow to import
 
     across, along = aperture.wavenumbers(echo.shape)
     samples = echo
-    if aperture.centre:  # unlike the pixel there, the centre keeps its range from pulse to pulse
+    if aperture.centre:  # move the centre of rotation, which keeps its range from pulse to pulse, to that range
         unturned = np.linspace(-np.pi, np.pi, echo.shape[1], dtype=np.float32) * (echo.shape[1] - 1)
         phases = aperture.centre * (unturned - along.reshape(echo.shape))
         samples = echo * (np.cos(phases) + 1j * np.sin(phases))

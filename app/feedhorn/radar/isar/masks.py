@@ -15,13 +15,13 @@ ALL_NEIGHBOURS = np.ones((3, 3), bool)
 
 
 def bounds(mask: Labels) -> Window | None:
-    """The bounding box of everything but the background, or None for an empty mask."""
+    """Return the bounding box of everything but the background, or None for an empty mask."""
     rows, columns = (np.flatnonzero(mask.any(axis)) for axis in (1, 0))
     return (slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)) if rows.size else None
 
 
 def clean(mask: Labels) -> None:
-    """Removes specks and fills small holes, in place."""
+    """Remove specks and fill small holes, in place."""
     if not (window := bounds(mask)):
         return
     target = mask[window]
@@ -42,5 +42,5 @@ def clean(mask: Labels) -> None:
 
 
 def _smaller_than(pieces: Array, limit: float) -> Array:
-    """The labels of the connected components that have fewer than `limit` pixels."""
+    """Return the labels of the connected components that have fewer than `limit` pixels."""
     return 1 + np.flatnonzero(np.bincount(pieces.ravel())[1:] < limit)

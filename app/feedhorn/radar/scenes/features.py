@@ -1,4 +1,4 @@
-"""What a network sees of a scene."""
+"""The features that a network takes from a scene."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -17,7 +17,7 @@ COHERENCE_GAIN = 3.0  # brings coherences to about the spread of the log powers
 
 @dataclass(frozen=True)
 class LogCoherence:
-    """From a boxcar mean: the log powers, then both parts of each complex coherence, and last a 1 for data.
+    """Features of a boxcar mean: the log powers, both parts of each complex coherence, and a last channel of 1.
 
     The mean skips nodata, and a nodata pixel is zero in every channel, like the padding around a scene.
     """
@@ -49,7 +49,7 @@ class LogCoherence:
         return self.window // 2
 
     def __call__(self, planes: Floats) -> Floats:
-        """(channels, H, W) features."""
+        """Return the (channels, H, W) features."""
         diagonal = np.array(self.polarimetry.diagonal)
         off_diagonal = np.array(self.polarimetry.off_diagonal, np.intp).reshape(-1, 3)
         features = np.empty((self.channels, *planes.shape[1:]), np.float32)
@@ -63,7 +63,7 @@ class LogCoherence:
 
 @dataclass(frozen=True)
 class GuidedFeatures:
-    """Those of a `Guide`: each pixel's log powers and coherences, and their means within its field."""
+    """The features of a `Guide`: each pixel's log powers and coherences, and their means within its field."""
 
     name: ClassVar[str] = "edge-aware-means"
     halo: ClassVar[int] = FEATURE_HALO
@@ -76,7 +76,7 @@ class GuidedFeatures:
 
 @dataclass(frozen=True)
 class GuidedLogCoherence(LogCoherence):
-    """Those of `LogCoherence`, followed by those of a `Guide`."""
+    """The features of `LogCoherence`, followed by those of a `Guide`."""
 
     name: ClassVar[str] = "log-coherence-and-edge-aware-means"
 

@@ -1,4 +1,4 @@
-"""Where a scene's edges are, and smoothing that stops at them."""
+"""Edge-aware smoothing, which averages within fields and stops at their borders."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,13 +13,13 @@ from feedhorn.radar.scenes.polarimetry import Polarimetry
 from feedhorn.radar.scenes.rings import guided_mean, plain_mean, roughness
 
 NOISE_REACH, NOISE_PASSES = 3, (2, 7)
-LEAST_NOISE = 0.2  # for each feature: fields vary even where a filter has taken the speckle out
-OWN_WEIGHT = 3.0  # of a pixel among its eight neighbours, in the blur that the first pass takes its edges from
+MIN_NOISE = 0.2  # a floor on each feature's noise, since fields vary even after a speckle filter
+OWN_WEIGHT = 3.0  # a pixel's weight among its eight neighbours, in the blur that guides the first pass
 
 # Each pass has a reach in pixels, and a tolerance: the squared distance, as a share of the noise, that it smooths over.
 MEAN_PASSES = ((1, 0.4), (2, 0.15), (4, 0.07), (7, 0.05))
 SMOOTHING_PASSES = ((14, 0.02), (7, 0.03), (4, 0.05), (2, 0.1), (1, 0.2))
-ENOUGH_FEATURES = 9  # with fewer, speckle passes for an edge more often, and the tolerances are wider
+ENOUGH_FEATURES = 9  # with fewer features, speckle looks like an edge more often, so the tolerances are widened
 
 FEATURE_HALO = NOISE_REACH + sum(NOISE_PASSES) + sum(reach for reach, _ in MEAN_PASSES[1:])
 SMOOTHING_HALO = sum(reach for reach, _ in SMOOTHING_PASSES)
@@ -36,14 +36,14 @@ class Guide:
     features: Floats  # what a classifier takes: the pixels' features, then their means
     strictness: Floats  # one over the squared distance that noise puts between two pixels
     valid: Floats
-    level: int = 0  # in a preview, each pixel stands for 2**level rows and columns, and passes reach as much less far
+    level: int = 0  # in a preview, a pixel covers 2**level rows and columns, and each reach is divided by that
 
     @classmethod
     def of(cls, planes: Floats, polarimetry: Polarimetry, level: int = 0) -> Self:
         """Make a tile's guide, which is exact from `FEATURE_HALO` pixels inside the tile."""
         valid = (polarimetry.span(planes) > 0).astype(np.float32)
         pixels = pixel_features(planes, polarimetry)
-        noise = roughness(pixels, valid, NOISE_REACH) + np.float32(LEAST_NOISE * len(pixels))
+        noise = roughness(pixels, valid, NOISE_REACH) + np.float32(MIN_NOISE * len(pixels))
         strictness = np.reciprocal(noise)[None]  # edges hardly move a mean of reciprocals
         for reach in NOISE_PASSES:
             strictness = plain_mean(strictness, valid, reach)
@@ -74,7 +74,7 @@ class Guide:
     def smooth(self, probabilities: Floats) -> Floats:
         """Average finite (classes, H, W) probabilities within fields, in place, and zero them at nodata.
 
-        The result is exact `SMOOTHING_HALO` pixels inside the part where both they and the guide are.
+        The result is exact from `SMOOTHING_HALO` pixels inside the area in which both they and the guide are exact.
         """
         means, slack = self.means, _slack(self.means)
         for reach, tolerance in _at_level(SMOOTHING_PASSES, self.level):
@@ -83,7 +83,7 @@ class Guide:
 
 
 def halo_saved(level: int) -> int:
-    """Return by how much the passes of a preview reach less far than `HALO`."""
+    """Return how much narrower than `HALO` a tile's margin may be in a preview at `level`."""
     return sum(reach - (reach >> level) for reach, _ in (*MEAN_PASSES[1:], *SMOOTHING_PASSES))
 
 
@@ -92,4 +92,5 @@ def _at_level(passes: Sequence[tuple[int, float]], level: int) -> list[tuple[int
 
 
 def _slack(features: Floats) -> float:
+    """Return the factor by which the tolerances widen for a scene with few features."""
     return max(ENOUGH_FEATURES / len(features), 1)

@@ -6,14 +6,14 @@ from feedhorn.core.arrays import Floats
 from feedhorn.radar.kernels import kernel
 from feedhorn.radar.scenes.polarimetry import Polarimetry
 
-LEAST_SHARE = 1e-4  # of the total power: a measured power may be zero or negative
+MIN_SHARE = 1e-4  # a floor, as a share of the total power, since a measured power may be zero or negative
 COHERENCE_GAIN = 1.2
-SEASONS = 8  # a longer series is described by so many means, and by how each power changes
+SEASONS = 8  # a longer series is reduced to this many means, and to statistics of each power's change
 CHANGE_GAIN = 6.0
 
 
 def pixel_features(planes: Floats, polarimetry: Polarimetry) -> Floats:
-    """(features, H, W), zero at nodata."""
+    """Return the (features, H, W) features, which are zero at nodata."""
     if polarimetry.periods == 1:
         return log_coherences(planes, polarimetry)
     single = polarimetry.one_period
@@ -27,14 +27,14 @@ def pixel_features(planes: Floats, polarimetry: Polarimetry) -> Floats:
 
 
 def power_features(polarimetry: Polarimetry) -> list[int]:
-    """Which of `pixel_features` are log powers."""
+    """Return the indices of the log powers among `pixel_features`."""
     return list(polarimetry.diagonal[: SEASONS * len(polarimetry.channels)])
 
 
 def log_coherences(planes: Floats, polarimetry: Polarimetry) -> Floats:
-    """The planes with each power as its natural logarithm and each complex term as its coherence, zero at nodata."""
+    """Replace each power by its natural logarithm and each complex term by its coherence. Nodata becomes zero."""
     total = polarimetry.span(planes)
-    floor = np.where(total > 0, total * np.float32(LEAST_SHARE), np.float32(1))
+    floor = np.where(total > 0, total * np.float32(MIN_SHARE), np.float32(1))
     features = np.empty(planes.shape, np.float32)
     for index in polarimetry.diagonal:
         np.maximum(planes[index], floor, out=features[index])
@@ -48,7 +48,7 @@ def log_coherences(planes: Floats, polarimetry: Polarimetry) -> Floats:
 
 
 def from_log_coherences(features: Floats, polarimetry: Polarimetry) -> Floats:
-    """The inverse of `log_coherences`, where there is data."""
+    """Invert `log_coherences`. The result is valid only where there is data."""
     planes = features.copy()
     for index in polarimetry.diagonal:
         planes[index] = np.exp(features[index])
@@ -58,7 +58,7 @@ def from_log_coherences(features: Floats, polarimetry: Polarimetry) -> Floats:
 
 
 def _changes(series: Floats, mean: Floats) -> Floats:
-    """The spread of a log power over time, its extremes, and its steepest fall and rise, whenever they came."""
+    """Return a log power's spread over time, its extremes, and its steepest fall and rise."""
     steps = np.diff(series, axis=0)
     spread = np.sqrt(sum(np.square(series - mean)) / len(series))
     changes = [3 * spread, series.min(axis=0) - mean, series.max(axis=0) - mean, steps.min(axis=0), steps.max(axis=0)]

@@ -14,7 +14,7 @@ from feedhorn.tasks.preprocessing import load_features
 
 Features = RankedTarget | RankedMiddle | FilteredCrop | ModeStack
 KINDS: Sequence[type[Features]] = (RankedTarget, RankedMiddle, FilteredCrop, ModeStack)
-MIN_SIDE, MIN_TARGET_SIDE = 16, 32  # of any chip, and of one in which a target must be found
+MIN_SIDE, MIN_TARGET_SIDE = 16, 32  # the smallest side of any chip, and of one in which a target must be found
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Classifier:
         return self.scoring.result(name, scores[0])
 
     def prepare(self, amplitude: Floats, name: str) -> Floats:
-        """Compute the network's input for one chip. `name` is the file's, for an error's message."""
+        """Compute the network's input for one chip. `name` names its file in an error message."""
         check_size(amplitude, self.features, name)
         return self.features(amplitude)
 
@@ -49,5 +49,5 @@ def check_size(amplitude: Floats, features: Features, name: str) -> None:
     if min(amplitude.shape) < least:
         raise BadInput(
             f"{name} has {amplitude.shape[0]} x {amplitude.shape[1]} pixels, and the model needs at least {least} "
-            f"each way. Cut a wider chip around the target, best {features.side} or more, and do not enlarge it."
+            f"each way. Cut a wider chip around the target, ideally {features.side} or more. Do not enlarge it."
         )

@@ -39,7 +39,7 @@ def classify(
     """
     classifier = classifier_of(engine.model(options.model, NAME))
     with batch_of(files, workspace, "chip") as chips:
-        if chips is None:  # alone, a bad file fails the request
+        if chips is None:  # a single bad file fails the request
             amplitude = options.read(files[0], classifier.pixel_size)
             return _reply_for_one(classifier.classify(amplitude, files[0].name), amplitude, options)
         groups = [chips[start : start + CHIPS_AT_ONCE] for start in range(0, len(chips), CHIPS_AT_ONCE)]
@@ -48,7 +48,7 @@ def classify(
 
 
 def is_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> bool:
-    """Whether the file is a single chip that is quick to decode."""
+    """Return whether the file is a single chip that is quick to decode."""
     if kind_of(file) == "zip":
         return False
     header = read_header(file)

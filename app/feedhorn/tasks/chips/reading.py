@@ -14,12 +14,14 @@ from feedhorn.tasks.base import Options
 NAME = "chips"
 MAX_CHIP_BYTES = 2**27
 MAX_ZOOM = 1.6  # how many times coarser than the model's a chip's pixels may be
-RESAMPLING_BYTES = 28  # of memory for a pixel
+RESAMPLING_BYTES = 28  # the memory that resampling takes for each pixel
 METRES = r"([1-9]\d{0,3}(\.\d{0,20})?|0?\.0{0,3}[1-9]\d{0,20})"  # a number above 0
 
 
 class ChipOptions(Options):
-    scale: Scale = Field("amplitude", description="What real values are. Complex, Phoenix and SICD chips need none.")
+    scale: Scale = Field(
+        "amplitude", description="The scale of real values. Complex, Phoenix and SICD chips ignore it."
+    )
     variable: str | None = Field(None, description="The chip's variable, in a .mat file that holds several pictures.")
     pixel_size: str | None = Field(
         None,
@@ -42,7 +44,7 @@ class ChipOptions(Options):
 
 
 def at_pixel_size(chip: Chip, model_size: PixelSize | None, name: str) -> Floats:
-    """The chip's amplitudes at the model's pixel size. A chip that is too coarse to show the same detail is refused."""
+    """Resample a chip to the model's pixel size. A chip that is too coarse to show the same detail is refused."""
     if chip.pixel_size is None or model_size is None:
         return chip.amplitude
     zoom = chip.pixel_size[0] / model_size[0], chip.pixel_size[1] / model_size[1]

@@ -44,7 +44,7 @@ def classify(
             return EchoResult.failure(file.name, error)
 
     with batch_of(files, workspace, "echo", _is_npz) as echoes:
-        if echoes is None:  # alone, a bad file fails the request
+        if echoes is None:  # a single bad file fails the request
             echo = read_for(recognizer.features, files[0], options)
             results = [recognizer.classify(echo, files[0].name, workspace.threads.map)]
         else:
@@ -53,7 +53,7 @@ def classify(
 
 
 def is_small(file: MemoryFile, options: ClassifyOptions, engine: Engine) -> bool:
-    """Whether the file is a single echo of a few windows. No echo has more pulses than its longest axis."""
+    """Return whether the file is a single echo of a few windows, taking its longest axis for the pulses."""
     header = read_header(file)
     if header is None or header.values > SMALL_SAMPLES:
         return False

@@ -22,8 +22,8 @@ class EchoOptions(Options):
     """The radar's parameters. Each overrides what the file says."""
 
     prf: float | None = hertz_option("prf", "The pulse repetition frequency")
-    carrier: float | None = hertz_option("carrier", "The middle of the band")
-    bandwidth: float | None = hertz_option("bandwidth", "From the first frequency to the last")
+    carrier: float | None = hertz_option("carrier", "The centre frequency")
+    bandwidth: float | None = hertz_option("bandwidth", "The span from the first frequency to the last")
 
     def read(self, file: File | MemoryFile, usual: Radar, frequencies: int | None = None) -> Echo:
         """Read an echo, taking from `usual` the parameters that neither the options nor the file state."""

@@ -20,14 +20,16 @@ WINDOWS_AT_ONCE = 8
 
 
 class Window(BaseModel):
-    start: float = Field(description="In seconds from the first pulse.")
+    start: float = Field(description="When the window starts, in seconds from the first pulse.")
     label: str | None
     confidence: float | None
 
 
 class EchoResult(Result):
-    views: list[str] = Field([], description="Those that the echo had the parts for: hrrp, jtf and rid.")
-    windows: list[Window] = Field([], description="The stretches that were classified, and whose scores were averaged.")
+    views: list[str] = Field([], description="Which of the views hrrp, jtf and rid could be made from the echo.")
+    windows: list[Window] = Field(
+        [], description="The spans of pulses that were classified. Their scores were averaged."
+    )
 
     @property
     def cells(self) -> Cells:
@@ -52,7 +54,7 @@ class Recognizer:
         """Classify an echo. Pass a thread pool's `map` as `apply` to score a long record's windows in parallel."""
         echo, starts = self.windows(echo, name)
         groups = [starts[first : first + WINDOWS_AT_ONCE] for first in range(0, len(starts), WINDOWS_AT_ONCE)]
-        if len(groups) == 1:  # nothing would run beside it
+        if len(groups) == 1:  # a single group gains nothing from a thread
             apply = map
         scores = apply(lambda group: self.network(self.features(echo, group)), groups)
         return self.result(name, echo, starts, np.array(list(chain.from_iterable(scores))))

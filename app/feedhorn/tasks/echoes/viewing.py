@@ -25,9 +25,9 @@ class ViewOptions(EchoOptions):
     format: Literal["png", "npy", "npz"] = Field(
         "png", description="A labelled picture, the amplitudes, or the amplitudes with their axes."
     )
-    window: int = Field(24, ge=8, le=4096, description="The pulses in each Doppler spectrum of jtf and rid.")
+    window: int = Field(24, ge=8, le=4096, description="The number of pulses in each Doppler spectrum of jtf and rid.")
     time: float | None = Field(
-        None, ge=0, allow_inf_nan=False, description="The instant of rid, in seconds. By default the record's middle."
+        None, ge=0, allow_inf_nan=False, description="The time of the rid image, in seconds. The default is the middle."
     )
 
 

@@ -13,7 +13,7 @@ from feedhorn.io.sources.files import LocalFile, local_files
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.isar.masks import NAMES, PANEL
 from feedhorn.runtime.engine import Model
-from feedhorn.tasks.folders import without_strays
+from feedhorn.tasks.folders import only_inputs
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import segmenter_of
 
@@ -44,7 +44,7 @@ def pairs(data: Path, labels: Path | None) -> list[Pair]:
     unpaired = sorted(images.keys() - masks.keys())
     if unpaired or not images:
         lacking = f"none for {', '.join(unpaired[:10])}" if images else f"{image_folder} has no image"
-        raise BadInput(f"Each image needs a mask of its name in {mask_folder}: {lacking}.")
+        raise BadInput(f"Each image needs a mask of the same name in {mask_folder}: {lacking}.")
     return [(image, masks[name]) for name, image in images.items()]
 
 
@@ -80,7 +80,7 @@ def overlaps(counts: Iterable[Array]) -> Confusion:
 
 def _by_name(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
-    for file in without_strays(local_files([folder])):
+    for file in only_inputs(local_files([folder])):
         other = found.setdefault(file.name.removesuffix(file.path.suffix), file.path)
         if other != file.path:
             raise BadInput(f"{other} and {file.path} differ only in their suffix. Keep one.")

@@ -21,8 +21,8 @@ from feedhorn.tasks.echoes.reading import hertz_option
 from feedhorn.tasks.isar.picture import PIXEL_BYTES, Picture, shape_to_show
 
 MAX_PIXELS = 2**24
-SAMPLE_BYTES = 40  # of memory, for focusing an echo
-CLEARLY_SHARPER = 0.15  # a fall in entropy, for pulses to be taken as columns unasked
+SAMPLE_BYTES = 40  # the memory that focusing takes for each sample
+CLEARLY_SHARPER = 0.15  # how much lower the entropy must be for the columns to be taken as pulses by default
 
 
 class FormedImage(NamedTuple):
@@ -35,38 +35,40 @@ class ImagingOptions(Options):
         None,
         ge=0,
         le=1,
-        description="0 if each row is a pulse, 1 if each column. By default 0, unless the data shows 1.",
+        description="0 if each row is a pulse, and 1 if each column is. By default it is judged from the data.",
     )
     pulses: str | None = Field(
-        None, pattern=r"^\d{0,9}:\d{0,9}$", description="FIRST:END from 0, such as 0:64. By default the sharpest span."
+        None,
+        pattern=r"^\d{0,9}:\d{0,9}$",
+        description="The pulses to image, as FIRST:END counted from 0, such as 0:64. The default is the sharpest span.",
     )
     compressed: bool | None = Field(
-        None, description="Whether the other axis is range already. By default the data tells."
+        None, description="Whether the echo is already range-compressed. By default it is judged from the data."
     )
     focus: bool = Field(True, description="Align range, autofocus and choose pulses, where that sharpens the image.")
-    taper: float = Field(3, ge=0, le=14, description="The beta of Kaiser's window: 0 for none.")
+    taper: float = Field(3, ge=0, le=14, description="The beta of the Kaiser window. 0 means no window.")
     oversample: int | None = Field(
         None,
         ge=1,
         le=16,
-        description="The pixels for each sample of the echo, along each axis. By default 1, but a picture is enlarged.",
+        description="The image's pixels per sample along each axis. By default arrays have 1, and a PNG is enlarged.",
     )
     method: Literal["range-doppler", "back-projection"] = Field(
-        "range-doppler", description="Back-projection stays sharp over a wide turn. It needs carrier and bandwidth."
+        "range-doppler", description="Back-projection stays sharp over a wide rotation. It needs carrier and bandwidth."
     )
-    carrier: float | None = hertz_option("carrier", "The middle of the band")
-    bandwidth: float | None = hertz_option("bandwidth", "From the first frequency to the last")
+    carrier: float | None = hertz_option("carrier", "The centre frequency")
+    bandwidth: float | None = hertz_option("bandwidth", "The span from the first frequency to the last")
     turn: float | None = Field(
         None,
         ge=1e-3,
         le=360,
-        description="In degrees, from the file's first pulse to its last. Without it, back-projection seeks it.",
+        description="The target's rotation in degrees over the whole file. Without it, back-projection estimates it.",
     )
 
     def form(self, matrix: Array, name: str) -> FormedImage:
         """Form an echo's image. If either axis may hold the pulses, rows do unless columns focus clearly better."""
         if matrix.dtype.kind != "c":
-            raise BadInput(f"{name} is real-valued, so it is no echo. Save the I/Q samples as I + jQ.")
+            raise BadInput(f"{name} is real-valued, so it is not an echo. Save the I/Q samples as I + jQ.")
         pixels = matrix.size * (self.oversample or 1) ** 2
         if pixels > MAX_PIXELS:
             raise TooLarge(f"The image of {name} would have more than the limit of {MAX_PIXELS:,} pixels.")
@@ -136,7 +138,7 @@ class ImagingOptions(Options):
 
     def _aperture(self, echo: Samples, turn: float | None) -> Aperture:
         if not (self.carrier and self.bandwidth and self.bandwidth < 2 * self.carrier):
-            raise BadInput("Back-projection needs carrier, and a bandwidth below twice that.")
+            raise BadInput("Back-projection needs carrier and bandwidth, with a bandwidth below twice the carrier.")
         if turn and not self.focus:
             return Aperture(self.bandwidth / self.carrier, turn)
         return sharpest_aperture(tapered(echo, self.taper), self.bandwidth / self.carrier, turn)

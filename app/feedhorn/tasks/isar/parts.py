@@ -20,9 +20,9 @@ class Part(BaseModel):
     confidence: float = Field(
         description="The share of its pixels expected to be right, times the probability that this is a satellite."
     )
-    length: float = Field(description="Of the narrowest rectangle around it.")
+    length: float = Field(description="The length of the narrowest rectangle around it.")
     width: float
-    orientation: float = Field(description="Of its length, in degrees anticlockwise from a row: above -90, up to 90.")
+    orientation: float = Field(description="The angle of its length from a row, anticlockwise, in (-90, 90] degrees.")
     outline: list[tuple[int, int]] = Field(
         description="A closed ring of pixel corners: x from the left, y from the top."
     )
@@ -34,12 +34,16 @@ class Parts(BaseModel):
     reading: str = Field(description="How the file was read, in words.")
     height: int
     width: int
-    picture_height: int = Field(description="Of the overlay. Stretched to this shape, an echo's mask is in proportion.")
+    picture_height: int = Field(
+        description="The overlay's height. An echo's mask is in proportion at the overlay's shape."
+    )
     picture_width: int
     familiar: bool | None = Field(
         description="False for a target unlike the training data. Null if there is none, or if the model cannot tell."
     )
-    confidence: dict[str, float | None] = Field(description="Of each class, in all its pieces. Null if it has none.")
+    confidence: dict[str, float | None] = Field(
+        description="The confidence of each class over all its pieces, or null if it has none."
+    )
     areas: dict[str, int] = Field(description="The pixels of each class, in all its pieces.")
     parts: list[Part] = Field(description="The bodies and then the panels, each from large to small.")
 
@@ -78,7 +82,7 @@ def measure(found: Segmentation) -> list[Part]:
 
 
 def _region(rings: list[Array], found: Segmentation) -> Array:
-    """The cells of the segmentation's grid that lie in a polygon, whose later rings are holes."""
+    """Mark the cells of the segmentation's grid that lie in a polygon, whose later rings are holes."""
     from rasterio import features
 
     rows, columns = found.window

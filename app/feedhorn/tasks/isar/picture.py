@@ -14,8 +14,8 @@ from feedhorn.core.tiles import Shape
 from feedhorn.io.writers.masks import image_png, overlay_png
 from feedhorn.radar.echoes.echo import Samples
 
-MIN_SIDE, MAX_SIDE = 512, 2048  # of the picture of an echo
-PIXEL_BYTES = 36  # of memory, for forming an image
+MIN_SIDE, MAX_SIDE = 512, 2048  # the limits on the side of an echo's picture
+PIXEL_BYTES = 36  # the memory that forming an image takes for each pixel
 
 Input = Literal["image", "echo"]
 
@@ -24,8 +24,8 @@ Input = Literal["image", "echo"]
 class Picture:
     image: Array  # complex, float32 amplitudes, or uint8 levels
     reading: str  # how the file was read, in whole sentences
-    shape: Shape  # in which it is shown
-    form_again: Callable[[Shape], Samples] | None = None  # for an echo: its image in a larger shape
+    shape: Shape  # the shape in which it is shown
+    form_again: Callable[[Shape], Samples] | None = None  # forms an echo's image again, in a larger shape
 
     @property
     def input(self) -> Input:
@@ -58,7 +58,7 @@ class Picture:
 
 
 def shape_to_show(shape: Shape, axes: Mapping[str, Array], oversample: int | None) -> Shape:
-    """The shape of an echo's picture: a square, or true to scale if `axes` has the metres of both.
+    """Return the shape of an echo's picture: a square, or true to scale if `axes` has the metres of both axes.
 
     Up to `MAX_SIDE`, no pixel is lost. A user who chose `oversample` gets the image's own shape.
     """
@@ -71,5 +71,5 @@ def shape_to_show(shape: Shape, axes: Mapping[str, Array], oversample: int | Non
 
 
 def _nearest_indices(size: int, shown: int) -> Array:
-    """For each shown pixel, the nearest of the image's own. The two grids meet at their middles, `size // 2`."""
+    """Return the nearest of the image's pixels for each shown pixel. The two grids coincide at `size // 2`."""
     return np.asarray(np.rint((np.arange(shown) - shown // 2) * size / shown + size // 2).clip(0, size - 1), np.intp)

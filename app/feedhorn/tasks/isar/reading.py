@@ -14,8 +14,8 @@ from feedhorn.tasks.isar.picture import Input, Picture
 
 NAME = "isar"
 MAX_BYTES, MAX_SIDE, MAX_VALUES = 2**29, 2**16, 2**26
-JUDGED_SIDE = 2048
-TRANSFORM_BYTES = 40  # of memory for each value, to tell an echo from an image
+JUDGED_SIDE = 2048  # a very large matrix is told from an echo by its central square of this side
+TRANSFORM_BYTES = 40  # the memory for each value that it takes to tell an echo from an image
 
 
 class MatrixOptions(ImagingOptions):
@@ -28,7 +28,9 @@ class MatrixOptions(ImagingOptions):
 
 class InputOptions(MatrixOptions):
     input: Input | None = Field(
-        None, description="What a complex matrix is. By default an echo if it looks like one or has imaging options."
+        None,
+        description="Whether a complex matrix is an image or an echo. By default it is judged from the data, but any "
+        "imaging option implies an echo.",
     )
 
     @property
@@ -52,7 +54,8 @@ class InputOptions(MatrixOptions):
             return self.stated_input == "echo"
         if matrix.dtype.kind != "c":
             return False
-        if matrix.size > MAX_PIXELS:  # too large to be imaged, so its middle is enough to choose whether to refuse it
+        # An echo this large is refused, and its middle is enough to tell whether it is one.
+        if matrix.size > MAX_PIXELS:
             top, left = (max(size - JUDGED_SIDE, 0) // 2 for size in matrix.shape)
             matrix = matrix[top : top + JUDGED_SIDE, left : left + JUDGED_SIDE]
         need("transforms", TRANSFORM_BYTES * matrix.size)

@@ -20,7 +20,7 @@ class Segmentation:
     mask: Labels
     window: Window  # the part of the image that the scores cover
     scores: Floats  # (classes, rows, columns), at the network's resolution
-    novelty: float = -np.inf  # the logit that the target is no satellite
+    novelty: float = -np.inf  # the logit of the probability that the target is not a satellite
     unknown_above: float | None = None  # None for a model that cannot tell
 
     @property
@@ -32,7 +32,7 @@ class Segmentation:
 
     @cached_property
     def confidence(self) -> dict[str, float | None]:
-        """Each class's, or None for one that the mask lacks."""
+        """The confidence of each class, or None for a class that the mask lacks."""
         labels = nearest(self.mask[self.window], self.grid)
         regions = {part: labels == part for part in (BODY, PANEL)}
         return {NAMES[part]: self.confidence_in(at, part) if at.any() else None for part, at in regions.items()}
@@ -43,7 +43,7 @@ class Segmentation:
         return self._probabilities.shape[1], self._probabilities.shape[2]
 
     def confidence_in(self, region: Array, part: int) -> float:
-        """A class's mean probability in a region of the grid, times the probability that the target is a satellite."""
+        """Return a class's mean probability in a region of the grid, times the probability of a satellite."""
         found = self._probabilities[part][region]
         return round(float(found.sum() / max(found.size, 1) * scipy.special.expit(-self.novelty)), DECIMALS)
 

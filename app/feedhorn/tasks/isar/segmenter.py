@@ -17,7 +17,7 @@ from feedhorn.tasks.isar.segmentation import Segmentation, nearest
 from feedhorn.tasks.preprocessing import load_features
 
 CROP_FACTOR = 2  # a crop covers this many times the target's extent
-MAX_CROP_SHARE = 0.7  # of the image's extent; a larger crop would gain too little
+MAX_CROP_SHARE = 0.7  # a crop that covers more of the image's extent than this would gain too little
 MAX_MASK_PIXELS = 2**22  # a larger mask is drawn and cleaned at a lower resolution, still far above the network's
 
 
@@ -44,9 +44,11 @@ class Segmenter:
 
     def _segment_once(self, image: Array) -> Segmentation:
         outputs = self.network(self.features(image)[None])[0]
-        if not len(NAMES) + (self.unknown_above is not None) <= len(outputs) <= len(NAMES) + 1:
+        needed = len(NAMES) if self.unknown_above is None else len(NAMES) + 1
+        if not needed <= len(outputs) <= len(NAMES) + 1:
             raise BadBundle("The network's scores do not fit the classes of a mask.")
-        scores, novelty = outputs[: len(NAMES)], -np.inf if self.unknown_above is None else float(outputs[-1, 0, 0])
+        scores = outputs[: len(NAMES)]
+        novelty = -np.inf if self.unknown_above is None else float(outputs[-1, 0, 0])
         step = math.ceil(math.sqrt(image.size / MAX_MASK_PIXELS))
         mask = _labels(scores, image[::step, ::step].shape)
         clean(mask)
@@ -60,7 +62,7 @@ class Segmenter:
             return None
         if found := bounds(mask):
             first, last = np.array([(span.start, span.stop) for span in found]).T
-        else:  # it may have been too small to see
+        else:  # the target may have been too small for the network to see
             brightest = np.array(divmod(resized(image, side).argmax(), side))
             first = last = (brightest + 0.5) * shape / side
         size = np.minimum(max(CROP_FACTOR * (last - first).max(), side), shape).astype(int)

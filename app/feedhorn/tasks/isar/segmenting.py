@@ -20,7 +20,7 @@ from feedhorn.tasks.isar.reading import NAME, InputOptions
 from feedhorn.tasks.isar.segmentation import Segmentation
 from feedhorn.tasks.isar.segmenter import segmenter_of
 
-SMALL_PIXELS = 2**18  # more need a claim on the memory budget
+SMALL_PIXELS = 2**18  # a larger image must claim memory from the budget
 FAMILIAR_HEADER = "Feedhorn-Familiar"
 CONFIDENCE_HEADERS = {"body": "Feedhorn-Body-Confidence", "panel": "Feedhorn-Panel-Confidence"}
 
@@ -50,7 +50,7 @@ def segment(
 
 
 def is_small(file: MemoryFile, options: SegmentOptions, engine: Engine) -> bool:
-    """Whether the file is a small image. One that may be an echo is not, since focusing takes long."""
+    """Return whether the file is a small image. A possible echo does not count, since focusing takes long."""
     header = read_header(file)
     if header is None or header.values > SMALL_PIXELS:
         return False

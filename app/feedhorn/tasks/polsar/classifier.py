@@ -30,9 +30,9 @@ from feedhorn.scenes.conversion import adapted
 from feedhorn.scenes.scene import Scene
 from feedhorn.tasks.preprocessing import load_features
 
-FAMILIARITY_PIXELS = 4000  # that are compared with the training data, in a scene
-STRIP_PIXELS = 3000
-TILE_VALUES = 2**25  # that a thread holds at once
+FAMILIARITY_PIXELS = 4000  # how many of a scene's pixels are compared with the training data
+STRIP_PIXELS = 3000  # how many pixels a per-pixel network takes in one call on a CPU
+TILE_VALUES = 2**25  # the most values that a thread holds at once
 
 Features = LogCoherence | ScaledBands | GuidedFeatures
 Layer = Literal["classes", "confidence", "probabilities", "familiarity"]
@@ -40,13 +40,16 @@ Layer = Literal["classes", "confidence", "probabilities", "familiarity"]
 
 @dataclass(frozen=True)
 class Classifier:
-    """`network` takes (tiles, channels, H, W) features to (tiles, classes, H / stride, W / stride) scores."""
+    """A scene model, ready to run on tiles.
+
+    `network` takes (tiles, channels, H, W) features to (tiles, classes, H / stride, W / stride) scores.
+    """
 
     features: Features
     network: Callable[[Floats], Floats]
     tiling: Tiling
     classes: Sequence[Class]
-    is_smoothed: bool = False  # along the scene's edges, after the network
+    is_smoothed: bool = False  # whether the network's probabilities are smoothed within the scene's edges
     dates: int = 1
     familiar: Sequence[Sequence[float]] | None = None
     name: str = "in training"
@@ -83,9 +86,12 @@ class Classifier:
     def plan(
         self, scene: Scene, workspace: Workspace, needed: Labels | None = None, layer: Layer = "classes"
     ) -> Plan[LabelMap]:
-        """The map, with another `layer` beside it. With `needed`, tiles in which that is all zero are left out."""
+        """Plan the scene's map, and another `layer` if one is asked for.
+
+        If `needed` is given, tiles in which it is all zero are skipped.
+        """
         if layer == "familiarity" and not self.familiar:
-            raise BadInput(f"The model {self.name} has no record of its training data, and so no familiarity.")
+            raise BadInput(f"The model {self.name} has no record of its training data, so it has no familiarity.")
         scene = adapted(scene, self.features.polarimetry, self.dates, f"The model {self.name}")
         workspace.claim_tiles(scene.shape, scene.polarimetry.planes + len(self.classes))
         tiling, rate = self.tiling, FAMILIARITY_PIXELS / (scene.shape[0] * scene.shape[1])
@@ -115,7 +121,7 @@ class Classifier:
         return self.plan(scene, workspace, needed).run(workspace)
 
     def classify_tile(self, planes: Floats, tile: Tile, layer: Layer = "classes", level: int = 0) -> TileOutputs:
-        """The core's `labels`, and its `layer` if another is asked for."""
+        """Return the `labels` of the tile's core, and its `layer` if another is asked for."""
         core = tile.core_in_window
         is_data = has_data(planes[:, *core])
         if not is_data.any():
@@ -135,10 +141,10 @@ class Classifier:
         return {"labels": labels, "layer": np.where(is_data, values, np.float32(np.nan))}
 
     def compare(self, scene: Scene, truth: Labels, workspace: Workspace) -> Confusion:
-        """Over the pixels that have both a label and data."""
+        """Compare the scene's map with `truth`, over the pixels that have both a label and data."""
         labelled = truth > 0
         if len(unknown := np.setdiff1d(truth[labelled], self.class_ids)):
-            raise BadInput(f"The labels hold the ids {unknown.tolist()}, and the model only {self.class_ids.tolist()}.")
+            raise BadInput(f"The labels hold the ids {unknown.tolist()}. The model has only {self.class_ids.tolist()}.")
         predicted = self.classify(scene, workspace, needed=truth).labels
         scored = labelled & (predicted > 0)
         if not scored.any():
@@ -148,10 +154,13 @@ class Classifier:
         return Confusion.of(tuple(entry.name for entry in self.classes), index[truth[scored]], index[predicted[scored]])
 
     def _scores(self, planes: Floats, core: Window, level: int) -> tuple[Floats, int, Window]:
-        """A tile's class scores, their stride, and the core's place in them. Smoothed ones are probabilities."""
+        """Return a tile's class scores, their stride, and the core's window in them.
+
+        The scores of a model with smoothing are probabilities.
+        """
         guide = Guide.of(planes, self.features.polarimetry, level) if self.is_smoothed else None
         if guide and self._is_per_pixel:
-            if isinstance(self.network, Network):  # on a CPU; a GPU keeps to one shape
+            if isinstance(self.network, Network):  # only on a CPU, since a GPU is fastest with one shape of tile
                 near = clip(widened(core, SMOOTHING_HALO), (planes.shape[1], planes.shape[2]))
                 guide, core = guide.cropped(near), relative(core, near)
             features = guide.features
@@ -168,7 +177,7 @@ class Classifier:
         return guide.smooth(enlarged(softmax(scores), stride)), 1, core
 
     def _pixel_scores(self, features: Floats) -> Floats:
-        """Of a network that sees one pixel at a time. A CPU takes strips, whose hidden layer stays in its cache."""
+        """Run a per-pixel network. A CPU takes the tile in strips, so that the hidden layer stays in its cache."""
         if not isinstance(self.network, Network):
             return np.asarray(self.network(features[None])[0])
         rows = max(STRIP_PIXELS // features.shape[2], 1)
@@ -187,7 +196,7 @@ class Classifier:
         return familiarity.familiarity(means, polarimetry, balls)
 
     def _count_familiar(self, planes: Floats, tile: Tile, labels: Labels, rate: float) -> tuple[float, int]:
-        """An estimate of how many of the core's pixels with data resemble the training data, and of how many."""
+        """Estimate how many of the core's pixels resemble the training data, and count its pixels with data."""
         count = int(np.count_nonzero(labels))
         if not (self.familiar and count):
             return 0, 0
@@ -199,6 +208,6 @@ class Classifier:
 
 
 def tile_pixels(polarimetry: Polarimetry, classes: int) -> int | None:
-    """For a manifest's tiling: smaller tiles than usual, where a pixel has many planes or classes."""
+    """Return a smaller tile size for a model with many planes or classes, or None if the usual size will do."""
     pixels = TILE_VALUES // (4 * polarimetry.planes + 2 * classes)
     return pixels if pixels < MAX_TILE_PIXELS else None

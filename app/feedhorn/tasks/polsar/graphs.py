@@ -9,7 +9,10 @@ from feedhorn.runtime.network import IR_VERSION, OPSET
 
 
 def dense_graph(layers: Sequence[tuple[Array, Array]]) -> bytes:
-    """Applies (inputs, outputs) weights and biases to each pixel, with a ReLU between the layers."""
+    """Build a network that applies dense layers to each pixel, with a ReLU between them.
+
+    Each layer is a pair of (inputs, outputs) weights and their biases.
+    """
     from onnx import TensorProto, helper, numpy_helper  # slow to import, and seldom needed
 
     nodes, constants, latest = [], [], "features"

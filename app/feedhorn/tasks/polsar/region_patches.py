@@ -11,7 +11,7 @@ from feedhorn.core.arrays import Array
 from feedhorn.core.tiles import Window, shifted, whole, widened
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.labels.patches import burn_cells, touched_cells
 from feedhorn.io.labels.region_layers import read_stored
 from feedhorn.io.products.scenes.store_format import is_small
@@ -47,7 +47,7 @@ class RegionPatches:
         layer, classes = read_stored(regions, scene.shape)
         ids, definitions = numbered(classes)
         bare = replace(layer, ids=[], properties=[])
-        touched, anchors = run_apart(layer.name, touched_cells, bare, ids, scene.shape, SIDE)
+        touched, anchors = run_in_helper(layer.name, touched_cells, bare, ids, scene.shape, SIDE)
         per_class = max(DRAWN_PATCHES // len(definitions), LEAST_PER_CLASS)
         chosen: set[tuple[int, int]] = set()
         for class_id in definitions:
@@ -58,7 +58,7 @@ class RegionPatches:
         cells = np.array(sorted(chosen))
         labels = np.zeros((len(cells), PITCH, PITCH), np.uint8)
         core = slice(SAMPLING_HALO, SAMPLING_HALO + SIDE)
-        labels[:, core, core] = run_apart(layer.name, burn_cells, bare, ids, cells, SIDE)
+        labels[:, core, core] = run_in_helper(layer.name, burn_cells, bare, ids, cells, SIDE)
         count = len(np.unique(touched[:, 1:] @ (scene.shape[1], 1)))
         remark = f"The model learnt from {len(cells):,} of the {count:,} squares of {SIDE} pixels that have regions."
         remarks = (remark,) if len(cells) < count else ()

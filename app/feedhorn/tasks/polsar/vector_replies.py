@@ -7,7 +7,7 @@ from pydantic import Field
 
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.placement import Coordinates
 from feedhorn.io.sources.files import File
 from feedhorn.io.writers.features import FEATURE_FORMATS, write_layer
@@ -49,5 +49,5 @@ class VectorOptions(SceneOptions):
         if not zones:
             return write_polygons(label_map, format_, self.min_pixels, workspace)
         path = workspace.new_path(f".{format_}").absolute()
-        run_apart(zones.layer.name, write_layer, zones.classified(label_map), format_, path)
+        run_in_helper(zones.layer.name, write_layer, zones.classified(label_map), format_, path)
         return path

@@ -8,7 +8,7 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.core.workspace import Workspace
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import VectorLayer
 from feedhorn.io.containers.vectors.opening import read_layer
 from feedhorn.io.containers.vectors.outlines import outline
@@ -40,7 +40,7 @@ class Zones:
     ) -> Self:
         layer = read_layer(files, layer_name, workspace)
         bare = replace(layer, ids=[], properties=[])
-        outlines, crs = run_apart(layer.name, outline, bare, scene.shape, scene.georeference, coordinates)
+        outlines, crs = run_in_helper(layer.name, outline, bare, scene.shape, scene.georeference, coordinates)
         return cls(replace(layer, crs=crs), outlines)
 
     def classified(self, label_map: LabelMap) -> VectorLayer:

@@ -15,7 +15,7 @@ MAX_MEMORY_BYTES, MAX_SECONDS = 2**32, 120
 _helper = HelperProcess(idle_seconds=120, max_seconds=MAX_SECONDS)
 
 
-def run_apart[*Arguments, Result](
+def run_in_helper[*Arguments, Result](
     name: str, function: Callable[[*Arguments], Result], *arguments: *Arguments
 ) -> Result:
     """Call `function` within limits on time and memory. A failure is reported as a fault of the file `name`."""

@@ -23,7 +23,7 @@ class VectorLayer:
     crs: CRS | None
 
     def geometries(self) -> Array:
-        """Parse the geometries with shapely. Work on a user's geometries in `run_apart`, since it can take long."""
+        """Parse the geometries with shapely. Work on a user's geometries in `run_in_helper`, since it can take long."""
         import shapely
 
         return np.asarray(shapely.from_wkb(np.array(self.wkb, object), on_invalid="fix"))

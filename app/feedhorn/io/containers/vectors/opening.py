@@ -8,7 +8,7 @@ from feedhorn.core.memory import need
 from feedhorn.core.workspace import Workspace
 from feedhorn.errors import BadInput, TooLarge, UnsupportedFormat
 from feedhorn.io.containers.vectors import geojson, ogr
-from feedhorn.io.containers.vectors.helper import run_apart
+from feedhorn.io.containers.vectors.helper import run_in_helper
 from feedhorn.io.containers.vectors.layer import VectorLayer, choose_layer
 from feedhorn.io.sources.archive import open_archive
 from feedhorn.io.sources.files import File, kind_of
@@ -41,7 +41,7 @@ def _read(source: str, files: Sequence[File], wanted: str | None, workspace: Wor
     need("features", FEATURE_BYTES * file.size, is_rough=True)
     if geojson.is_geojson(file):
         _check_bytes(file, geojson.MAX_BYTES)
-        return run_apart(file.name, geojson.read_geojson, file.name, file.fetch().absolute())
+        return run_in_helper(file.name, geojson.read_geojson, file.name, file.fetch().absolute())
     parts = {".gpkg": file} if _is_geopackage(file) else _shapefile_parts(file, files)
     path = workspace.new_path().absolute() / "layer"
     path.parent.mkdir()
@@ -50,8 +50,8 @@ def _read(source: str, files: Sequence[File], wanted: str | None, workspace: Wor
         workspace.check_room(part.size)
         shutil.copyfile(part.fetch(), path.with_suffix(suffix))
     if ".gpkg" in parts:
-        return run_apart(file.name, ogr.read_geopackage, file.name, path.with_suffix(".gpkg"), wanted)
-    return run_apart(file.name, ogr.read_shapefile, file.name, path.with_suffix(".shp"))
+        return run_in_helper(file.name, ogr.read_geopackage, file.name, path.with_suffix(".gpkg"), wanted)
+    return run_in_helper(file.name, ogr.read_shapefile, file.name, path.with_suffix(".shp"))
 
 
 def _is_geopackage(file: File) -> bool:

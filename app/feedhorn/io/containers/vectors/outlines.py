@@ -1,4 +1,4 @@
-"""A layer's features as zones on a scene's grid. Call this module through `run_apart`."""
+"""A layer's features as zones on a scene's grid. Call this module through `run_in_helper`."""
 
 from contextlib import suppress
 

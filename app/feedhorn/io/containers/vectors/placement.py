@@ -29,7 +29,7 @@ def in_pixels(layer: VectorLayer, shape: Shape, place: Georeference, coordinates
     """Return each feature's geometry in columns and rows of the scene, or None if it lies outside the scene.
 
     The possible coordinate systems are tried in turn, and the first that puts a feature on the scene is used. Call this
-    through `run_apart`.
+    through `run_in_helper`.
     """
     import shapely
 

@@ -43,8 +43,8 @@ READERS: dict[str | None, ChipReader] = {
     "NITF": read_sicd,
 }
 ACCEPTED = "Send a chip as JPEG, PNG, TIFF, .npy, .mat, an MSTAR Phoenix file or SICD."
-VALUE_BYTES = 24  # of memory, for converting and preparing a chip
-MAX_DECIBELS = 400  # between a chip's median and its peak
+VALUE_BYTES = 24  # the memory that converting and preparing a chip takes for each value
+MAX_DECIBELS = 400  # the widest plausible span between a chip's median and its peak
 
 
 def read_chip(file: MemoryFile, scale: Scale, request: ArrayRequest) -> Chip:

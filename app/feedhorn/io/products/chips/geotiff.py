@@ -1,4 +1,4 @@
-"""A chip in a TIFF, with the pixel size that its georeference states."""
+"""Reads a chip from a TIFF, with the pixel size that its georeference states."""
 
 import math
 
@@ -21,14 +21,14 @@ def read_geotiff(file: MemoryFile, request: ArrayRequest) -> tuple[Array, PixelS
 
 
 def _pixel_size(dataset: DatasetReader) -> PixelSize | None:
-    """In metres on the ground. Without a coordinate system, a transform has no unit and states nothing."""
+    """Return the pixel size in metres on the ground, or None if there is no coordinate system to give the unit."""
     transform = dataset.transform
     if transform.is_identity or not (crs := dataset.crs):
         return None
     east = north = crs.units_factor[1]  # a unit in metres, or in radians
     if crs.is_geographic:
         east, north = EARTH_RADIUS * east * math.cos(transform.f * north), EARTH_RADIUS * north
-    elif crs.to_dict().get("proj") == "merc":  # its metres are true only at the equator
+    elif crs.to_dict().get("proj") == "merc":  # Mercator's metres are true only at the equator
         east = north = north / math.cosh(transform.f * north / EARTH_RADIUS)
     steps = (transform.b, transform.e), (transform.a, transform.d)
     return stated_size([math.hypot(east * x, north * y) for x, y in steps])

@@ -15,7 +15,7 @@ MAX_HEADER_BYTES = 2**13
 
 
 def read_phoenix(file: MemoryFile, request: ArrayRequest) -> tuple[Array, PixelSize | None]:
-    """The magnitudes, as complex values so that `scale` does not apply, and the pixel size. The type is ignored."""
+    """Read a chip's magnitudes and pixel size. The magnitudes are given as complex, so that `scale` ignores them."""
     header = file.content[:MAX_HEADER_BYTES].partition(b"[EndofPhoenixHeader]")[0]
 
     def number(key: str, default: int | None = None) -> int:

@@ -13,17 +13,17 @@ from feedhorn.io.sources.files import MemoryFile
 from feedhorn.radar.chips.pixel_size import PixelSize, stated_size
 from feedhorn.radar.chips.target import has_shadow_above
 
-SAMPLE_SPACING = re.compile(rb"<(?:\w{1,20}:)?SS(?: [^<>]{0,99})?>\s*([\d.Ee+-]+)\s*<")  # of the rows, then the columns
+SAMPLE_SPACING = re.compile(rb"<(?:\w{1,20}:)?SS(?: [^<>]{0,99})?>\s*([\d.Ee+-]+)\s*<")  # the rows' spacing comes first
 
 
 def read_sicd(file: MemoryFile, request: ArrayRequest) -> tuple[Array, PixelSize | None]:
-    """Complex pixels, turned so that the radar is below, and their size in the image plane.
+    """Read the complex pixels, turned so that the radar is below, and their size in the image plane.
 
     SICD puts the radar above. Some converted chips ignore that, so a chip whose shadow is already above is not turned.
     """
     with reporting_damage(file.name), open_content(file, "NITF") as dataset:
         if b"urn:SICD" not in file.content:
-            raise UnsupportedFormat(f"{file.name} is a NITF file but no SICD. Convert it to TIFF.")
+            raise UnsupportedFormat(f"{file.name} is a NITF file but not a SICD. Convert it to TIFF.")
         request.check_shape((*dataset.shape, dataset.count), file.name)
         bands = dataset.read()
         if bands.dtype == np.uint8:  # amplitude and phase

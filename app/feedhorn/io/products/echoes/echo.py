@@ -22,14 +22,14 @@ READERS: dict[str | None, Callable[[MemoryFile, Choose], dict[str, Array]]] = {"
 ACCEPTED = "Send an .npz or .mat with complex 'wideband' (pulse by frequency), 'narrowband' (pulse), or both."
 PARTS = ("wideband", "narrowband")
 MAX_SAMPLES, MAX_PULSES, MAX_FREQUENCIES = 2**24, 2**20, 2**16
-SAMPLE_BYTES = 24  # of memory, for converting and resampling
+SAMPLE_BYTES = 24  # the memory that converting and resampling take for each sample
 SAFE_PEAKS = (1e-12, 1e12)  # outside them, a power leaves the range of float32
 
 
 def read_echo(
     file: MemoryFile, given: Mapping[str, float], defaults: Radar, frequencies: int | None, max_samples: int
 ) -> Echo:
-    """Read an echo. Each radar parameter comes from `given`, else from the file, else from `defaults`.
+    """Read an echo. Each radar parameter comes from the first of `given`, the file and `defaults` that has it.
 
     If `frequencies` is set, a wideband echo with another number of frequencies must state its bandwidth.
     """

@@ -17,14 +17,14 @@ SCALARS = {
 FREQUENCIES = ("frequencies", "frequency", "freqs", "freq", "f")
 TIMES = ("times", "time", "slowtime", "t")
 SPELLINGS = frozenset(FREQUENCIES + TIMES).union(*SCALARS.values())
-PLAUSIBLE_HZ = {"prf": (1.0, 1e7), "carrier": (1e6, 1e13), "bandwidth": (1e5, 1e12)}  # plausible ranges
+PLAUSIBLE_HZ = {"prf": (1.0, 1e7), "carrier": (1e6, 1e13), "bandwidth": (1e5, 1e12)}
 STEP_TOLERANCE = 0.05  # how far an axis may depart from even steps, as a share of one step
 
 
 def stated_parameters(
     arrays: Mapping[str, Array], echo: Echo, given: Mapping[str, float], file_name: str
 ) -> tuple[dict[str, float], bool]:
-    """The fields of `Radar` that are given or in the file, and whether the frequencies descend."""
+    """Return the fields of `Radar` that are given or in the file, and whether the frequencies descend."""
     candidates = [
         (field, name, _scalar(arrays[name], name, file_name))
         for field, names in SCALARS.items()
@@ -36,7 +36,7 @@ def stated_parameters(
         first, last = _axis_ends(arrays[name], name, file_name)
         descending = last < first
         candidates.append(("bandwidth", name, abs(last - first)))
-        if min(first, last) > 0:  # else they are offsets from the carrier
+        if min(first, last) > 0:  # otherwise the frequencies are offsets from the carrier
             candidates.append(("carrier", name, (first + last) / 2))
     if "prf" not in given and echo.pulses > 1 and (name := _find_axis(arrays, TIMES, echo.pulses, file_name)):
         first, last = _axis_ends(arrays[name], name, file_name)
@@ -46,7 +46,7 @@ def stated_parameters(
 
 
 def _reconcile(candidates: list[tuple[str, str, float]], file_name: str) -> dict[str, float]:
-    """One value for each field, from (field, variable, value) candidates that must agree within 3%.
+    """Choose one value for each field, from (field, variable, value) candidates that must agree within 3%.
 
     The last one wins, since an axis is more exact than a nominal value.
     """
@@ -69,9 +69,9 @@ def _scalar(array: Array, name: str, file_name: str) -> float:
 
 
 def _find_axis(arrays: Mapping[str, Array], names: tuple[str, ...], length: int, file_name: str) -> str | None:
-    """The first of `names` that has this length.
+    """Return the first variable among `names` that has this length.
 
-    `names[0]` can only be the axis, so there another length is an error.
+    The first name is unambiguous, so a variable of that name with another length is an error.
     """
     if names[0] in arrays and arrays[names[0]].size != length:
         raise BadInput(

@@ -7,11 +7,11 @@ import numpy as np
 from feedhorn.core.arrays import Array
 
 NAMES = ("jet", "turbo")
-MAX_DISTANCE = 16  # in 8-bit levels, from the median pixel to a map's colours; it allows for JPEG and rounding
+MAX_DISTANCE = 16  # how many 8-bit levels the median pixel may be from a map's colours, to allow for JPEG
 
 
 def without_colour_map(bands: Array) -> tuple[Array, str | None]:
-    """The 8-bit levels behind a picture in jet or turbo, and the map's name. Any other array is returned as it is."""
+    """Return the 8-bit levels behind a picture in jet or turbo, and the map's name. Other arrays stay as they are."""
     if bands.dtype != np.uint8 or bands.ndim != 3 or min(bands.shape[0], bands.shape[2]) not in (3, 4):
         return bands, None
     red, green, blue = (bands if bands.shape[0] < bands.shape[2] else np.moveaxis(bands, 2, 0))[:3]
@@ -28,7 +28,7 @@ def without_colour_map(bands: Array) -> tuple[Array, str | None]:
 
 @cache
 def _lookup_table(name: str) -> tuple[Array, Array]:
-    """For each colour at 5 bits a band, the nearest level of the colour map and the distance to it."""
+    """Return the colour map's nearest level and its distance, for each colour at 5 bits a band."""
     from matplotlib import colormaps  # both slow to import
     from scipy.spatial import KDTree
 

@@ -61,7 +61,7 @@ def read_matrix(file: MemoryFile, request: ArrayRequest) -> Matrix:
 
 
 def _bytes_per_value(stored: Array) -> int:
-    """The memory for converting a stored array, and for a mask and a picture of it."""
+    """Return the memory that each stored value needs for its conversion, a mask and a picture."""
     if stored.squeeze().ndim > 2:
         return 12
     return 8 if stored.dtype.kind == "c" else 6
@@ -86,12 +86,16 @@ def _complex(values: Array, name: str) -> Array:
 
 
 def _amplitudes(values: Array, name: str) -> Matrix:
-    """Amplitudes from 0 to 1. NaN counts as the darkest value, and values that reach well below zero as decibels."""
+    """Convert real values to amplitudes from 0 to 1.
+
+    NaN becomes the darkest value. Values that reach well below zero are taken as decibels.
+    """
     dtype = np.result_type(values, np.float32)
     lowest, highest = np.array([values.min(), values.max()], dtype)
     if has_gaps := not np.isfinite(lowest + highest):
         known = (strip[np.isfinite(strip)] for strip in strips(values))
-        if not (ranges := np.array([(part.min(), part.max()) for part in known if part.size], dtype)).size:
+        ranges = np.array([(part.min(), part.max()) for part in known if part.size], dtype)
+        if not ranges.size:
             raise BadInput(f"{name} holds no finite value.")
         lowest, highest = ranges.min(), ranges.max()
     is_decibels = lowest < -0.15 * (highest - lowest)

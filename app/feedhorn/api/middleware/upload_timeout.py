@@ -1,4 +1,4 @@
-"""Lets go of clients whose upload stalls or trickles, so that they cannot hold a place without end."""
+"""Ends requests whose upload stalls or trickles, so that they cannot hold a place in the queue for ever."""
 
 import asyncio
 import time
@@ -11,8 +11,8 @@ STALL_SECONDS = 50
 MIN_BYTES_PER_SECOND = 500
 
 
-class Pacing:
-    """An upload may fall `STALL_SECONDS` behind the least rate. Only the time spent waiting for the client counts."""
+class UploadTimeout:
+    """Lets an upload fall `STALL_SECONDS` behind the minimum rate. Only time spent waiting for the client counts."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

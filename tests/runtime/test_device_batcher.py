@@ -14,7 +14,7 @@ from feedhorn.core.tiles import Tiler
 from feedhorn.errors import OutOfDeviceMemory
 from feedhorn.io.sources.files import local_files
 from feedhorn.runtime import device_network, graphs
-from feedhorn.runtime.batching import DeviceLane
+from feedhorn.runtime.batching import DeviceBatcher
 from feedhorn.runtime.engine import Engine
 from feedhorn.runtime.network import Network
 from feedhorn.settings import Settings
@@ -50,11 +50,11 @@ def rows(count, value, width=3):
 @pytest.mark.asyncio
 async def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape():
     device = Device()
-    lane, inputs = DeviceLane(device, lambda _: 8), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
-    first = lane.awaited(rows(1, 9))
+    batcher, inputs = DeviceBatcher(device, lambda _: 8), [rows(2, 1), rows(1, 2, width=5), rows(3, 3), rows(1, 4)]
+    first = batcher.awaited(rows(1, 9))
     device.started.wait()
-    calls = [lane.awaited(given) for given in inputs]
-    lane.awaited(rows(40, 0)).cancel()
+    calls = [batcher.awaited(given) for given in inputs]
+    batcher.awaited(rows(40, 0)).cancel()
     await asyncio.sleep(0)
     device.free.set()
     await first
@@ -64,13 +64,16 @@ async def test_what_queues_while_the_device_works_shares_a_padded_batch_by_shape
 
 
 def test_out_of_memory_shrinks_the_batch_for_good():
-    lane, given = DeviceLane(device := Device(room=5), lambda _: 16), np.arange(66, dtype=np.float32).reshape(22, 3)
+    batcher, given = (
+        DeviceBatcher(device := Device(room=5), lambda _: 16),
+        np.arange(66, dtype=np.float32).reshape(22, 3),
+    )
     device.free.set()
-    np.testing.assert_array_equal(lane(given), 2 * given)
+    np.testing.assert_array_equal(batcher(given), 2 * given)
     assert [shape[0] for shape in device.shapes] == [4] * 6
     device.room = 0
     with pytest.raises(OutOfDeviceMemory):
-        lane(rows(1, 0))
+        batcher(rows(1, 0))
 
 
 def test_a_failed_allocation_of_onnx_runtime_is_recognised(engine):
@@ -95,7 +98,7 @@ def as_gpu(data_dir):
 
 
 @pytest.mark.parametrize("name", Catalog().bundles)
-def test_each_model_gives_its_sample_on_the_lane(as_gpu, name):
+def test_each_model_gives_its_sample_on_the_batcher(as_gpu, name):
     bundle = as_gpu.catalog.get(name)
     predict = task_of(bundle).predict
 
@@ -114,8 +117,8 @@ def test_each_model_gives_its_sample_on_the_lane(as_gpu, name):
 
 
 def test_large_scenes_meet_one_shape_and_give_the_same_map(as_gpu, engine, workspace):
-    lane, shapes = as_gpu.model(MODEL).network, []
-    network, lane._network = lane._network, lambda batch: shapes.append(batch.shape) or network(batch)
+    batcher, shapes = as_gpu.model(MODEL).network, []
+    network, batcher._network = batcher._network, lambda batch: shapes.append(batch.shape) or network(batch)
     for scene in (in_memory(sized(700, 1301)), in_memory(sized(1203, 650))):
         found = Classifier.of(as_gpu.model(MODEL)).classify(scene, replace(workspace, tiler=Tiler(fixed=True)))
         assert np.mean(found.labels == Classifier.of(engine.model(MODEL)).classify(scene, workspace).labels) > 0.9999
