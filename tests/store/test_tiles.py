@@ -10,7 +10,7 @@ from PIL import Image
 from feedhorn.core import tiles
 from feedhorn.store.folder import SceneFolder
 from feedhorn.tasks.polsar.classifier import Classifier
-from harness.bodies import npy
+from harness.bodies import geotiff, npy
 from tests.support import fields
 from tests.support.stored import Stored, ok, region, regions
 
@@ -67,6 +67,27 @@ def test_a_fit_on_patches_maps_the_large_scene_and_its_previews(large, model):
     for key in ("share", "pixels", "area_m2"):
         found, expected = ([entry[key] for entry in legend["classes"]] for legend in (estimate, exact))
         assert found == pytest.approx(expected, rel=0.05)
+
+
+def test_the_legend_counts_fields_that_the_coarsest_level_mixes(http):
+    """Stripes of 32 rows are dark or bright. The coarsest level has their mean, which looks like the third class."""
+    power = np.where(np.arange(16384) // 32 % 2, 1, 0.01)
+    power[:1024] = 0.1
+    planes = power[:, None] * np.random.default_rng(0).gamma(4, 0.25, (1, 16384, 128))
+    scene = Stored.of(http, geotiff(planes.astype("f"), ["VV"]), scale="power")
+    rows = {"sea": 2064, "town": 2096, "forêt": 500}
+    scene.fit(regions(*[region(name, "Point", [64, row], radius=10) for name, row in rows.items()]), "stripes")
+    legend = scene.get("legend", model="stripes").json()
+    shares = {entry["name"]: entry["share"] for entry in legend["classes"]}
+    assert (legend["exact"], legend["nodata_pixels"]) == (False, 0)
+    assert shares == pytest.approx({"sea": 15 / 32, "town": 15 / 32, "forêt": 1 / 16}, abs=0.05)
+
+
+@pytest.mark.usefixtures("model")
+def test_a_large_scene_with_no_data_has_an_empty_legend(http):
+    scene = Stored.of(http, npy(np.zeros((2, 1500, 1500), "f")), channels="VV,VH", scale="power")
+    legend = ok(scene.get("legend", model="on-large")).json()
+    assert (legend["nodata_pixels"], {entry["pixels"] for entry in legend["classes"]}) == (1500**2, {0})
 
 
 @pytest.mark.usefixtures("model")

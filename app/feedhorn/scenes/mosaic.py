@@ -23,4 +23,4 @@ def mosaic(scene: Scene, windows: Sequence[Window]) -> Scene:
             planes[:, *relative(common, window)] = scene.read(source)
         return planes
 
-    return Scene(scene.polarimetry, shape, read, date=scene.date)
+    return Scene(scene.polarimetry, shape, read, date=scene.date, level=scene.level)

@@ -8,15 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from feedhorn.core.arrays import Array
-from feedhorn.core.tiles import Window, shifted, whole, widened
+from feedhorn.core.tiles import Window, shifted, whole
 from feedhorn.core.workspace import Workspace
 from feedhorn.io.writers.label_map import LabelMap
 from feedhorn.pipeline.plan import Outputs
 from feedhorn.radar.scenes import familiarity
+from feedhorn.radar.scenes.features import GuidedFeatures
+from feedhorn.radar.scenes.polarimetry import has_data
 from feedhorn.runtime.engine import Engine
 from feedhorn.scenes.mosaic import mosaic
 from feedhorn.scenes.scene import Scene, clipped
-from feedhorn.scenes.stack import stacked
+from feedhorn.scenes.stack import stacked, temporal_mean
 from feedhorn.store.cache import Arrays, cached
 from feedhorn.store.folder import SceneFolder
 from feedhorn.store.levels import count_levels
@@ -25,7 +27,9 @@ from feedhorn.tasks.polsar.clustering import K_MEANS, clusters_from, find_cluste
 from feedhorn.tasks.polsar.legend import Legend, summarise
 from feedhorn.tasks.polsar.mapping import MapOptions, map_plan
 
-FAMILIARITY_PIXELS, LEAST_FAMILIARITY_PIXELS = 1000, 200  # that are sampled in a large scene; fewer in a stack
+PATCHES, LEAST_PATCHES = 800, 200  # from which a large scene's legend is estimated; a stack has fewer
+# The patches' level and side, and one of how many is taken. A network that sees texture needs it at its own scale.
+COARSE_PATCHES, TEXTURED_PATCHES = (2, 12, 1), (0, 48, 5)
 
 
 class SceneLegend(Legend):
@@ -67,30 +71,42 @@ class SceneMaps:
         return self._cached(layer, compute)
 
     def _estimate(self) -> Arrays:
-        """The legend of the coarsest preview, scaled up, with the familiar share of single pixels."""
-        (height, width), level = self._folder.shape, count_levels(self._folder.shape) - 1
-        preview = self._map(self._dates(level, "classes"), "classes", self._clusters)
-        place = self._folder.georeference.coarsened((2**level, 2**level))
-        legend = summarise(replace(preview, georeference=place), self._bundle.name)
-        scale = height * width / preview.labels.size
+        """The legend of small patches from all over the scene's data, scaled up.
+
+        The coarsest preview would not do: its pixels mix many fields, and a mixture looks like some middling class.
+        """
+        (height, width), coarsest = self._folder.shape, count_levels(self._folder.shape) - 1
+        dates = self._folder.dates(coarsest)
+        is_data = has_data(temporal_mean(dates).read(whole(dates[0].shape)))
+        places = _scattered(is_data, 2**coarsest, max(PATCHES // len(dates), LEAST_PATCHES))
+        manifest = self._bundle.manifest
+        sees_texture = manifest.sha256 and manifest.preprocessing.name != GuidedFeatures.name
+        level, side, step = TEXTURED_PATCHES if sees_texture else COARSE_PATCHES
+        patches = self._patches(places[::step], level, side, "classes")
+        inner = slice(side // 4, -side // 4)  # away from the seams between the patches
+        labels = np.vstack(list(patches.labels.reshape(-1, side, side)[:, inner, inner]))
+        legend = summarise(replace(patches, labels=labels), self._bundle.name)
+
+        scene, with_data = self._folder.describe(), round(height * width * float(is_data.mean()))
+        legend.height, legend.width, legend.crs = height, width, scene.crs
+        legend.nodata_pixels = height * width - with_data
         for entry in legend.classes:
-            entry.pixels = round(entry.pixels * scale)
-            entry.area_m2 = entry.area_m2 and entry.area_m2 * scale / 4**level
-        legend.height, legend.width, legend.nodata_pixels = height, width, round(legend.nodata_pixels * scale)
+            entry.pixels = round(entry.share * with_data)
+            entry.area_m2 = scene.pixel_area_m2 and scene.pixel_area_m2 * entry.pixels
         if legend.familiar_share is not None:
-            legend.familiar_share = self._familiar_share(np.argwhere(preview.labels), 2**level)
+            legend.familiar_share = self._familiar_share(places)
         return {"legend": np.array(legend.model_dump_json())}
 
-    def _familiar_share(self, cells: Array, side: int) -> float | None:
-        """Of pixels that are drawn from the squares of that side at these rows and columns."""
-        rng, dates, reach = np.random.default_rng(0), self._folder.dates(), familiarity.WINDOW // 2
-        count = max(FAMILIARITY_PIXELS // len(dates), LEAST_FAMILIARITY_PIXELS)
-        pixels = side * rng.choice(cells, count) + rng.integers(side, size=(count, 2))
-        windows = [widened(shifted(whole((1, 1)), row, column), reach) for row, column in pixels.tolist()]
-        patches = self._map([mosaic(date, windows) for date in dates], "familiarity", None)
-        centres = _values(patches)[reach :: familiarity.WINDOW, reach]
+    def _familiar_share(self, places: Array) -> float | None:
+        side = familiarity.WINDOW
+        centres = _values(self._patches(places, 0, side, "familiarity"))[side // 2 :: side, side // 2]
         judged = centres[~np.isnan(centres)]
         return round(float(np.mean(judged >= familiarity.FAMILIAR)), 3) if len(judged) else None
+
+    def _patches(self, places: Array, level: int, side: int, layer: Layer) -> LabelMap:
+        """Map squares of a level around these rows and columns of the scene, below each other."""
+        windows = [shifted(whole((side, side)), *corner) for corner in ((places >> level) - side // 2).tolist()]
+        return self._map([mosaic(date, windows) for date in self._dates(level, layer)], layer, self._clusters)
 
     @cached_property
     def _clusters(self) -> Outputs | None:
@@ -126,3 +142,10 @@ class SceneMaps:
 
 def _values(label_map: LabelMap) -> Array:
     return label_map.layer.values[0] if label_map.layer else label_map.labels
+
+
+def _scattered(is_chosen: Array, side: int, count: int) -> Array:
+    """Draw rows and columns evenly from the chosen squares of that side in a grid, or from all if none is chosen."""
+    rng, cells = np.random.default_rng(0), np.argwhere(is_chosen if is_chosen.any() else ~is_chosen)
+    picks = ((np.arange(count) + rng.random(count)) * len(cells) / count).astype(int)
+    return np.asarray(side * cells[picks] + rng.integers(side, size=(count, 2)))
