@@ -137,7 +137,7 @@ def test_a_dual_pol_stack_is_stored_once_for_a_map_zones_and_a_report(qgis, api)
     for seed, date in enumerate(("20200101", "20200113")):
         planes = fields.simulated(seed)
         for channel, plane in (("VV", planes[0]), ("VH", planes[8])):
-            write({f"{date}/s1_{channel}.tif": geotiff(plane[None], transform=p.GRID, crs=p.UTM)})
+            write({f"{date}/s1_{channel}.tif": geotiff(plane[None], [channel], transform=p.GRID, crs=p.UTM)})
     crs = {"type": "name", "properties": {"name": "EPSG:32631"}}
     write({"fields.json": fields.geojson(fields.REGIONS, lambda x, y: p.GRID @ (x, y), crs=crs)})
     scene = {"INPUT": "20200101/s1_VH.tif", "DATES": ["20200113/s1_VV.tif"], "SCALE": 1}

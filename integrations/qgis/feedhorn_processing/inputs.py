@@ -16,6 +16,7 @@ from .service import Part
 
 LAYER = re.compile(r"(?<![a-z\d])([TCS][1-4][1-4](_?(real|imag|re|im))?|([iq]_|S)?([HV]{2}){1,2})(?![a-z\d])", re.I)
 TIFF, UAVSAR = (".tif", ".tiff"), (".ann", ".grd", ".mlc", ".slc")
+RASTERS = (*TIFF, ".img", ".dat", ".bin")  # that may have sidecars
 
 
 def scene_parts(sources: Sequence[str]) -> list[Part]:
@@ -38,7 +39,7 @@ def _path_of(source: str) -> Path:
 
 def _sidecars(path: Path) -> list[Path]:
     """Return the names that a raster's header and its georeference may have."""
-    if path.suffix.lower() not in (*TIFF, ".img", ".dat", ".bin"):
+    if path.suffix.lower() not in RASTERS:
         return []
     return [*map(path.with_suffix, (".hdr", ".tfw", ".wld", ".prj")), Path(f"{path}.hdr"), Path(f"{path}.aux.xml")]
 

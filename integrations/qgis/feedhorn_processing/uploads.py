@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
+from osgeo import gdal
 from qgis.core import QgsSettings
 
+from .inputs import RASTERS
 from .service import Full, Missing, Part, Service
 
 GROUP = "feedhorn/scenes"  # the id of each scene, under a digest of its service, its files and its options
@@ -20,7 +21,7 @@ def stored_scene(service: Service, files: Sequence[Part], reading: Mapping[str, 
     """Describe the scene on the service. It is uploaded unless an earlier run stored the same files."""
     settings = QgsSettings()
     settings.beginGroup(GROUP)
-    stamps = [(str(path.resolve()), stamp) for _, _, path in files if (stamp := _stamp(path))]
+    stamps = [_stamp(path) for _, _, path in files if not path.name.endswith(".aux.xml")]
     digest = hashlib.sha256(ascii((service.url, stamps, reading)).encode()).hexdigest()
     if scene_id := settings.value(digest):
         try:
@@ -38,19 +39,14 @@ def stored_scene(service: Service, files: Sequence[Part], reading: Mapping[str, 
 
 
 def _stamp(path: Path) -> list[object]:
-    """Return what changes with a file. QGIS keeps adding statistics to an .aux.xml, and those do not count."""
-    if not path.name.endswith(".aux.xml"):
-        return [path.stat().st_size, path.stat().st_mtime_ns]
-    try:
-        root = ElementTree.parse(path).getroot()
-    except ElementTree.ParseError:
-        return [path.read_bytes()]
-    return [
-        (parent.attrib, ElementTree.tostring(element).strip())
-        for parent in (root, *root.iterfind("PAMRasterBand"))
-        for element in parent
-        if element.tag not in ("PAMRasterBand", "Histograms", "Metadata")
-    ]
+    """Return what changes with a file, or with the settings in its .aux.xml, which QGIS rewrites for its statistics."""
+    stamp: list[object] = [str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns]
+    with suppress(RuntimeError):  # GDAL cannot read every scene
+        if path.suffix.lower() in RASTERS and (raster := gdal.Open(str(path))):
+            stamp += [raster.GetGeoTransform(), raster.GetProjection(), list(map(str, raster.GetGCPs()))]
+            for band in map(raster.GetRasterBand, range(1, raster.RasterCount + 1)):
+                stamp += [band.GetDescription(), band.GetNoDataValue(), band.GetScale(), band.GetOffset()]
+    return stamp
 
 
 def _make_room(service: Service, settings: Any) -> bool:
