@@ -93,7 +93,8 @@ def _labels(run: Run) -> Part:
 
 def _save_map(run: Run, model: dict[str, Any]) -> dict[str, Any]:
     """Write the map and the layers that are asked for, all from this version of the model."""
-    pinned, outputs = {"model": model["name"], "version": model["version"]}, {}
+    pinned = {"model": model["name"], "version": model["version"]}
+    outputs: dict[str, str] = {}
     for name in filter(run.is_given, SCORES):
         outputs |= run.save_raster(name, "classify", layer=name.lower(), **pinned)
     return outputs | run.save_raster("OUTPUT", "classify", **pinned)

@@ -45,7 +45,7 @@ def _stamp(path: Path) -> list[object]:
         if path.suffix.lower() in RASTERS and (raster := gdal.Open(str(path))):
             stamp += [raster.GetGeoTransform(), raster.GetProjection(), list(map(str, raster.GetGCPs()))]
             for band in map(raster.GetRasterBand, range(1, raster.RasterCount + 1)):
-                stamp += [band.GetDescription(), band.GetNoDataValue(), band.GetScale(), band.GetOffset()]
+                stamp += [band.GetDescription(), band.GetNoDataValue(), band.GetScale() or 1.0, band.GetOffset() or 0.0]
     return stamp
 
 

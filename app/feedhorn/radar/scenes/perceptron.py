@@ -135,7 +135,9 @@ def _softmax_errors(exponentials: Floats, targets: Array) -> None:
 
 
 @kernel
-def _adam(weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, correction: float) -> None:
+def _adam(
+    weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32, correction: np.float32
+) -> None:
     for i in range(len(weights)):
         mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
         square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i])
