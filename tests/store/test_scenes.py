@@ -17,10 +17,12 @@ from feedhorn import Client
 from feedhorn.core.blocked import BlockedPlanes
 from feedhorn.core.tiles import blocks
 from feedhorn.errors import Conflict, NotFound, TooLarge
+from feedhorn.io.sources.files import MemoryFile
 from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
 from feedhorn.store.picture import picture
 from feedhorn.store.scenes import SceneStore
+from feedhorn.store.writing import name_of
 from harness.bodies import geotiff, npy
 from tests.support import fields
 from tests.support import products as p
@@ -172,3 +174,16 @@ def test_a_scene_of_format_1_opens_and_one_of_a_later_format_is_left_alone(tmp_p
     assert means == pytest.approx([2.5e-3, 24**0.25 * 1e-3], rel=1e-5)
     store.remove_expired()
     assert later.exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        (["site_2024.tif"], "site_2024"),
+        (["site_VV.tif", "site_VH.tif"], "site"),
+        (["S1A_IW_20141012.tif", "S1A_IW_20150116.tif"], "S1A_IW"),
+        (["june/T11.bin", "june/T22.bin"], "june"),
+    ],
+)
+def test_a_scene_is_named_by_the_whole_words_that_its_files_share(files, name):
+    assert name_of([MemoryFile(file, b"x") for file in files]) == name

@@ -1,6 +1,7 @@
 """Reads a scene once, and writes it as a stored scene's folder."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -107,7 +108,10 @@ def name_of(files: Sequence[File]) -> str:
         return "unnamed"
     names = [without_suffix(file.name) for file in files]
     shared = PurePosixPath(commonprefix(names))  # noqa: RUF071
-    name = shared.name.rstrip("_-. ")
+    name = shared.name
+    if str(shared) not in names:  # they differ, so their shared start may end within a word
+        name = re.sub(r"(?<=[-_. ])[^-_. ]+$", "", name)
+    name = name.rstrip("_-. ")
     if len(set(names)) > 1 and len(name) < 3:
         name = shared.parent.name or name
     return one_line(name or PurePosixPath(names[0]).name)[:MAX_NAME_LENGTH]
