@@ -1,4 +1,4 @@
-"""Fits the heads that say `unknown` to a trained network."""
+"""Adds to a trained network the novelty score by which it labels a chip `unknown`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ from feedhorn_training.common.export import run_torch
 
 VIEWS_PER_PROTOTYPE, MAX_PROTOTYPES = 8, 1024
 KEPT_ORIGINAL, KEPT_AUGMENTED = 0.99, 0.75  # the threshold for unknown accepts at least these shares of known chips
-SURE_SHARE = 0.5  # of that threshold; below it, the mirror image changed no label of held-out chips or their views
+SURE_SHARE = 0.5  # below this share of the threshold, averaging with the mirror image changed no held-out label
 FOLDS, RIDGE = 10, 0.5
 KEPT_IN_FOLDS, KEPT_HELD_OUT, HEADROOM = 0.97, 0.9, 1.15
 
@@ -28,7 +28,7 @@ KEPT_IN_FOLDS, KEPT_HELD_OUT, HEADROOM = 0.97, 0.9, 1.15
 def with_prototypes(
     network: ChipNet, data: LabelledChips, views: ShadowedViews, rng: Generator
 ) -> tuple[WithNovelty, float]:
-    """The network under a head that measures the distance to prototypes, and the novelty above which to say unknown."""
+    """Add a head that scores the distance to prototypes. Return it with the threshold for `unknown`."""
     scorer = WithNovelty(network, _prototypes(network, data.training, views, rng), views.mirror).eval()
     held_out = data.validation or data.training
     held_out_views = ShadowedViews(held_out, views.features.side, views.mirror, views.augmented)
@@ -43,7 +43,7 @@ def with_prototypes(
 
 
 def _prototypes(network: ChipNet, chips: Chips, views: ShadowedViews, rng: Generator) -> torch.Tensor:
-    """Cluster centres of the training chips' embeddings, a third of them original and the rest augmented."""
+    """Return cluster centres of the training chips' embeddings, a third of them original and the rest augmented."""
     count, embed = min(MAX_PROTOTYPES, 4 * len(chips)), partial(run_torch, network.embed)
     augmented = _in_batches(embed, partial(views.of_chip, rng), chips.draw(rng, count * VIEWS_PER_PROTOTYPE * 2 // 3))
     chosen = [chips.amplitudes[index] for index in chips.draw(rng, count * VIEWS_PER_PROTOTYPE // 3)]
@@ -53,9 +53,9 @@ def _prototypes(network: ChipNet, chips: Chips, views: ShadowedViews, rng: Gener
 
 
 def with_distance(network: GeneralNet, data: LabelledChips, views: GeneralViews) -> tuple[WithDistance, float]:
-    """The network under a head that measures the distance to all the chips, and the novelty above which to say unknown.
+    """Add a head that scores the Mahalanobis distance to all chips. Return it with the threshold for `unknown`.
 
-    The limit comes from each chip's distance to the chips of other folds, which never hold its near-duplicates.
+    The threshold comes from each chip's distance to the chips of other folds, which never hold its near-duplicates.
     """
     scorer = WithDistance(network, views.mirror).eval()
 
@@ -65,14 +65,14 @@ def with_distance(network: GeneralNet, data: LabelledChips, views: GeneralViews)
 
     means = _in_batches(channel_means, views.features, [*data.training.amplitudes, *data.validation.amplitudes])
     folds = np.unique(np.append(data.training.groups, data.validation.groups), return_inverse=True)[1] % FOLDS
-    if not folds.any():  # all the chips nearly repeat one
+    if not folds.any():  # all the chips are near-duplicates of each other
         folds = np.arange(len(means)) % FOLDS
     distances = np.empty(len(means))
     for fold in np.unique(folds):
         centre, whitening = _gaussian(means[folds != fold])
         distances[folds == fold] = np.square((means[folds == fold] - centre) @ whitening).sum(1)
     limit = np.quantile(distances, KEPT_IN_FOLDS)
-    if data.validation:  # the network has learnt from the others, which therefore lie closer together
+    if data.validation:  # training chips lie closer together than new ones, so the held-out chips count too
         limit = max(limit, np.quantile(distances[len(data.training) :], KEPT_HELD_OUT))
     centre, whitening = _gaussian(means)
     scorer.centre = torch.from_numpy(centre).float()
@@ -81,7 +81,7 @@ def with_distance(network: GeneralNet, data: LabelledChips, views: GeneralViews)
 
 
 def _gaussian(rows: Floats) -> tuple[Array, Array]:
-    """The rows' mean, and the matrix that whitens them, with a ridge on their correlations."""
+    """Return the rows' mean and the matrix that whitens them, with a ridge on their correlations."""
     centre, spread = rows.mean(0, dtype=float), rows.std(0, dtype=float) + 0.01 * rows.std()
     standard = (rows - centre) / spread
     correlations = standard.T @ standard / len(rows) + RIDGE * np.eye(len(centre))

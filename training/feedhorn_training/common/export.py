@@ -55,7 +55,7 @@ def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, 
 
 
 def _store_as_float16(graph: onnx.GraphProto) -> None:
-    """Stores as float16 the large tensors that lose nothing by it. ONNX Runtime widens them once, as it loads."""
+    """Store as float16 the large tensors that lose nothing by it. ONNX Runtime widens them once, as it loads."""
     for tensor in graph.initializer:
         values = numpy_helper.to_array(tensor)
         if values.dtype == np.float32 and values.size > 1000 and np.array_equal(values, to_half(values)):
@@ -70,7 +70,7 @@ def to_half(values: Array) -> Floats:
 
 
 def fused_float16[Module: nn.Module](network: Module) -> Module:
-    """A copy for export at half the size: each batch norm folded into the layer before it, and the weights rounded."""
+    """Return a copy that exports at half the size, with its batch norms folded in and its weights rounded."""
     network = copy.deepcopy(network).eval()
     for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
         for index, (layer, norm) in enumerate(list(pairwise(layers))):
@@ -81,20 +81,20 @@ def fused_float16[Module: nn.Module](network: Module) -> Module:
 
 
 def restored(network: nn.Module, weights: bytes) -> nn.Module:
-    """`fused_float16(network)` with the weights of an exported bundle loaded into it, for fine-tuning."""
+    """Load an exported bundle's weights into a fused copy of the network, for fine-tuning."""
     stored = {
         tensor.name.removesuffix(".half"): torch.tensor(numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(weights).graph.initializer
     }
     network = fused_float16(network)
     if any(name not in stored or stored[name].shape != own.shape for name, own in network.state_dict().items()):
-        raise BadBundle("The bundle to start from holds another network than this recipe's.")
+        raise BadBundle("The bundle to start from holds another network, not this recipe's.")
     network.load_state_dict(stored, strict=False)
     return network
 
 
 def check_onnx(weights: bytes, network: nn.Module, batches: Iterable[Floats]) -> float:
-    """The largest difference from PyTorch, relative to the largest output. Past `TOLERANCE` it is an error."""
+    """Return the largest difference from PyTorch relative to the largest output, or raise if it is too large."""
     exported = Network(weights)
     pairs = [(exported(batch), run_torch(network, batch)) for batch in batches]
     difference = float(np.max([np.abs(found - expected).max() / np.abs(expected).max() for found, expected in pairs]))

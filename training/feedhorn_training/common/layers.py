@@ -15,12 +15,12 @@ class Residual(nn.Module):
 
 
 def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
-    """A convolution followed by batch normalisation."""
+    """Make a convolution followed by batch normalisation."""
     return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
 class Ensemble(nn.ModuleList):
-    """The mean of its members' probabilities."""
+    """A list of networks that gives the mean of their probabilities."""
 
     def forward(self, maps: Tensor) -> Tensor:
         return torch.stack([member(maps).softmax(1) for member in self]).mean(0)

@@ -9,7 +9,7 @@ MAX_LINES = 10
 
 
 def confusion_report(confusion: Confusion) -> str:
-    """A line for each class that has errors, worst first, which says what its samples were taken for."""
+    """Write a line for each class that has errors, worst first, which says what its samples were taken for."""
     names, accuracy = [one_line(name) for name in confusion.names], confusion.class_accuracy
     worst_first = sorted((name for name in accuracy if accuracy[name] < 1), key=accuracy.__getitem__)
     if not worst_first:

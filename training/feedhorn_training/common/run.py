@@ -20,7 +20,7 @@ class Schedule:
     learning_rate: float
     seed: int
     weight_decay: float = 0.05
-    muon_factor: float = 0  # above 0, convolutions learn under Muon, at this many times the rate
+    muon_factor: float = 0  # if above 0, convolutions are trained with Muon, at this many times the learning rate
     minutes: float | None = None  # a time budget, which is kept by leaving out steps
 
     @property
@@ -28,11 +28,11 @@ class Schedule:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def with_time_share(self, share: float) -> Self:
-        """The same schedule with a share of the time budget, for one of several stages."""
+        """Return the same schedule with a share of the time budget, for one of several stages."""
         return replace(self, minutes=self.minutes and share * self.minutes)
 
     def rate_at(self, step: int) -> float:
-        """The learning rate: a linear warm-up over the first tenth of the steps, times a cosine decay."""
+        """Return the learning rate: a linear warm-up over the first tenth of the steps, times a cosine decay."""
         warm_up = min((step + 1) / (0.1 * self.steps), 1)
         return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
 

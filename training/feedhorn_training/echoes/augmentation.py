@@ -1,4 +1,4 @@
-"""Examples from a user's echoes: windows of them with a radar's faults, and foreign echoes for the same radar."""
+"""Makes training examples from a user's echoes: windows with simulated radar faults, and echoes of no class."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +14,7 @@ from feedhorn_training.echoes.faults import with_faults
 from feedhorn_training.echoes.labelled_echoes import ByClass
 from feedhorn_training.echoes.simulators.echoes import added, level, moved, noise, points
 
-MAX_EACH = 8  # of the examples from one echo at a time
+MAX_EACH = 8  # the most examples that one job makes from one echo
 FOREIGN_SHARE, SNR_DB = 0.2, (0, 30)
 
 
@@ -32,13 +32,13 @@ def augment(echoes: ByClass, features: EchoViews, total: int, minutes: float | N
 
 
 def windows(echoes: ByClass, features: EchoViews) -> Examples:
-    """The first window of each echo, as it is."""
+    """Make an example of the first window of each echo, with no augmentation."""
     pairs = [(echo, label) for label, own in enumerate(echoes.values()) for echo in own]
     return Examples.of([(features(echo), _labels(echo, label)) for echo, label in pairs])
 
 
 def swinging_points(features: EchoViews, radar: Radar, frequencies: int, most: int, rng: Generator) -> Echo:
-    """Up to `most` points within the views' range, which swing in step, each as far as it likes."""
+    """Simulate up to `most` points within the views' range, which oscillate in phase with random amplitudes."""
     number, cycles = rng.integers(1, most + 1), rng.uniform(0.2, 3)
     phases = 2 * np.pi * (cycles * np.arange(features.pulses)[:, None] / features.pulses + rng.random())
     at_full_doppler = LIGHT_SPEED / radar.carrier * features.pulses / (8 * np.pi * cycles)
@@ -50,7 +50,7 @@ def swinging_points(features: EchoViews, radar: Radar, frequencies: int, most: i
 
 
 def _examples(echo: Echo, labels: tuple[int, int], features: EchoViews, each: int, rng: Generator) -> Examples:
-    """`labels` are the echo's own and that of a foreign one."""
+    """Make `each` examples from one echo. `labels` holds the echo's own label, and the label for no class."""
     examples = []
     for _ in range(each):
         window, is_foreign = _window(echo, features.pulses, rng), rng.random() < FOREIGN_SHARE
@@ -63,14 +63,14 @@ def _examples(echo: Echo, labels: tuple[int, int], features: EchoViews, each: in
 
 
 def _window(echo: Echo, length: int, rng: Generator) -> Echo:
-    """A random window. A record with few of them is at times joined end to start, to begin at any phase of motion."""
+    """Cut a random window. A short record sometimes wraps around, so that windows start at any phase of motion."""
     wraps = echo.pulses < 2 * length and rng.random() < 0.5
     pulses = (rng.integers(echo.pulses if wraps else echo.pulses - length + 1) + np.arange(length)) % echo.pulses
     return echo.with_parts({part: samples[pulses] for part, samples in echo.parts.items()})
 
 
 def _foreign(echo: Echo, features: EchoViews, rng: Generator) -> Echo:
-    """An echo of no class with the same parts: noise, points, or the echo with points beside it."""
+    """Make an echo of no class with the same parts: noise, point targets, or this echo with points added."""
     chance, frequencies = rng.random(), 2 if echo.wideband is None else echo.wideband.shape[1]
     if chance < 0.1:
         return echo.with_parts({part: noise(samples.shape, rng) for part, samples in echo.parts.items()})
@@ -85,5 +85,5 @@ def _labels(echo: Echo, label: int) -> Labels:
 
 
 def _reach(features: EchoViews) -> float:
-    """Half the views' extent in range, in metres."""
+    """Return half the views' extent in range, in metres."""
     return features.cells * LIGHT_SPEED / features.cell_rate / 4

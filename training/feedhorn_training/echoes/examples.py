@@ -15,14 +15,14 @@ from feedhorn.radar.echoes.features import EchoViews
 
 NO_LABEL = -100  # PyTorch's losses skip it
 LEVELS = 255
-MIN_EXAMPLES = 512  # made whatever the time budget
+MIN_EXAMPLES = 512  # this many are made even when the time budget is spent
 
-Labels = tuple[int, int]  # that of an echo with its wideband part, and that of its narrowband part alone
+Labels = tuple[int, int]  # the label of an echo with its wideband part, and of its narrowband part alone
 
 
 @dataclass(frozen=True)
 class Examples:
-    """The label after the last class's marks a foreign echo, one that belongs to no class."""
+    """Packed examples. The label after the last class's marks a foreign echo, one that belongs to no class."""
 
     packed: Array  # uint8 rows of `EchoViews`, from 0 to `LEVELS`
     labels: Array  # (examples, 2)
@@ -44,7 +44,7 @@ class Examples:
 
 
 def reversal(features: EchoViews) -> Array:
-    """The order of a row's values that gives the views of the echo played backwards, in which Dopplers change sign."""
+    """Return the permutation of a row that gives the views of the echo reversed in time, with Doppler negated."""
     views, start = [], 0
     for view, shape in features.shapes.items():
         order = np.flip(start + np.arange(math.prod(shape)).reshape(shape), 0 if view == "rid" else 1)
@@ -61,7 +61,7 @@ def gather(jobs: Iterator[Callable[[], Examples]], each: int, count: int, minute
     done = Parallel(-1, return_as="generator")(delayed(job)() for _, job in in_time)
     labels, filled = np.empty((groups * each, 2), int), 0
     for group in tqdm(done, "Making examples", groups, disable=None):
-        if not filled:  # one array that is filled as they come, so that none is held twice
+        if not filled:  # one array is filled as the groups arrive, so that none is held twice
             packed = np.empty((groups * each, group.packed.shape[1]), np.uint8)
         packed[filled : filled + each], labels[filled : filled + each] = group.packed, group.labels
         filled += each

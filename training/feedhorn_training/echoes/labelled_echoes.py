@@ -1,4 +1,4 @@
-"""A folder of class folders of echoes, read into memory and brought to one radar."""
+"""Reads a folder that has a subfolder of echoes for each class, and resamples them to one radar."""
 
 import math
 from collections.abc import Sequence
@@ -15,13 +15,10 @@ from feedhorn.radar.echoes.echo import Echo, Radar
 from feedhorn.radar.echoes.features import CELLS_PER_RESOLUTION, HRRP_ROWS, EchoViews
 from feedhorn.radar.echoes.resampling import conform
 from feedhorn.radar.echoes.views import power, range_profiles
-from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.echoes.classifying import read_for
 from feedhorn.tasks.echoes.reading import EchoOptions
-from feedhorn.tasks.folders import class_folders
-from feedhorn_training.common.reading import read_all
+from feedhorn_training.common.reading import read_all, training_folders
 
-MIN_ECHOES, MAX_CLASSES = 3, 255
 USUAL = EchoViews()
 WINDOW_SECONDS, MAX_PULSES = 0.5, 400
 MIN_FREQUENCIES, MAX_CELLS, SPARE_CELLS = 16, 512, 4
@@ -45,14 +42,14 @@ class _Summary:
     seconds: float
     has_narrowband: bool
     frequencies: int  # 0 without a wideband part
-    reach: float  # from the strongest scatterer to the furthest, in units of c / 2, which are seconds
+    reach: float  # the delay in seconds between the strongest scatterer and the furthest
 
 
 def read_folder(
     path: Path, only: Sequence[str], options: EchoOptions, pulses: int | None, validation_share: float, seed: int
 ) -> LabelledEchoes:
     """Choose views that suit the echoes, read them as the service would, and hold out some files of each class."""
-    folders = _class_folders(path, only)
+    folders = training_folders(path, only, "echoes")
     files = list(chain.from_iterable(folders.values()))
     summaries = iter(read_all(lambda file: _summarise(options.read(file, USUAL.radar)), files))
     features = _views([[next(summaries) for _ in found] for found in folders.values()], pulses)
@@ -69,21 +66,6 @@ def read_folder(
     return data
 
 
-def _class_folders(path: Path, only: Sequence[str]) -> dict[str, list[LocalFile]]:
-    folders = class_folders(path)
-    if missing := set(only) - set(folders):
-        raise BadInput(f"{path} has no folder of echoes named {', '.join(sorted(missing))}.")
-    folders = {name: files for name, files in folders.items() if name in only or not only}
-    if not 2 <= len(folders) <= MAX_CLASSES:
-        raise BadInput(f"Training needs 2 to {MAX_CLASSES} class folders, and found {', '.join([*folders][:10])}.")
-    for name, files in folders.items():
-        if name.casefold() == UNKNOWN:
-            raise BadInput(f"The label {UNKNOWN!r} is for what has no class. Rename that folder, or move it.")
-        if len(files) < MIN_ECHOES:
-            raise BadInput(f"A class needs at least {MIN_ECHOES} echoes, and {name} has {len(files)}.")
-    return folders
-
-
 def _summarise(echo: Echo) -> _Summary:
     summary = _Summary(echo.radar, echo.pulses / echo.radar.prf, echo.narrowband is not None, 0, 0)
     if echo.wideband is None:
@@ -96,7 +78,7 @@ def _summarise(echo: Echo) -> _Summary:
 
 
 def _views(classes: list[list[_Summary]], pulses: int | None) -> EchoViews:
-    """The views for the median radar, of the parts that the files have, over enough cells for the longest class."""
+    """Choose views for the median radar and the parts that the files have, with cells for the longest class."""
     files = list(chain.from_iterable(classes))
     wide = [file for file in files if file.frequencies]
     radar = Radar(
@@ -123,7 +105,10 @@ def _views(classes: list[list[_Summary]], pulses: int | None) -> EchoViews:
 
 
 def _window(lengths: list[float], radar: Radar) -> int:
-    """About half a second, or the shortest record. One far shorter than the rest is refused, and shortens nothing."""
+    """Choose a window's pulses: about half a second, or the shortest record.
+
+    A record far shorter than the rest does not shorten the window, and is refused later.
+    """
     usual = min(max(WINDOW_SECONDS * radar.prf, USUAL.pulses), MAX_PULSES, median_low(lengths))
     pulses = max(min(*lengths, usual), usual / 2)
     return max(round(pulses) // HRRP_ROWS, 1) * HRRP_ROWS

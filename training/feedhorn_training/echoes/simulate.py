@@ -19,11 +19,15 @@ ELEVATION = click.IntRange(0, 180)
 
 
 @click.command("simulate-echoes", context_settings={"show_default": True})
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="echoes", help="A new folder.")
-@click.option("--count", type=click.IntRange(1), default=10, help=f"Of each class. The paper's set is {PAPER_COUNT}.")
-@click.option("--elevations", type=(ELEVATION, ELEVATION), default=(21, 30), help="The first and last, in degrees.")
-@click.option("--snr", type=click.FloatRange(min=-100), default=10, help="In decibels for each sample, or inf.")
-@click.option("--pulses", type=click.IntRange(1, 100_000), default=PULSES, help="At 200 a second.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="echoes", help="The folder to create.")
+@click.option(
+    "--count", type=click.IntRange(1), default=10, help=f"Echoes of each class. The paper used {PAPER_COUNT}."
+)
+@click.option(
+    "--elevations", type=(ELEVATION, ELEVATION), default=(21, 30), help="The lowest and highest elevation, in degrees."
+)
+@click.option("--snr", type=click.FloatRange(min=-100), default=10, help="The SNR of each sample in decibels, or inf.")
+@click.option("--pulses", type=click.IntRange(1, 100_000), default=PULSES, help="Pulses in each echo, at 200 Hz.")
 @click.option("--format", "suffix", type=click.Choice(["npz", "mat"]), default="npz")
 @click.option("--seed", type=click.IntRange(0), default=0)
 def command(
@@ -40,7 +44,7 @@ def command(
 
 
 def _echoes(name: str, elevations: range, count: int, pulses: int, rng: Generator) -> Iterator[Echo]:
-    """A class's echoes in random order, using every precession once before any is repeated."""
+    """Yield a class's echoes in random order, using every precession once before any is repeated."""
     signature = Signature(CLASSES[name].body, elevations[0] - PAPER_ANGLE, elevations[-1] + PAPER_ANGLE)
     while count > 0:
         motions = list(paper_motions(name, elevations, rng))

@@ -28,11 +28,19 @@ GROUP_SIZE, SHEET_IMAGES = 100, 32
 
 
 @click.command("simulate-isar", context_settings={"show_default": True})
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="isar", help="A new folder.")
-@click.option("--count", type=click.IntRange(1), default=100)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="isar", help="The folder to create.")
+@click.option("--count", type=click.IntRange(1), default=100, help="How many images to write.")
 @click.option("--family", "families", type=click.Choice(list(FAMILIES)), multiple=True, default=TRAINING_FAMILIES)
-@click.option("--mesh", type=EXISTING, help="In place of the families, any mesh or scene that trimesh reads.")
-@click.option("--panels", type=re.compile, metavar="REGEX", default="solar|panel", help="Names the mesh's panels.")
+@click.option(
+    "--mesh", type=EXISTING, help="A 3-D model to image in place of the families, in any format that trimesh reads."
+)
+@click.option(
+    "--panels",
+    type=re.compile,
+    metavar="REGEX",
+    default="solar|panel",
+    help="Matches the names of the mesh's solar panels.",
+)
 @click.option("--scattering", type=click.Choice(list(MODELS)), multiple=True, default=TRAINING_SCATTERING)
 @click.option("--echoes", is_flag=True, help="Write each image's echo too.")
 @click.option("--seed", type=click.IntRange(0), default=0)
@@ -94,7 +102,7 @@ def _write(scene_of: Callable[[int], tuple[Scene, Generator]], indices: range, o
 
 
 def _contact_sheet(scenes: Sequence[Scene]) -> Image.Image:
-    """Four images to a row, each beside its mask."""
+    """Draw four images to a row, each beside its mask."""
     pairs = [
         Image.fromarray(np.hstack([np.dstack([grey(np.abs(scene.image))] * 3), PALETTE[scene.mask]]))
         for scene in scenes

@@ -66,7 +66,7 @@ SPLITS = (
     "below overstates the accuracy on new ground. The second is the better guide. It comes from the same recipe, "
     "trained on the leftmost 30% of each class and tested on the pixels more than 8 pixels from those."
 )
-SPATIAL_STEPS = 1500  # of the MSR-Unet that is trained only for its figure
+SPATIAL_STEPS = 1500  # the steps of the MSR-Unet that is trained only for the spatial split's figure
 
 
 def build(name: str, data: Path) -> None:
@@ -92,7 +92,7 @@ def build(name: str, data: Path) -> None:
 def _train(
     recipe: click.Command, scene: Path, split: str, directory: Path, provenance: Provenance, **own: int
 ) -> Bundle:
-    """The test parts give the figures, so no fields are held out."""
+    """Train on all of a split's training labels. No fields are held out, since its test labels give the figures."""
     options = {"data": scene / "T3", "labels": scene / f"{split}_train.png", "validation": 0, **own}
     source = f"{provenance.source} Labels used: {split}_train.png."
     return train(recipe, directory, replace(provenance, source=source), options)

@@ -13,19 +13,19 @@ DEPRESSION, MAX_DEPRESSION = np.radians(17), np.radians(50)  # the training chip
 
 
 def plain_view(cutout: Cutout, rng: Generator, side: int, mirror: bool) -> Floats:
-    """The chip without augmentation, but for a random mirroring."""
+    """Return the chip with no augmentation other than random mirroring."""
     chip = central(cutout.amplitude, side)
     return chip[:, ::-1] if mirror and rng.random() < 0.5 else chip
 
 
 def augmented_view(cutout: Cutout, donor: Cutout, rng: Generator, side: int, mirror: bool) -> Floats:
-    """A randomly augmented view of the target. A patch of `donor`, which may be of any class, may be pasted on."""
+    """Return a randomly augmented view of the target. A patch of `donor`, of any class, may be pasted on."""
     rows, columns = grid(side)
     if mirror and rng.random() < 0.5:
         columns = -columns
     is_steep = rng.random() < 0.45
     depression = rng.uniform(DEPRESSION, MAX_DEPRESSION) if is_steep else DEPRESSION
-    squeeze = float(np.cos(DEPRESSION) / np.cos(depression))  # of the range axis, in the slant plane
+    squeeze = float(np.cos(DEPRESSION) / np.cos(depression))  # how much the slant-range axis is compressed
     if is_steep or rng.random() < 0.55:
         rows, columns = _warp(rows, columns, squeeze * rng.uniform(0.96, 1.04), rng)
     if rng.random() < 0.25:

@@ -11,8 +11,8 @@ from feedhorn.radar.chips.target import locate
 from feedhorn.radar.chips.windows import NO_DATA, central, window_at
 from feedhorn_training.chips.simulator import ground
 
-BESIDE = 255  # in `behind`: neither on the target nor behind it
-SPECKLE_QUARTILE_RATIO = 2.2  # of Rayleigh amplitudes
+BESIDE = 255  # marks a pixel in `behind` that is neither on the target nor behind it
+SPECKLE_QUARTILE_RATIO = 2.2  # the upper quartile of Rayleigh amplitudes over the lower one
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Cutout:
 
 
 def _linear_amplitude(square: Floats) -> Floats:
-    """Undoes a stretch that flattened the speckle, so that simulated ground and noise fit in. Gaps become ground."""
+    """Undo a stretch that flattened the speckle, so that simulated ground and noise match. Gaps become ground."""
     missing = square == NO_DATA
     low, median, high = np.quantile(square[~missing], (0.25, 0.5, 0.75))
     exponent = np.log(SPECKLE_QUARTILE_RATIO) / np.log(high / low) if 0 < low < high < 1.7 * low else 1
@@ -58,7 +58,7 @@ def _linear_amplitude(square: Floats) -> Floats:
 
 
 def _distance_behind(outline: Array) -> Array:
-    """How many rows each pixel lies above the outline, which is behind it for a radar below, up to `BESIDE`."""
+    """Count how many rows each pixel lies above the outline, up to `BESIDE`. With the radar below, that is behind."""
     rows = np.arange(len(outline))[:, None]
     next_below = np.minimum.accumulate(np.where(outline, rows, np.inf)[::-1])[::-1]
     return np.asarray(np.minimum(next_below - rows, BESIDE))

@@ -1,4 +1,4 @@
-"""Finds chips that nearly repeat one another, and holds out chips so that no such pair is parted."""
+"""Finds near-duplicate chips, and splits off validation chips so that near-duplicates stay together."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ MIN_CORRELATION = 0.45  # repeats of real chips lie above 0.5, and other chips o
 
 
 def duplicate_groups(chips: Sequence[Floats]) -> Array:
-    """A number for each chip, which it shares with its near-duplicates, whatever their crop, gain and stretch.
+    """Return a group number for each chip, which its near-duplicates share at any crop, gain and stretch.
 
     A chip is correlated, at every shift, with the chips whose spectra have the most similar magnitudes.
     """
@@ -41,9 +41,9 @@ def _spectrum(chip: Floats) -> Array:
 
 
 def held_out(labels: Array, groups: Array, share: float, rng: np.random.Generator) -> Array:
-    """Whether each chip is held out: whole groups, until they make up `share` of each class's groups.
+    """Mark the chips to hold out: whole groups, until they make up `share` of each class's groups.
 
-    Every class keeps a group for training, so one with a single group has none held out.
+    Every class keeps a group for training, so a class with a single group has none held out.
     """
     members = np.zeros((groups.max() + 1, labels.max() + 1), bool)
     members[groups, labels] = True

@@ -1,4 +1,4 @@
-"""A folder of class folders, read into memory."""
+"""Reads a folder that has a subfolder of chips for each class."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,14 +18,11 @@ from feedhorn.radar.chips.pixel_size import PixelSize
 from feedhorn.radar.chips.windows import NO_DATA, central, search_area
 from feedhorn.tasks.chips.classifier import Features, check_size
 from feedhorn.tasks.chips.reading import ChipOptions, at_pixel_size
-from feedhorn.tasks.classes import UNKNOWN
-from feedhorn.tasks.folders import class_folders
 from feedhorn_training.chips.datasets.duplicates import duplicate_groups, held_out
 from feedhorn_training.chips.datasets.layout import MAX_SIDE, Layout
-from feedhorn_training.common.reading import read_all
+from feedhorn_training.common.reading import read_all, training_folders
 
-MIN_CHIPS, MAX_CLASSES = 3, 255
-LAYOUT_SAMPLE = 40  # chips of each class
+LAYOUT_SAMPLE = 40  # how many chips of each class are measured to find the layout
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class Chips:
         return Chips(amplitudes, masks, self.labels[indices], self.groups[indices])
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        """A random sample of the chips' indices, in which classes weigh alike, and so do a class's groups."""
+        """Draw random indices of chips, with equal weight for each class, and for each group within a class."""
         weights = 1 / np.bincount(self.groups)[self.groups]
         weights /= np.bincount(self.labels, weights)[self.labels]
         return rng.choice(len(self), count, p=weights / weights.sum())
@@ -101,7 +98,7 @@ class ChipFolder:
 
     @cached_property
     def _pixel_size(self) -> PixelSize | None:
-        """The median of the sizes that the files state. Finding it also shows every unusable file."""
+        """The median of the pixel sizes that the files state. Reading them also reports every unusable file."""
         sizes = [size for size in read_all(self._stated_size, self._files) if size]
         if not sizes:
             return None
@@ -114,18 +111,7 @@ class ChipFolder:
 
     @cached_property
     def _classes(self) -> dict[str, list[LocalFile]]:
-        folders = class_folders(self.path)
-        if missing := set(self.only) - set(folders):
-            raise BadInput(f"{self.path} has no folder of chips named {', '.join(sorted(missing))}.")
-        folders = {name: files for name, files in folders.items() if name in self.only or not self.only}
-        if not 2 <= len(folders) <= MAX_CLASSES:
-            raise BadInput(f"Training needs 2 to {MAX_CLASSES} class folders, and found {', '.join([*folders][:10])}.")
-        for name, files in folders.items():
-            if name.casefold() == UNKNOWN:
-                raise BadInput(f"The label {UNKNOWN!r} is for what has no class. Rename that folder, or move it.")
-            if len(files) < MIN_CHIPS:
-                raise BadInput(f"A class needs at least {MIN_CHIPS} chips, and {name} has {len(files)}.")
-        return folders
+        return training_folders(self.path, self.only, "chips")
 
     def _read(
         self, file: LocalFile, size: PixelSize | None, features: Features, masks: Path | None

@@ -10,7 +10,10 @@ from feedhorn_training.chips.simulator import speckle
 
 
 def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Floats:
-    """A random rendering of `chip`, a square in units of its clutter's median. Noise is set by its middle `side`."""
+    """Render a square chip, given in units of its clutter's median, in a random way.
+
+    The noise level is set by the power in the middle square of `side` pixels.
+    """
     if rng.random() < 0.3:
         chip = np.minimum(chip, rng.uniform(6, 20))
     if rng.random() < noise_share:
@@ -23,14 +26,14 @@ def rendered(chip: Floats, rng: Generator, side: int, noise_share: float) -> Flo
 
 
 def cropped(chip: Floats, rng: Generator, side: int) -> Floats:
-    """A square chip cut to about the network's `side` or less, at times with a black border in place of the rest."""
+    """Cut a square chip to about the network's `side` or less, and sometimes pad it again with black."""
     top, bottom, left, right = (len(chip) - rng.integers(5 * side // 8, 9 * side // 8, 4)) // 2
     chip = chip[top : len(chip) - bottom, left : len(chip) - right]
     return np.pad(chip, ((top, bottom), (left, right))) if rng.random() < 0.3 else chip
 
 
 def _stretched(chip: Floats, rng: Generator) -> Array:
-    """A random contrast stretch to 0..1. The features see only ranks, so what matters is which values merge."""
+    """Apply a random contrast stretch to 0..1. The features see only ranks, so what matters is which values merge."""
     ordered = np.sort(chip[::2, ::2], axis=None)
     if rng.random() < 0.06:  # histogram equalisation
         return np.asarray(np.interp(chip, ordered[::25], np.linspace(0, 1, len(ordered[::25]))))

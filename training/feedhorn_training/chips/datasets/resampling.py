@@ -12,7 +12,7 @@ ONE, HALF = np.float32(1), np.float32(0.5)
 
 @cache
 def grid(side: int) -> tuple[Floats, Floats]:
-    """Each pixel's offset from the middle, down and across."""
+    """Return each pixel's offset from the middle, down and across."""
     offsets = np.indices((side, side), np.float32) - side // 2
     return offsets[0], offsets[1]
 
@@ -24,7 +24,7 @@ def rotated(rows: Floats, columns: Floats, angle: float) -> tuple[Floats, Floats
 
 @kernel
 def cubic(image: Floats, rows: Floats, columns: Floats) -> Floats:
-    """The image at offsets from its middle, mirrored beyond its edges."""
+    """Interpolate the image at offsets from its middle, mirrored beyond its edges."""
     values = np.empty_like(rows)
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
@@ -51,7 +51,7 @@ def nearest(image: Array, rows: Floats, columns: Floats) -> Array:
 
 @kernel
 def _position(offset: np.float32, size: int) -> np.float32:
-    """The coordinate at `offset` from the middle of an axis, reflected so that its four neighbours lie inside."""
+    """Return the coordinate at `offset` from an axis's middle, reflected so that its four neighbours lie inside."""
     last = np.float32(size - 3)
     inside = ONE + abs(offset + np.float32(size // 2) - ONE)
     return np.float32(max(last - abs(last - inside), ONE))
@@ -59,7 +59,7 @@ def _position(offset: np.float32, size: int) -> np.float32:
 
 @kernel
 def _weights(t: np.float32) -> tuple[np.float32, np.float32, np.float32, np.float32]:
-    """The four Catmull-Rom weights at the fraction `t` between two pixels."""
+    """Return the four Catmull-Rom weights at the fraction `t` between two pixels."""
     u = ONE - t
     first, last = -HALF * t * u * u, -HALF * t * t * u
     return first, u - first - first + last, t - last - last + first, last

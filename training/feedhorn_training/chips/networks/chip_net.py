@@ -35,7 +35,7 @@ class ChipNet(nn.Module):
         return logits
 
     def stages(self) -> list[nn.Module]:
-        """The layers before the pooling, in a group for each resolution."""
+        """Return the layers before the pooling, in a group for each resolution."""
         starts = [0, *accumulate(2 + depth for _, depth in STAGES[:-1])]
         return [self.embed[start:end] for start, end in pairwise([*starts, -2])]
 
@@ -45,8 +45,9 @@ class WithNovelty(nn.Module):
 
     The mirror image is skipped for a chip whose novelty is under `sure_below`, which halves the usual time.
 
-    Novelty adds the cosine distance to the nearest prototype of the training chips, which shows other targets, to the
-    probability of no class, which shows what is no target at all, and a little of the doubt between classes.
+    Novelty is a sum of three terms. The cosine distance to the nearest prototype of the training chips detects other
+    targets. The probability of no class detects chips without a target. The last, small term is the uncertainty between
+    the classes.
     """
 
     def __init__(self, network: ChipNet, prototypes: Tensor, mirror: bool) -> None:

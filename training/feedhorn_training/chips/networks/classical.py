@@ -16,7 +16,7 @@ from torch.nn import functional
 from feedhorn.core.arrays import Array, Floats
 from feedhorn_training.common.export import to_half
 
-MAX_KERNEL_ROWS = 12_000  # an SVM's fit holds the square of this in memory
+MAX_KERNEL_ROWS = 12_000  # fitting an SVM holds a kernel matrix of this many rows and columns in memory
 
 
 def _buffer(values: Any, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -24,7 +24,7 @@ def _buffer(values: Any, dtype: torch.dtype = torch.float32) -> Tensor:
 
 
 class Projection(nn.Module):
-    """PCA. `components` is their number or, below 1, the share of the variance to keep."""
+    """Projects rows on their principal components. `components` is a count or, below 1, a share of the variance."""
 
     def __init__(self, rows: Floats, components: float) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Projection(nn.Module):
 
 
 class Forest(nn.Module):
-    """The mean of the class shares in the leaves of one or more decision trees.
+    """One or more decision trees, which give the mean of the class shares in their leaves.
 
     A leaf is its own child, so that all rows can take the same number of steps.
     """
@@ -55,7 +55,8 @@ class Forest(nn.Module):
         self.left, self.right = (
             _buffer(np.where(child < 0, np.arange(len(child)), child + offsets), torch.long) for child in (left, right)
         )
-        rounded = threshold.astype(np.float32)  # downwards, or a value just above it would change sides
+        # Rounded down in the next line, or a value just above it would change sides.
+        rounded = threshold.astype(np.float32)
         self.threshold = _buffer(np.where(rounded > threshold, np.nextafter(rounded, np.float32(-np.inf)), rounded))
         self.shares = _buffer(shares[:, 0])
 

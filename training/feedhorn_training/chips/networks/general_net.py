@@ -1,4 +1,4 @@
-"""The network for chips of any kind and size, and the head that says how unlike its training a chip is."""
+"""The network for chips of any kind and size, and the head that scores a chip's novelty."""
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +20,7 @@ class GeneralNet(nn.Module):
         return self.logits_and_means(chips)[0]
 
     def logits_and_means(self, chips: Tensor) -> tuple[Tensor, Tensor]:
-        """A logit for each class and one for none, and the mean of each channel at the end of each stage."""
+        """Return the logits of the classes and of no class, and each channel's mean at the end of each stage."""
         maps, weights = (functional.avg_pool2d(plane, self.reduction) for plane in (chips, (chips != 0).float()))
         means = []
         for stage in self.network.stages():
@@ -47,7 +47,7 @@ class WithDistance(nn.Module):
         return torch.cat([probabilities, torch.maximum(distance, 2 * no_class)], 1)
 
     def describe(self, chips: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each class's probability, that of no class, and the channel means."""
+        """Return each class's probability, the probability of no class, and the channel means."""
         views = [chips, *(chips.flip(axes) for axes in self.flips)]
         logits, means = (
             part.unflatten(0, (len(views), -1)) for part in self.network.logits_and_means(torch.cat(views))

@@ -20,15 +20,16 @@ class TwoLayerCnn(nn.Module):
 
 
 def _layer(inputs: int, outputs: int) -> list[nn.Module]:
-    """One layer of the CNN. Batch normalisation lets the sigmoid train quickly, and folds away at export."""
+    """Make one layer of the CNN. Batch normalisation lets the sigmoid train quickly, and folds away at export."""
     return [nn.Conv2d(inputs, outputs, 9, bias=False), nn.BatchNorm2d(outputs), nn.Sigmoid(), nn.AvgPool2d(2)]
 
 
 def compactness_loss(features: Tensor, labels: Tensor) -> Tensor:
-    """Makes the differences between classes the leading principal components, along which a tree can then split.
+    """Return a loss that makes the differences between classes the leading principal components of the features.
 
-    Distances are in units of the spread of the batch's class means. A chip should be nearest to its own mean and level
-    with it along the lines between the means, and what remains of two chips should not point the same way.
+    A tree can then split along them. Distances are in units of the spread of the batch's class means. The three terms
+    ask that a chip be nearest to its own class's mean, that its residual be orthogonal to the means, and that two
+    chips' residuals be orthogonal to each other.
     """
     with torch.autocast(features.device.type, enabled=False):
         labels = torch.unique(labels, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""SVMs on a chip and on its variational modes, fused."""
+"""The recipe that fuses SVMs on a chip and on its variational modes."""
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run
 
 FEATURES = ModeStack(side=80, ceiling=16, exponent=0.5, modes=3, alpha=50, sweeps=30)
-WEIGHTS = (0.4, 0.3, 0.2, 0.1)  # of the chip and of each mode
+WEIGHTS = (0.4, 0.3, 0.2, 0.1)  # the weights of the chip's SVM and of each mode's
 COMPONENTS = 60
 METHOD = (
     "After Mao and Yue: a two-dimensional variational mode decomposition, an SVM on the chip and on each of three "
@@ -42,7 +42,7 @@ class Fusion(nn.Module):
 
 
 def describe(stacks: Tensor) -> Tensor:
-    """A row for each plane: its magnitude, smoothed and at half resolution."""
+    """Flatten each plane to a row of its magnitudes, smoothed and at half resolution."""
     planes = stacks.shape[1]
     taps = torch.tensor([1.0, 4, 6, 4, 1]) / 16
     kernel = torch.outer(taps, taps).repeat(planes, 1, 1, 1)

@@ -1,4 +1,4 @@
-"""Views of any chips, such as tight crops of aircraft or ships, which suppose no shadow and no open ground."""
+"""Random views of any chips, such as tight crops of aircraft or ships. No shadow or open ground is assumed."""
 
 import numpy as np
 from numpy.random import Generator
@@ -12,13 +12,14 @@ from feedhorn_training.chips.datasets.renderings import rendered
 from feedhorn_training.chips.datasets.resampling import grid, nearest, rotated
 from feedhorn_training.chips.simulator import boxy_target, foreign, random_field
 
-BOX_SHARE = 0.3  # of the outliers are compact objects with a shadow
+BOX_SHARE = 0.3  # the share of outliers that are compact objects with a shadow
 
 
 class GeneralViews:
-    """Each view has the height and width of a chip of any class, so that a chip's size tells nothing of its class.
+    """Makes random views of chips.
 
-    A share of the views is `augmented` by a turn through any angle. The others lie nearly upright or upside down.
+    A view takes the size of a random chip of any class, so that size tells nothing about the class. The share
+    `augmented` is rotated by any angle, and the rest lie nearly upright or upside down.
     """
 
     def __init__(self, chips: Chips, side: int, mirror: bool, augmented: float) -> None:
@@ -28,7 +29,7 @@ class GeneralViews:
         self._shapes = np.array([chip.shape for chip in chips.amplitudes])
 
     def of_chip(self, rng: Generator, index: int) -> Floats:
-        """The features of a random view of a chip."""
+        """Return the features of a random view of a chip."""
         side = self._side
         rows, columns = grid(side)
         down, across = np.exp(rng.normal(0, 0.05, 2)).tolist()
@@ -42,7 +43,7 @@ class GeneralViews:
         return self._framed(view * np.exp(rng.uniform(0, 0.3) * random_field(rng, side, 16)), rng)
 
     def of_outlier(self, rng: Generator) -> Floats:
-        """The features of a simulated picture that belongs to no class."""
+        """Return the features of a simulated picture that belongs to no class."""
         if rng.random() < BOX_SHARE:
             length, width = self._side * rng.uniform((0.1, 0.05), (0.7, 0.25))
             return self._framed(boxy_target(rng, self._side, length, width, rng.uniform(0, np.pi)), rng)
@@ -56,7 +57,7 @@ class GeneralViews:
 
 
 def _extended(chip: Floats, side: int) -> Floats:
-    """The chip in units of its clutter, in a square that its mirror images fill out with their bright parts dimmed."""
+    """Scale a chip by its clutter level, and pad it to a square with mirror images whose bright parts are dimmed."""
     chip = central(chip, side)
     known = chip != NO_DATA
     level = np.median(chip[known]) or chip[known].mean() or 1

@@ -15,7 +15,7 @@ MARGIN = 16  # a view is this much wider than the network's input, so that the t
 
 
 class ShadowedViews:
-    """A share of the views is `augmented`. The others change only in their rendering."""
+    """Makes random views of chips. The share `augmented` is fully augmented, and the rest only rendered anew."""
 
     def __init__(self, chips: Chips, side: int, mirror: bool, augmented: float) -> None:
         self.features, self._side, self.mirror = RankedTarget(side), side + MARGIN, mirror
@@ -23,7 +23,7 @@ class ShadowedViews:
         self._cutouts = [Cutout.of(chip, side, mask) for chip, mask in zip(chips.amplitudes, chips.masks, strict=True)]
 
     def of_chip(self, rng: Generator, index: int) -> Floats:
-        """The features of a random view of a chip."""
+        """Return the features of a random view of a chip."""
         cutout = self._cutouts[index]
         if rng.random() < 1 - self.augmented:
             return self._rendered(plain_view(cutout, rng, self._side, self.mirror), rng, noise_share=0)
@@ -31,7 +31,7 @@ class ShadowedViews:
         return self._rendered(augmented_view(cutout, donor, rng, self._side, self.mirror), rng)
 
     def of_outlier(self, rng: Generator) -> Floats:
-        """The features of a simulated picture that belongs to no class."""
+        """Return the features of a simulated picture that belongs to no class."""
         return self._rendered(foreign(rng, self._side), rng)
 
     def _rendered(self, chip: Floats, rng: Generator, noise_share: float = 0.4) -> Floats:

@@ -1,4 +1,4 @@
-"""Physical optics as other solvers do it: on a mesh of flat triangles, or on an even grid of points."""
+"""Two further ways to integrate physical optics: on a mesh of flat triangles, and on an even grid of points."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ class Grid:
 class Mesh:
     body: Body
     sides: int  # around the axis; each curve of the outline has a quarter as many segments
-    impedance: float = 0  # of the surface, relative to free space: 0 for metal, 1 for a perfect absorber
+    impedance: float = 0  # the surface impedance relative to free space: 0 for metal, 1 for a perfect absorber
 
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
         triangles = self._triangles()
@@ -47,7 +47,7 @@ class Mesh:
         return np.asarray(fields / (4j * np.pi * frequencies / LIGHT_SPEED) ** 2)
 
     def _triangles(self) -> Array:
-        """(triangles, corners, xyz), wound so that their normals point inwards."""
+        """Return the (triangles, corners, xyz) mesh, wound so that the normals point inwards."""
         along = np.linspace(0, 1, self.sides // 4 + 1)
         outline = np.concatenate([curve(along[:-1])[0] for curve in self.body.outline])
         outline = np.append(outline, self.body.outline[-1](along[-1:])[0])
@@ -59,7 +59,10 @@ class Mesh:
         return np.concatenate(halves).reshape(-1, 3, 3)
 
     def _lit_corners(self, triangles: Array, normals: Array, aspect: float) -> Patches:
-        """A triangle's integral is exactly a weighted sum over its corners, divided by the wavenumber squared."""
+        """Return the range and weight of each lit triangle's corners.
+
+        A triangle's integral is exactly a weighted sum over its corners, divided by the wavenumber squared.
+        """
         sight = np.array([np.cos(aspect), -np.sin(aspect), 0])
         lit = normals @ sight > 0
         ranges, areas = triangles[lit] @ sight, normals[lit] @ sight

@@ -27,7 +27,8 @@ class Radar:
 
     octaves: tuple[float, float]  # the base-2 logarithm of the pixels for each resolution cell
     imbalance: float  # the octaves by which each axis may differ from that
-    snr_db: tuple[float, float]  # the target's mean pixel over the noise, not counting the brightest
+    # The ratio of the target's mean pixel power to the noise, with the brightest pixels clipped.
+    snr_db: tuple[float, float]
 
 
 USUAL, COARSE = Radar((0, 1.5), 0.3, (10, 40)), Radar((0.6, 2.4), 0.9, (4, 55))
@@ -69,7 +70,7 @@ def simulate(satellite: Satellite, scattering: str, rng: Generator, radar: Radar
 
 
 def echo_of(points: Array, amplitudes: Array, shape: Shape, aperture: Aperture) -> Samples:
-    """The echo of points that turn about the middle of the image. Their coordinates are shares of its sides."""
+    """Compute the echo of points that rotate about the image's middle. Coordinates are shares of its sides."""
     cross_range, range_ = np.ascontiguousarray(points.T[:2], np.float32)
     across, along = aperture.wavenumbers(shape)
     echo: Samples = nufft2d3(cross_range, range_, amplitudes.astype(np.complex64), across, -along, isign=1, **NUFFT)
@@ -77,7 +78,7 @@ def echo_of(points: Array, amplitudes: Array, shape: Shape, aperture: Aperture) 
 
 
 def imprecise(mask: Labels, rng: Generator) -> Labels:
-    """The mask as if drawn in haste: edges shifted, a gap between body and panels, and pieces left out."""
+    """Degrade a mask as hasty labelling would: shift edges, part the body from the panels, and drop pieces."""
     side = len(mask)
     shifts = [ndimage.zoom(rng.normal(0, 1.5, (8, 8)), side / 8, order=1) + rng.normal(0, 0.7) for _ in range(2)]
     drawn: Labels = ndimage.map_coordinates(mask, np.indices(mask.shape) + shifts, order=0)
@@ -94,6 +95,6 @@ def imprecise(mask: Labels, rng: Generator) -> Labels:
 
 
 def _defocus(pulses: int, rng: Generator) -> Array:
-    """A residual phase error for each pulse, as autofocus leaves: a smooth curve that shifts nothing, and jitter."""
+    """Return a phase error for each pulse, such as autofocus leaves: a smooth curve with no slope, plus jitter."""
     curve = np.polynomial.legendre.legval(np.linspace(-1, 1, pulses), [0, 0, *rng.normal(0, [2, 0.7, 0.4])])
     return np.asarray(np.exp(1j * (curve + rng.normal(0, rng.uniform(0, 0.25), pulses))), np.complex64)

@@ -1,4 +1,4 @@
-"""Targets that are no satellites, from which a model learns to mark what is unlike one.
+"""Targets other than satellites, from which a model learns to flag an unfamiliar target.
 
 Wings and blades scatter as solar panels do, so that only the shape tells them apart.
 """

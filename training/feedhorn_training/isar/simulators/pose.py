@@ -1,4 +1,4 @@
-"""A satellite before the radar: where its surface is, what of it is lit, and its outline in the image.
+"""A satellite as the radar sees it: where its surface is, which of it is lit, and its outline in the image.
 
 The axes are cross-range, range and height. The image covers -0.5 to 0.5 of the first two.
 """
@@ -31,7 +31,7 @@ class Pose:
 
     @classmethod
     def random(cls, satellite: Satellite, rng: Generator) -> Self:
-        """A random attitude, size and position. Cross-range is often stretched, as when the rotation is unknown."""
+        """Draw a random attitude, size and position. Cross-range may be stretched, as by an unknown rotation."""
         attitude = Rotation.random(rng=rng).as_matrix()
         stretch = np.exp(rng.uniform(-0.5, 0.5)) if rng.random() < 0.3 else 1
         matrix = np.diag([stretch, 1, 1]) @ attitude
@@ -52,14 +52,14 @@ class Pose:
         )
 
     def mask(self, side: int) -> Labels:
-        """Each part's whole outline, lit or not. Where they overlap, the body wins."""
+        """Draw each part's whole outline, lit or not. Where parts overlap, the body wins."""
         parts = self.parts[self.triangle_solids]
         flat = (self.triangles * side + side // 2) * [1, 1, 0]
         flat[parts == PANEL, :, 2] = 1
         return np.append(parts, 0).astype(np.uint8)[_z_buffer(flat, side)]
 
     def on_surface(self, count: int, rng: Generator) -> tuple[Array, Array, Array, float]:
-        """Points spread evenly, their unit normals and their solids, and the area that each stands for."""
+        """Sample the surface evenly. Return the points, their unit normals, their solids and the area per point."""
         areas = np.linalg.norm(self._normals, axis=1) / 2
         chosen = _systematic_sample(areas, count, rng)
         weights = rng.dirichlet((1, 1, 1), count)
@@ -68,7 +68,7 @@ class Pose:
         return points, normals, self.triangle_solids[chosen], areas.sum() / count
 
     def on_edges(self, spacing: float, limit: int, rng: Generator) -> tuple[Array, Array, float]:
-        """Points about `spacing` apart, their edges, and the length that each stands for."""
+        """Sample the edges about `spacing` apart. Return the points, their edges and the length per point."""
         lengths = np.linalg.norm(self.edges[:, 1] - self.edges[:, 0], axis=1)
         ends, count = np.cumsum(lengths), min(int(lengths.sum() / spacing), limit)
         length = lengths.sum() / max(count, 1)
@@ -78,11 +78,12 @@ class Pose:
         return along * self.edges[chosen, 0] + (1 - along) * self.edges[chosen, 1], chosen, length
 
     def is_lit(self, points: Array) -> Array:
-        """Whether no surface lies between each point and the radar."""
+        """Return whether each point is in the radar's line of sight."""
         pixels = np.rint(self._from_radar(points)[:, :2]).astype(int).clip(0, SHADOW_PIXELS - 1)
         front = self._visible_triangles[pixels[:, 0], pixels[:, 1]]
         normals = self._normals[front]
-        # To the plane of the nearest triangle, since its range at the pixel's centre would shade a slanted face itself.
+        # Measure to the nearest triangle's plane. Its range at the pixel's centre would make a slanted face shade
+        # itself.
         behind = np.einsum("px,px->p", points - self.triangles[front, 0], normals) * np.sign(normals[:, RANGE])
         return np.asarray((front < 0) | (behind < SHADOW_SLACK * np.linalg.norm(normals, axis=1)))
 
@@ -97,20 +98,20 @@ class Pose:
         return _z_buffer(self._from_radar(self.triangles), SHADOW_PIXELS)
 
     def _from_radar(self, points: Array) -> Array:
-        """The points as the radar sees them: cross-range and height in pixels of the shadow map, and then depth."""
+        """Convert points to cross-range and height in pixels of the shadow map, followed by depth."""
         low, high = (bound[[0, 2, 1]] for bound in (self.triangles.min((0, 1)), self.triangles.max((0, 1))))
         return np.asarray((points[..., [0, 2, 1]] - low) * ((SHADOW_PIXELS - 1) / np.maximum(high - low, 1e-9)))
 
 
 def _systematic_sample(weights: Array, count: int, rng: Generator) -> Array:
-    """`count` indices, each occurring about in proportion to its weight."""
+    """Draw `count` indices, each occurring about in proportion to its weight."""
     positions = (np.arange(count) + rng.random()) * (weights.sum() / count) * 0.999999
     return np.asarray(np.searchsorted(np.cumsum(weights), positions))
 
 
 @kernel
 def _z_buffer(triangles: Array, side: int) -> Array:
-    """At each pixel, the index of the triangle of least depth, or -1. A corner is a row, a column and a depth."""
+    """Return the index of the nearest triangle at each pixel, or -1. A corner is a row, a column and a depth."""
     nearest, depths = np.full((side, side), -1), np.full((side, side), np.inf)
     for index in range(len(triangles)):
         (y0, x0, z0), (y1, x1, z1), (y2, x2, z2) = triangles[index]

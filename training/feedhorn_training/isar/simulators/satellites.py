@@ -149,7 +149,10 @@ LEFT_OUT = "truss"  # the family that the bundled model is not trained on
 
 
 def from_mesh(path: Path, panels: re.Pattern[str]) -> Satellite:
-    """A piece is a panel if `panels` is found in its name or its material's. So is the frame that lies against it."""
+    """Load a satellite from a mesh file.
+
+    A piece is a panel if `panels` matches its name or its material's. So is any frame that lies against such a piece.
+    """
     with reporting_damage(path.name):
         meshes = [mesh for mesh in trimesh.load_scene(path).dump() if isinstance(mesh, trimesh.Trimesh) and mesh.area]
     materials = (getattr(getattr(mesh.visual, "material", None), "name", "") for mesh in meshes)
@@ -187,7 +190,7 @@ def _wing(
 
 
 def _reshaped(wing: Solid, outline: str) -> Satellite:
-    """Panels of another outline, in the place of a rectangular wing."""
+    """Replace a rectangular wing by panels of another outline."""
     first, second, third = wing.triangles[0]
     root, across, along = (first + second) / 2, second - first, third - second
     if outline == "round":
@@ -232,6 +235,6 @@ def _dishes(size: Array, count: Count, rng: Generator) -> Satellite:
 
 
 def _on_surface(size: ArrayLike, rng: Generator) -> tuple[Array, Array]:
-    """A random point on a box of this size, and the outward normal there."""
+    """Return a random point on a box of this size, and the outward normal there."""
     outward = np.eye(3)[rng.integers(3)] * rng.choice([-1, 1])
     return np.where(outward, outward / 2, rng.uniform(-0.4, 0.4, 3)) * size, outward

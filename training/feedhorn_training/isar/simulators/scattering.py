@@ -106,13 +106,13 @@ MODELS: dict[str, Callable[[Pose, float, Generator], Scatterers]] = {
 
 
 def _solid_gains(pose: Pose, rng: Generator) -> Array:
-    """A random power gain for each solid. Panels are mostly fainter than the body."""
+    """Draw a random power gain for each solid. Panels are mostly fainter than the body."""
     spread = rng.normal(0, rng.uniform(0, 4), len(pose.parts))
     return _from_decibels(np.where(pose.parts == PANEL, rng.triangular(-20, -6, 4) + spread / 3, spread))
 
 
 def _patchiness(points: Array, rng: Generator) -> Array:
-    """A smooth random gain, as of blankets and fittings."""
+    """Draw a smooth random gain, such as thermal blankets and fittings cause."""
     waves = rng.normal(0, rng.uniform(15, 90), (3, 8))
     ripples = np.cos((points @ waves + rng.uniform(0, 7, 8)).astype(np.float32))
     return _from_decibels(rng.uniform(0, 5) * ripples.sum(1) / 2)

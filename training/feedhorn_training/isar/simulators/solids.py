@@ -20,7 +20,7 @@ SHARP = np.radians(35)  # an edge is sharp if its faces' normals differ by more
 @dataclass(frozen=True)
 class Solid:
     triangles: Array  # (n, 3 corners, xyz)
-    edges: Array  # (m, 2 ends, xyz): the sharp and the open ones
+    edges: Array  # (m, 2 ends, xyz), the sharp edges and the open ones
     part: int = BODY
 
     @classmethod
@@ -34,7 +34,10 @@ class Solid:
         return replace(self, triangles=self.triangles @ matrix.T + offset, edges=self.edges @ matrix.T + offset)
 
     def between(self, start: ArrayLike, end: ArrayLike, width: float, depth: float, twist: float = 0) -> Self:
-        """A unit solid with its z axis from `start` to `end`. Untwisted, `width` is as level with xy as it can be."""
+        """Place this unit solid with its z axis from `start` to `end`.
+
+        Without a twist, its `width` lies as nearly in the xy plane as it can.
+        """
         axis = np.subtract(end, start)
         x, y, z = axis.tolist()
         a, b = (-y, x) if math.hypot(x, y) > 1e-9 else (1, 0)
