@@ -19,13 +19,14 @@ IDLE_SECONDS = 3  # the server closes a connection after five
 @dataclass
 class Tally:
     outcomes: Counter[int | str] = field(default_factory=Counter)
-    latencies: array[float] = field(default_factory=lambda: array("f"))  # of the 200s, from when each was due
+    # Of successful requests, counted from when each was due.
+    latencies: array[float] = field(default_factory=lambda: array("f"))
     idle: list[_Connection] = field(default_factory=list)
     busy: int = 0
 
 
 def arrive(port: int, requests: Sequence[bytes], rate: float, goes_on: Callable[[float], bool]) -> Tally:
-    """`goes_on` gets the seconds so far."""
+    """Send requests at a fixed rate for as long as `goes_on`, given the seconds so far, returns True."""
 
     async def run() -> Tally:
         loop, tally, start, sent = asyncio.get_running_loop(), Tally(), time.perf_counter(), 0

@@ -50,7 +50,7 @@ CASES = [
 
 
 def measure(case: Case, server: Server, chips: Sequence[bytes], connections: int) -> Load:
-    """With every other server stopped, so that their idle polling costs this one nothing."""
+    """Measure one server with all others suspended, so that their idle polling costs it nothing."""
     processes = [server.process, *server.process.children(recursive=True)]
     requests = [request_bytes(case.route, chip, case.multipart) for chip in chips]
     for process in processes:

@@ -21,7 +21,7 @@ TRAINING_STEPS = (10, 110)
 
 
 def first_answer(folder: Path, chip: bytes) -> float:
-    """From the command to a chip's class."""
+    """Time a start, from the command to the first chip's class."""
     port, start = free_port(), time.perf_counter()
     command = [FEEDHORN, "serve", f"--data-dir={folder}", f"--port={port}"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -54,7 +54,7 @@ def install_size(folder: Path) -> None:
 
 
 def training(data: Path, folder: Path) -> None:
-    """From the difference between two short runs, which leaves out loading and export."""
+    """Time training by the difference between two short runs, which leaves out loading and export."""
     scene, train = data / "polsar/san_francisco", f"{FEEDHORN}-train"
     subprocess.run([train, "simulate-isar", "--count=50"], cwd=folder, check=True, capture_output=True)
     recipes: dict[str, tuple[Any, ...]] = {

@@ -77,7 +77,7 @@ def echo_forms(echo: Mapping[str, Array]) -> dict[str, bytes]:
 
 
 def compare(server: Server, title: str, route: str, *sizes: Mapping[str, bytes]) -> None:
-    """Each of `sizes` has the same forms, and the first form is the measure."""
+    """Time each form of an input against the first form. Each of `sizes` holds the same forms."""
     columns = [seconds(*(Post(server.port, route, body) for body in forms.values())) for forms in sizes]
     for index, form in enumerate(sizes[0]):
         cells = [f"{milliseconds([times[index]])[0]} ({times[index] / times[0]:.1f})" for times in columns]

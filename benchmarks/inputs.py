@@ -19,7 +19,7 @@ def scene(data: Path, name: str = "flevoland") -> Floats:
 
 
 def copies(t3: Floats, down: int, across: int) -> Floats:
-    """Each rolled differently, so that a zip cannot gain from the repeats."""
+    """Tile a scene with copies, each rolled differently so that a zip cannot gain from the repeats."""
     return np.block([[np.roll(t3, 71 * (across * row + column), 1) for column in range(across)] for row in range(down)])
 
 
@@ -45,7 +45,7 @@ def echo(pulses: int, dtype: type = np.complex64) -> dict[str, Array]:
 
 
 def satellite(side: int = 256) -> tuple[Floats, Array]:
-    """Its image's amplitudes, and its echo."""
+    """Simulate a satellite, and return its image's amplitudes and its echo."""
     from feedhorn_training.isar.simulators.images import simulate
     from feedhorn_training.isar.simulators.satellites import FAMILIES
 

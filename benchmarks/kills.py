@@ -44,7 +44,7 @@ class Machine:
         self._process.wait()
 
     def kill_one(self, rng: random.Random) -> None:
-        """A server process, a job worker, or the process of a step."""
+        """Kill a random server process, job worker, or process of a job's step."""
         with suppress(psutil.NoSuchProcess):
             children = psutil.Process(self._process.pid).children(recursive=True)
             if found := [child for child in children if "resource_tracker" not in " ".join(child.cmdline())]:

@@ -23,7 +23,7 @@ from feedhorn.scenes.stack import MAX_PERIODS
 MODEL = "benchmark"
 FIRST_SEED, POINT_DRAWS, POLYGON_DRAWS = 100, 5, 20
 ANGLES = (0, 10, 20, 30, 45, 70)
-WATER = 1  # of Flevoland
+WATER = 1  # the id of water in Flevoland's labels
 TRUE_MECHANISMS = {"water": (WATER, "surface"), "forest": (2, "volume"), "buildings": (15, "double bounce")}
 LEAST_PIXELS = 300  # of each class in a flood chip, for points to be drawn from it
 VV_VH = Polarimetry("intensities", ("VV", "VH"))
@@ -155,7 +155,7 @@ def named(planes: Floats) -> dict[str, Floats]:
 
 
 def below_each_other(rasters: list[Array]) -> Array:
-    """With nodata between them."""
+    """Stack rasters one below the other, with nodata between them."""
     return np.concatenate([part for raster in rasters for part in (raster, 0 * raster[..., :GAP, :])], axis=-2)
 
 

@@ -66,7 +66,7 @@ def beside_chips(server: Server, chips: list[bytes], route: str, scene: Path, as
 
 
 def compare_workers(scene: Path, folder: Path) -> None:
-    """Each worker has one core."""
+    """Compare numbers of job workers, each of which has one core."""
     route = f"/v1/polsar/classify?model=sf-cnn-flevoland&path={scene}"
     with postgres() as database, ExitStack() as stack:
         settings = {"DATA_DIR": folder / "shared", "DATABASE_URL": database.url, "INPUT_DIRS": folder, "THREADS": 1}

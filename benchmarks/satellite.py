@@ -45,7 +45,7 @@ UTM_GRID = [  # GeoTIFF's tags for pixels of 10 m in EPSG:32631
 
 
 def write_scene(chip: Floats, chips: tuple[int, int], path: Path) -> Path:
-    """Each of the four mirror images is compressed once."""
+    """Write a large scene of a chip's mirror images, compressing each of the four only once."""
     pixels = np.moveaxis(chip, 0, 2)
     packed = [[zlib.compress(pixels[::down, ::across].tobytes()) for across in (1, -1)] for down in (1, -1)]
     tiles = (packed[row % 2][column % 2] for row, column in product(range(chips[0]), range(chips[1])))

@@ -10,7 +10,7 @@ LONG_SECONDS = 1  # a call that takes this long gets fewer rounds
 
 
 def seconds(*calls: Callable[[], object]) -> list[float]:
-    """The median of each. They take turns, so that drift hits all alike, after a round that warms them up."""
+    """Return each call's median time. After a warm-up round the calls take turns, so that drift hits all alike."""
     times: list[list[float]] = [[] for _ in calls]
     for number in range(1 + ROUNDS):
         for call, own in zip(calls, times, strict=True):

@@ -13,7 +13,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> type[Client]:
-    """`feedhorn.Client` is slow to import, and most commands do without it."""
+    """Import `Client` on first use, since it is slow to import and most commands do not need it."""
     if name != "Client":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from feedhorn.client import Client

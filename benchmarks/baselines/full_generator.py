@@ -9,7 +9,7 @@ WIDTHS = (3, 64, 128, 256, 512, 512, 512, 512, 512)
 
 
 class FullGenerator(nn.Module):
-    """Without the batch norms, which an export folds away."""
+    """The full-size generator, without the batch norms that an export folds away."""
 
     def __init__(self) -> None:
         super().__init__()

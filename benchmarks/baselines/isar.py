@@ -20,7 +20,7 @@ def ready() -> None:
 
 @app.post("/segment")
 def segment(file: UploadFile) -> Response:
-    """With no checks and no clean-up."""
+    """Segment an image, with no checks of the input and no clean-up of the mask."""
     picture = Image.open(file.file)
     rgb = np.asarray(picture.resize((256, 256)).convert("RGB"), np.float32).transpose(2, 0, 1) / 127.5 - 1
     mask = app.state.session.run(None, {"features": rgb[None]})[0][0].argmax(0).astype(np.uint8)

@@ -39,7 +39,7 @@ class Unet(nn.Module):
 
 
 def export_unet() -> tuple[bytes, int]:
-    """The ONNX file and its number of parameters."""
+    """Return the U-Net as ONNX, and its number of parameters."""
     torch.manual_seed(0)
     network = Unet()
     sizes = {axis: 16 * torch.export.Dim(name) for axis, name in ((2, "rows"), (3, "columns"))}

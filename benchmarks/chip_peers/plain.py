@@ -18,13 +18,13 @@ def ready() -> None:
 
 @app.post("/predict")
 def predict(file: UploadFile) -> dict[str, Any]:
-    """As FastAPI's manual advises for an upload and for blocking work."""
+    """Classify a chip in the way that FastAPI's manual advises for an upload and for blocking work."""
     return classify(file.file.read())
 
 
 @app.post("/bare")
 async def bare(request: Request) -> dict[str, Any]:
-    """The least that FastAPI can do: no form, no thread."""
+    """Classify a chip with the least overhead that FastAPI allows: no form and no thread."""
     return classify(await request.body())
 
 

@@ -72,7 +72,7 @@ class Catalog:
         return self._fitted
 
     def may_change(self, name: str) -> bool:
-        """Whether the caller may replace or delete the model."""
+        """Return whether the caller may replace or delete the model."""
         return bool(self._fitted and name not in self.installed and self._fitted.may_change(name))
 
     def delete(self, name: str) -> None:

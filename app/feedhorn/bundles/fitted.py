@@ -86,7 +86,7 @@ class FittedModels:
             return True
 
     def may_change(self, name: str) -> bool:
-        """Whether the caller may replace or delete the model."""
+        """Return whether the caller may replace or delete the model."""
         with suppress(FileNotFoundError):
             return caller.get() in (None, (self._directory / name / MAKER).read_text("ascii"))
         return True
@@ -96,7 +96,7 @@ class FittedModels:
             raise Forbidden(f"The model {name} was made with another key, and only that key may change it.")
 
     def _stamp(self, name: str) -> tuple[int, int] | None:
-        """The inode and modification time of the model's manifest, or None if there is no such model."""
+        """Return the inode and modification time of the model's manifest, or None if there is no such model."""
         try:
             status = (self._directory / name / MANIFEST).stat()
         except FileNotFoundError, NotADirectoryError:

@@ -14,14 +14,17 @@ MAX_SIDE = 128
 
 @dataclass(frozen=True)
 class BlockedPlanes:
-    """`blocks` is (rows of blocks, columns of blocks, planes, height, width), and may reach beyond `shape`."""
+    """Planes stored in rectangular blocks, so that any window takes few reads.
+
+    `blocks` is (rows of blocks, columns of blocks, planes, height, width), and may reach beyond `shape`.
+    """
 
     blocks: Floats
     shape: Shape
 
     @staticmethod
     def layout(planes: int, shape: Shape) -> tuple[int, ...]:
-        """The shape of `blocks`. Their sides are chosen so that they overhang by under 1%."""
+        """Return the shape of `blocks`, with sides chosen so that they overhang the planes by under 1%."""
         rows, columns = (-(-size // MAX_SIDE) for size in shape)
         return rows, columns, planes, -(-shape[0] // rows), -(-shape[1] // columns)
 
@@ -30,7 +33,7 @@ class BlockedPlanes:
         return self.blocks.shape[3], self.blocks.shape[4]
 
     def read(self, window: Window) -> Floats:
-        """A new array, which is zero beyond the edge."""
+        """Copy a window to a new array, which is zero beyond the edge."""
         planes = np.zeros((self.blocks.shape[2], *extent(window)), np.float32)
         for piece, place in self._pieces(window):
             planes[:, *place] = piece
@@ -41,7 +44,7 @@ class BlockedPlanes:
             piece[...] = planes[:, *place]
 
     def _pieces(self, window: Window) -> Iterator[tuple[Floats, Window]]:
-        """A view of each block's part of the window, and its place in the window."""
+        """Give a view of each block's part of the window, with its place in the window."""
         (height, width), (rows, columns) = self.block_shape, clip(window, self.shape)
         if not min(extent((rows, columns))):
             return

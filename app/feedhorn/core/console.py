@@ -16,7 +16,7 @@ class Commands(click.Group):
     """A command group that reports an error the user can fix as one line, with exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        atexit.register(gc.freeze)  # else Python's last collections take a quarter of a short command's time
+        atexit.register(gc.freeze)  # otherwise the collections at exit take a quarter of a short command's time
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # click ends quietly on this one

@@ -13,7 +13,7 @@ from feedhorn.core.memory_limit import memory_limit
 
 UNIT_BYTES = 2**24
 PROCESS_BYTES = 320 * 2**20  # an idle worker's memory: libraries, models and ONNX Runtime's arena
-USABLE_SHARE = 0.9  # of the limit; the rest is for small requests, helper processes and mapped files
+USABLE_SHARE = 0.9  # the rest of the limit is for small requests, helper processes and mapped files
 MIN_BYTES = 2**28
 VARIABLE = "_FEEDHORN_MEMORY_BUDGET"  # tells child processes the size and the file
 

@@ -12,12 +12,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A `kernel` that may add in any order, so that its sums run on vectors."""
+    """Compile a `kernel` that may add in any order, so that its sums are vectorised."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"}))
 
 
 def fusing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A `kernel` that may multiply and add in one instruction."""
+    """Compile a `kernel` that may multiply and add in one instruction."""
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath={"contract"}))
 
 

@@ -10,7 +10,7 @@ from feedhorn.scenes.scene import Scene
 
 
 def mosaic(scene: Scene, windows: Sequence[Window]) -> Scene:
-    """The windows of one date below each other. They all have one shape."""
+    """Make a scene of windows of one date, one below the other. They must all have the same shape."""
     height, width = extent(windows[0])
     shape = len(windows) * height, width
 

@@ -45,7 +45,7 @@ class SceneMaps:
         self._bundle = options.bundle(engine)
 
     def tile(self, level: int, window: Window, layer: Layer) -> tuple[Array, list[tuple[int, ...]]]:
-        """The class ids or the layer's values in a window of a level, and the colour of each id."""
+        """Return the class ids or the layer's values in a window of a level, and the colour of each id."""
         if self._folder.is_small:
             found = self._whole(layer)
             return found["values"][:: 2**level, :: 2**level][window], found["palette"].tolist()
@@ -71,7 +71,7 @@ class SceneMaps:
         return self._cached(layer, compute)
 
     def _estimate(self) -> Arrays:
-        """The legend of small patches from all over the scene's data, scaled up.
+        """Estimate the legend from small patches all over the scene's data.
 
         The coarsest preview would not do: its pixels mix many fields, and a mixture looks like some middling class.
         """

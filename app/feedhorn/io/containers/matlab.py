@@ -20,9 +20,9 @@ from feedhorn.io.containers.mat5 import read_mat5
 from feedhorn.io.sources.files import File, MemoryFile
 
 HDF5_START = b"MATLAB 7.3"
-VALUE_BYTES = 16  # of a complex double; a variable's type is not known when it is chosen
+VALUE_BYTES = 16  # assume complex doubles, since a variable's type is not known when it is chosen
 UNCLAIMED_VALUES = 2**22  # this many values are read from HDF5 without first claiming memory
-HDF5_COPIES = 3  # of an array, while it passes from the helper process to this one
+HDF5_COPIES = 3  # how many copies of an array exist while it passes from the helper process to this one
 
 
 def read_matlab(file: MemoryFile, choose: Choose) -> dict[str, Array]:

@@ -18,7 +18,7 @@ from feedhorn.io.containers.damage import reporting_damage
 from feedhorn.io.containers.gdal import open_content
 from feedhorn.io.sources.files import MemoryFile
 
-JPEG_BYTES, PNG_BYTES = 3, 4  # of memory for a pixel
+JPEG_BYTES, PNG_BYTES = 3, 4  # the memory that decoding takes for each pixel
 VALUE_BYTES = {"uint8": 1, "uint16": 2, "int16": 2, "float32": 4, "float64": 8, "complex64": 8}
 
 
@@ -30,7 +30,7 @@ def read_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
 
 
 def read_colour_jpeg(file: MemoryFile, request: ArrayRequest) -> Array:
-    """The picture as RGB, or as one band if it is stored as grey."""
+    """Read a JPEG as RGB, or as one band if it is stored as grey."""
     with reporting_damage(file.name):
         *shape, colours, _ = simplejpeg.decode_jpeg_header(file.content)
         request.check_shape(shape, file.name)
@@ -59,7 +59,7 @@ def _read_with_gdal(file: MemoryFile, driver: str, request: ArrayRequest) -> Arr
 
 
 def read_bands(dataset: DatasetReader, name: str, request: ArrayRequest) -> Array:
-    """The picture in an open file: its one band, or several along the first axis."""
+    """Read the picture in an open file: its one band, or several along the first axis."""
     request.check_shape((*dataset.shape, dataset.count), name)
     # A tile is decoded whole, however small the picture.
     replace(request, max_side=max(request.max_side, MAX_CHIP_SIDE)).check_shape(dataset.block_shapes[0], name)
@@ -81,7 +81,7 @@ def read_bands(dataset: DatasetReader, name: str, request: ArrayRequest) -> Arra
 
 
 def _bytes_to_read(dataset: DatasetReader) -> int:
-    """The memory for the bands and GDAL's blocks, and for a copy as floats where one may be made."""
+    """Return the memory for the bands and GDAL's blocks, and for a copy as floats where one may be made."""
     value_bytes = 2 * VALUE_BYTES.get(dataset.dtypes[0], 16)
     if dataset.colorinterp[0] == ColorInterp.palette or (dataset.scales[0], dataset.offsets[0]) != (1, 0):
         value_bytes += 16

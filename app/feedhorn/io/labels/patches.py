@@ -14,7 +14,7 @@ from feedhorn.io.labels.burning import depths_of, draw, simple_parts
 
 
 def touched_cells(layer: VectorLayer, ids: Mapping[int, int], shape: Shape, side: int) -> tuple[Array, Array]:
-    """The class, row and column of the cells that each class touches, and the same for one cell in each region."""
+    """Return the class, row and column of the cells that each class touches, and of one cell in each region."""
     import shapely
 
     parts, classes = _parts(layer, ids)
@@ -29,7 +29,7 @@ def touched_cells(layer: VectorLayer, ids: Mapping[int, int], shape: Shape, side
 
 
 def burn_cells(layer: VectorLayer, ids: Mapping[int, int], cells: Array, side: int) -> Labels:
-    """The (cells, side, side) labels within the cells at these rows and columns, as `burn` would draw them."""
+    """Return the (cells, side, side) labels of the cells at these rows and columns, as `burn` would draw them."""
     import shapely
 
     parts, classes = _parts(layer, ids)
@@ -46,7 +46,7 @@ def burn_cells(layer: VectorLayer, ids: Mapping[int, int], cells: Array, side: i
 
 
 def _parts(layer: VectorLayer, ids: Mapping[int, int]) -> tuple[Array, Array]:
-    """The features' valid single parts, and the class of each."""
+    """Split the features into valid single parts, and give the class of each."""
     import shapely
 
     parts, owners = simple_parts(shapely.make_valid(layer.geometries(), method="structure"))

@@ -1,4 +1,4 @@
-"""From a scene's regions to a vector layer, and back."""
+"""Converts a stored scene's regions to a vector layer, and back."""
 
 import json
 from collections.abc import Mapping
@@ -24,12 +24,12 @@ from feedhorn.io.sources.files import File
 from feedhorn.scenes.georeference import Georeference
 
 NAME = "the scene's regions"
-DECIMALS = 3  # of a pixel
+DECIMALS = 3  # pixel coordinates are rounded to this many decimals
 INSET = 10**-DECIMALS  # from the scene's far edges, which belong to no pixel
 
 
 def read_stored(file: File, shape: Shape) -> tuple[VectorLayer, dict[int, ClassDefinition]]:
-    """A scene's stored regions as a layer in pixels, and the class of each."""
+    """Read a scene's stored regions as a layer in pixels, with the class of each."""
     need("regions", PARSED_BYTES * file.size, is_rough=True)
     layer = run_in_helper(NAME, _pixel_layer, file.fetch().absolute(), shape)
     if not layer.wkb:
@@ -41,7 +41,7 @@ def read_stored(file: File, shape: Shape) -> tuple[VectorLayer, dict[int, ClassD
 
 
 def _pixel_layer(path: Path, shape: Shape) -> VectorLayer:
-    """The regions in the file, with brush strokes as polygons, and cut to the scene where they overhang it."""
+    """Read the regions in a file, with brush strokes as polygons, and clip them to the scene."""
     import shapely
 
     regions = Regions.parse(path.read_bytes())
@@ -61,13 +61,13 @@ def _pixel_layer(path: Path, shape: Shape) -> VectorLayer:
 
 
 def _properties(entry: ClassDefinition) -> dict[str, Any]:
-    """Those in which `fit` finds a class."""
+    """Return the properties from which `fit` reads a feature's class."""
     code = {} if entry.code == entry.name else {"class_id": entry.code}
     return {"class": entry.name, **code, "color": entry.color, **PIXEL_MARK}
 
 
 def map_layer(layer: VectorLayer, place: Georeference) -> VectorLayer:
-    """The regions in the scene's coordinate system. Without one, they are in pixels with negative rows, as in QGIS.
+    """Convert regions to the scene's coordinate system, or without one to pixels with negative rows, as in QGIS.
 
     Call this through `run_in_helper`.
     """
@@ -85,9 +85,9 @@ def map_layer(layer: VectorLayer, place: Georeference) -> VectorLayer:
 def pixel_geometries(
     layer: VectorLayer, shape: Shape, place: Georeference, coordinates: Coordinates | None
 ) -> Mapping[int, list[dict[str, Any]]]:
-    """The GeoJSON geometries in pixels of each feature that lies on the scene, by its index. A collection is split.
+    """Return the GeoJSON geometries, in pixels, of each feature that lies on the scene, by the feature's index.
 
-    Call this through `run_in_helper`.
+    A collection is split into its members. Call this through `run_in_helper`.
     """
     import shapely
 

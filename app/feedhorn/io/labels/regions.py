@@ -13,7 +13,7 @@ from feedhorn.io.labels.codes import MAX_CLASSES, as_code, comparable, plain_tex
 from feedhorn.io.labels.definitions import ClassDefinition
 
 MAX_BYTES, MAX_REGIONS = 2**24, 20_000
-PARSED_BYTES = 40  # of memory, for each byte of the JSON
+PARSED_BYTES = 40  # the memory that parsing takes for each byte of JSON
 
 Coordinate = Annotated[float, Field(gt=-MAX_PIXEL_COORDINATE, lt=MAX_PIXEL_COORDINATE)]
 Position = tuple[Coordinate, Coordinate]
@@ -115,11 +115,11 @@ class Regions(BaseModel):
         return self
 
     def content(self) -> bytes:
-        """As they are stored."""
+        """Encode the regions as they are stored."""
         return self.model_dump_json(exclude_none=True, exclude={"revision", "notes"}).encode()
 
     def definitions(self) -> dict[str, ClassDefinition]:
-        """Each class by its name. If any has a code, those without one of their own get the lowest free numbers."""
+        """Return each class by its name. If any has a code, those without one get the lowest free numbers."""
         given = [as_code(entry.code) for entry in self.classes]
         free = (number for number in count(1) if number not in given)
         definitions = {}

@@ -131,7 +131,7 @@ def reader_of[Reader](file: MemoryFile, readers: Mapping[str | None, Reader], ac
 
 
 def in_part(files: Sequence[File], part: str) -> list[File]:
-    """The files of that part, or those from the store that stand in for them."""
+    """Return the files of a request's part, or the stored files that take their place."""
     return [file for file in files if file.part.removeprefix("stored ") == part]
 
 

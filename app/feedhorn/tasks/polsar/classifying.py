@@ -1,4 +1,4 @@
-"""`POST /v1/polsar/classify`."""
+"""The operation that classifies a scene, `POST /v1/polsar/classify`."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`POST /v1/polsar/decompose`."""
+"""The operation that filters and decomposes a scene, `POST /v1/polsar/decompose`."""
 
 from collections.abc import Sequence
 from functools import partial

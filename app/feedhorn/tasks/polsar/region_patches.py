@@ -27,13 +27,13 @@ from feedhorn.tasks.polsar.reference_labels import ReferenceLabels
 SIDE = 4 * CELL  # of the cell whose labels a patch holds
 PITCH = SIDE + 2 * SAMPLING_HALO  # the side of a patch
 DRAWN_PATCHES, LEAST_PER_CLASS = 96, 8  # besides one for each region
-MAX_REGIONS = 2000  # that get a patch of their own
+MAX_REGIONS = 2000  # the most regions that get a patch of their own
 MAX_TRIES = 5000  # cells of a class that are searched for data
 
 
 @dataclass(frozen=True)
 class RegionPatches:
-    """`data` has the patches below each other."""
+    """Patches around a large scene's regions. `data` holds them one below the other."""
 
     data: LabelledScene
     cells: Array  # the row and column of each patch's cell
@@ -41,7 +41,7 @@ class RegionPatches:
 
     @classmethod
     def of(cls, scene: Scene, regions: File, workspace: Workspace) -> Self | None:
-        """A patch in each stored region, and further ones from all over each class. A small scene needs none."""
+        """Take a patch in each stored region, and more from all over each class. A small scene needs none."""
         if is_small(scene.shape, len(scene.by_date) * scene.polarimetry.one_period.planes):
             return None
         layer, classes = read_stored(regions, scene.shape)
@@ -68,7 +68,7 @@ class RegionPatches:
         return cls(LabelledScene.of(patches, reference, workspace), cells, touched)
 
     def as_in_scene(self, samples: Samples) -> Samples:
-        """With their places on a small map of the scene, on which the patches of one field are connected.
+        """Place the samples on a small map of the scene, on which the patches of one field are connected.
 
         Cross-validation then leaves out whole fields, and not single patches of them.
         """
@@ -87,7 +87,7 @@ def _window_of(row: int, column: int) -> Window:
 
 
 def _with_data(scene: Scene, cells: Array, class_id: int) -> Iterable[tuple[int, int]]:
-    """Those of a class's cells that have data, in an order that looks random and is the same each time."""
+    """Return those of a class's cells that have data, in a fixed pseudo-random order."""
     own = cells[cells[:, 0] == class_id, 1:]
     for row, column in own[scattered(own).argsort()[:MAX_TRIES]].tolist():
         if any(date.read(_window_of(row, column)).any() for date in scene.by_date):

@@ -13,8 +13,8 @@ from feedhorn.io.containers.vectors.layer import VectorLayer, choose_layer
 from feedhorn.io.sources.archive import open_archive
 from feedhorn.io.sources.files import File, kind_of
 
-FEATURE_BYTES = 30  # of memory in the helper process, for each byte of a file
-MAX_BYTES = 2**29  # of a GeoPackage, or of each file of a Shapefile
+FEATURE_BYTES = 30  # the helper process's memory for each byte of a file
+MAX_BYTES = 2**29  # the limit for a GeoPackage, or for each file of a Shapefile
 VECTOR_FORMATS = "a GeoPackage, a Shapefile (zipped, or all its files) or GeoJSON"
 
 

@@ -87,7 +87,7 @@ def _with_channels(scene: Scene, polarimetry: Polarimetry) -> Scene:
 
 
 def _as_requested(scenes: Sequence[Scene], request: SceneRequest, workspace: Workspace) -> Scene:
-    """The dates as one scene, with the request's looks and bbox."""
+    """Join the dates into one scene, and apply the request's looks and bbox."""
     if request.looks != (1, 1):
         scenes = [multilooked(scene, request.looks, _divided(workspace, len(scenes))) for scene in scenes]
     if request.bbox:

@@ -72,7 +72,7 @@ class SceneHeader(BaseModel):
         )
 
     def scenes(self, path: Path, shape: Shape) -> list[Scene]:
-        """Each date of such an array, without a georeference."""
+        """Open each date of the array at `path`, without a georeference."""
         values = np.asarray(np.load(path, mmap_mode="r"))
         return [
             Scene(self.polarimetry, shape, BlockedPlanes(blocks, shape).read, date=date)
@@ -81,7 +81,7 @@ class SceneHeader(BaseModel):
 
 
 def is_small(shape: Shape, planes: int) -> bool:
-    """Whether a scene with so many planes over all its dates is quick enough to work on whole after each change."""
+    """Return whether a scene is small enough to map whole after each change. `planes` counts all its dates."""
     return math.prod(shape) <= min(SMALL_PIXELS, SMALL_VALUES // planes)
 
 
@@ -94,7 +94,7 @@ def scene_id(files: Sequence[File]) -> str:
 
 
 def open_stored(files: Sequence[File], request: SceneRequest) -> list[Scene]:
-    """Each date of the scene whose header and array are `files`. Its values were checked when it was stored."""
+    """Open each date of a stored scene from its header and array. Its values were checked when it was stored."""
     if request.matrix or request.scale or request.width or request.variable:
         raise BadInput("matrix, scale, width and variable were settled when the scene was stored. Leave them out.")
     header = SceneHeader.model_validate_json(files[0].read())
