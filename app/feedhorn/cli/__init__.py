@@ -136,7 +136,7 @@ def check_device(names: tuple[str, ...], seconds: float, **settings: Any) -> Non
 @data_dir_option
 @models_option
 def export_model(name: str, output: str | None, server: str | None, **settings: Any) -> None:
-    """Save the model NAME as a zip, for `feedhorn import` elsewhere."""
+    """Save the model NAME as a zip, to import it elsewhere."""
     with open_client(server, settings) as client:
         click.echo(client.export_model(name, output or f"{name}.zip"))
 
