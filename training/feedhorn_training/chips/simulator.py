@@ -53,7 +53,7 @@ def _noise(rng: Generator, side: int) -> Array:
 
 def _reflectors(rng: Generator, side: int) -> Array:
     """A few points and short edges with their sidelobes, either on one small object or far apart."""
-    extent = rng.uniform(4, 18) if rng.random() < 0.8 else rng.uniform(40, side)
+    extent = rng.uniform(4, 18) if rng.random() < 0.8 else side * rng.uniform(0.5, 1)
     count = rng.integers(1, 9)
     offsets = np.arange(side) - side / 2 - rng.uniform(-extent / 2, extent / 2, (2, count, 1))
     widths = rng.uniform(1.3, 2.2) * np.where(rng.random((2, count, 1)) < 0.15, rng.uniform(1, 4), 1)

@@ -20,7 +20,7 @@ from feedhorn_training.chips.networks.general_net import GeneralNet
 from feedhorn_training.chips.novelty import with_distance, with_prototypes
 from feedhorn_training.chips.views.general import GeneralViews
 from feedhorn_training.chips.views.shadowed import ShadowedViews
-from feedhorn_training.common.export import Module, check_onnx, fused_float16, run_torch
+from feedhorn_training.common.export import check_onnx, fused_float16, run_torch
 from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
@@ -117,7 +117,9 @@ def _describe(layout: Layout, side: int) -> str:
     return text
 
 
-def _trained(network: Module, run: Run, data: LabelledChips, views: ShadowedViews | GeneralViews) -> Module:
+def _trained[Module: nn.Module](
+    network: Module, run: Run, data: LabelledChips, views: ShadowedViews | GeneralViews
+) -> Module:
     """The network after training, on the CPU and ready for export."""
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     outliers = max(round(FOREIGN_SHARE * run.schedule.batch_size), 1)
