@@ -98,7 +98,7 @@ def publish(
         sample=SAMPLE,
     )
     side = features.side
-    sample = boxy_target(np.random.default_rng(run.schedule.seed), 2 * side, side / 2, side / 4, heading=1)
+    sample = boxy_target(np.random.default_rng(run.schedule.seed), side + 64, side / 2, side / 4, heading=1)
     output = Classification(model=run.destination.name, results=[classifier.classify(sample, SAMPLE.input)])
     with run.destination.staging() as directory:
         np.save(directory / SAMPLE.input, sample)

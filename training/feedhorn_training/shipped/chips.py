@@ -71,11 +71,11 @@ def build_robust(data: Path) -> None:
 
 def robust_conditions(data: Path) -> list[Condition]:
     mstar = data / "mstar"
-    fixed, stretched, variants, masks = (
-        Condition.read(mstar, part) for part in ("fixed_gain/test", "min_max/test", "min_max/variants", "masks/test")
+    fixed, stretched, masks = (
+        Condition.read(mstar, part) for part in ("fixed_gain/test", "min_max/test", "masks/test")
     )
     return [
-        *(fixed, stretched, variants, *conditions.depressions(mstar)),
+        *(fixed, stretched, *conditions.variants(mstar), *conditions.depressions(mstar)),
         conditions.swapped_clutter(fixed, masks, level_matched=False),
         *(conditions.swapped_clutter(stretched, masks, level_matched) for level_matched in (True, False)),
         *(conditions.noisy(test, 0) for test in (fixed, stretched)),
@@ -113,13 +113,11 @@ def measure(classifier: Classifier, condition: Condition) -> Figure:
     truth, results = [name for _, name in known], [classifier.classify(chip, "") for chip, _ in known]
     metrics = {}
     if UNKNOWN not in truth:
-        choices = [name for name in classifier.scoring.classes if name in truth or not condition.among_present]
-        metrics = compare(truth, results, choices).metrics
+        metrics = compare(truth, results, condition.choices or classifier.scoring.classes).metrics
     if classifier.scoring.unknown_above is not None:
         metrics["labelled_unknown"] = float(np.mean([result.label == UNKNOWN for result in results]))
-    split = f"{condition.name}, among its three classes" if condition.among_present else condition.name
     rounded = {name: round(value, 5) for name, value in metrics.items()}
-    return Figure(split=split, samples=len(truth), simulated=condition.simulated, metrics=rounded)
+    return Figure(split=condition.name, samples=len(truth), simulated=condition.simulated, metrics=rounded)
 
 
 def left_out_figure(bundle: Bundle, test: Condition, pair: tuple[str, str]) -> Figure:

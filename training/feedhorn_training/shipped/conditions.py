@@ -25,14 +25,17 @@ class Condition:
     name: str
     chips: Sequence[Floats]
     truth: Sequence[str]
-    among_present: bool = False
+    choices: Sequence[str] = ()  # the classes that a model chooses among; all if empty
     simulated: bool = False
 
     @classmethod
-    def read(cls, mstar: Path, part: str, among_present: bool = False) -> Self:
+    def read(cls, mstar: Path, part: str) -> Self:
         pairs = [(name, file) for name, files in class_folders(mstar / part).items() for file in files]
         options = ChipOptions.parse({})
-        return cls(part, [options.read(file) for _, file in pairs], [name for name, _ in pairs], among_present)
+        return cls(part, [options.read(file) for _, file in pairs], [name for name, _ in pairs])
+
+    def among(self, remark: str, choices: Sequence[str]) -> Self:
+        return replace(self, name=f"{self.name}, among {remark}", choices=choices)
 
     def changed(self, remark: str, change: Callable[[Floats, np.random.Generator], Array]) -> Self:
         rng = np.random.default_rng(0)
@@ -41,7 +44,14 @@ class Condition:
 
 
 def depressions(mstar: Path) -> list[Condition]:
-    return [Condition.read(mstar, f"min_max/depression{angle}", among_present=True) for angle in (30, 45)]
+    parts = (Condition.read(mstar, f"min_max/depression{angle}") for angle in (30, 45))
+    return [part.among("its three classes", sorted(set(part.truth))) for part in parts]
+
+
+def variants(mstar: Path) -> list[Condition]:
+    """Other serial numbers, among all classes and among the four that A-ConvNet's paper chooses from."""
+    part = Condition.read(mstar, "min_max/variants")
+    return [part, part.among("BMP2, BRDM2, BTR70 and T72", ("BMP2", "BRDM2", "BTR70", "T72"))]
 
 
 def noisy(test: Condition, snr_db: int) -> Condition:
