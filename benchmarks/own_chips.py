@@ -30,6 +30,7 @@ PER_CLASS, TEST_SHARE = 60, 0.35
 DRAWS = {"airliners": (0, 1, 2), "mstar": (0,)}
 SVM_CROPS = (64, 256)  # the middle of each chip, and all of it
 COMMON_SIZE = 72
+WIDE_BODIES = ("A330", "Boeing787")
 UNSEEN_VEHICLES = ("D7", "T62", "T72", "ZIL131", "ZSU234")  # no setting was chosen with these as outliers
 
 
@@ -80,6 +81,10 @@ def report(classifier: Classifier, training: Condition, tests: list[Condition], 
             accuracies = [f"{np.mean(found == condition.truth):.1%}" for found in labels]
         unknown = np.mean([result.label == UNKNOWN for result in results])
         print_row(condition.name, str(len(results)), *accuracies, f"{unknown:.1%}")
+        if WIDE_BODIES[0] in set(condition.truth) & set(training.truth):
+            is_wide = np.isin(condition.truth, WIDE_BODIES)
+            merged = (f"{np.mean(np.isin(found, WIDE_BODIES) == is_wide):.1%}" for found in labels)
+            print_row("the same, with A330 and Boeing787 as one class", str(len(results)), *merged, "")
 
 
 def cut(chips: Condition) -> Condition:
@@ -93,6 +98,11 @@ def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
     test = part(airliners, "airliners with no near-duplicate in training", is_test)
     stretched = Condition.read(data / "mstar", "min_max/test")
     foreign = [*conditions.foreign(data, stretched), flood_pieces(data)]
+    for seed in draws.get("mstar", ()):
+        pool = Condition.read(data / "mstar", "fixed_gain/train")
+        chosen = draw(pool.truth, np.ones(len(pool.truth), bool), seed)
+        classifier = train(data / "mstar/fixed_gain/train", chosen, f"mstar-{seed}", seed)
+        report(classifier, part(pool, "", chosen), [vehicles, cut(vehicles), stretched], [test, *foreign])
     for seed in draws.get("airliners", ()):
         chosen = draw(airliners.truth, ~is_test, seed)
         repeats = part(airliners, "near-duplicates of training chips", ~chosen & np.isin(groups, groups[chosen]))
@@ -100,11 +110,6 @@ def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
         classifier = train(data / "airliners", chosen, f"airliners-{seed}", seed)
         others = [*unseen, cut(unseen[0]), *foreign]
         report(classifier, part(airliners, "", chosen), [test, cut(test), repeats], others)
-    for seed in draws.get("mstar", ()):
-        pool = Condition.read(data / "mstar", "fixed_gain/train")
-        chosen = draw(pool.truth, np.ones(len(pool.truth), bool), seed)
-        classifier = train(data / "mstar/fixed_gain/train", chosen, f"mstar-{seed}", seed)
-        report(classifier, part(pool, "", chosen), [vehicles, cut(vehicles), stretched], [test, *foreign])
 
 
 if __name__ == "__main__":

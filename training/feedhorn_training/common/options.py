@@ -36,9 +36,15 @@ def device_option() -> click.Option:
     )
 
 
-def _schedule_options(defaults: Schedule) -> list[click.Option]:
+def _schedule_options(defaults: Schedule, steps_rule: str) -> list[click.Option]:
     return [
-        click.Option(["--steps"], type=POSITIVE, default=defaults.steps, help="How many batches to learn from."),
+        click.Option(
+            ["--steps"],
+            type=POSITIVE,
+            default=defaults.steps,
+            show_default=steps_rule or True,
+            help="How many batches to learn from.",
+        ),
         click.Option(
             ["--minutes"],
             type=click.FloatRange(0.001),
@@ -50,12 +56,15 @@ def _schedule_options(defaults: Schedule) -> list[click.Option]:
     ]
 
 
-def recipe_command(name: str, defaults: Schedule = NO_SCHEDULE) -> Callable[[Recipe], click.Command]:
+def recipe_command(
+    name: str, defaults: Schedule = NO_SCHEDULE, steps_rule: str = ""
+) -> Callable[[Recipe], click.Command]:
     """Make a command of a function that takes a `Run` and then its own options.
 
-    If the function returns the confusion of its validation data, the command ends with a report of it.
+    If the function returns the confusion of its validation data, the command ends with a report of it. A recipe
+    that fits its default steps to the data describes how in `steps_rule`, for the help.
     """
-    schedule_options = _schedule_options(defaults) if defaults.steps else []
+    schedule_options = _schedule_options(defaults, steps_rule) if defaults.steps else []
 
     def decorate(recipe: Recipe) -> click.Command:
         @click.command(name, context_settings={"show_default": True}, params=[*schedule_options])

@@ -1,10 +1,12 @@
 """The robust chip classifier, on any folder of class folders."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
 import torch
+from click.core import ParameterSource
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,7 +15,7 @@ from feedhorn.core.text import one_line
 from feedhorn.radar.accuracy import Confusion
 from feedhorn.radar.chips.target import RankedMiddle, RankedTarget
 from feedhorn_training.chips.bundle import FOLDER, chip_data, export_chip_network, publish, validation_accuracy
-from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, LabelledChips
+from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, Chips, LabelledChips
 from feedhorn_training.chips.datasets.layout import MAX_SIDE, MIN_SIDE, Layout
 from feedhorn_training.chips.networks.chip_net import ChipNet
 from feedhorn_training.chips.networks.general_net import GeneralNet
@@ -25,7 +27,8 @@ from feedhorn_training.common.loop import fit
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 
-SCHEDULE = Schedule(steps=2000, batch_size=32, learning_rate=0.006, seed=0, muon_factor=7)
+SCHEDULE = Schedule(steps=1000, batch_size=32, learning_rate=0.006, seed=0, muon_factor=7)
+STEPS_PER_CHIP, MAX_STEPS = 2, 6000
 FOREIGN_SHARE, LABEL_SMOOTHING = 0.1, 0.05
 SHADOWED_METHOD = (
     "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
@@ -43,7 +46,7 @@ LIMITS = (
 )
 
 
-@recipe_command("chips", SCHEDULE)
+@recipe_command("chips", SCHEDULE, f"{STEPS_PER_CHIP} for each distinct chip, from {SCHEDULE.steps} to {MAX_STEPS}")
 @chip_data
 @click.option(
     "--side",
@@ -80,6 +83,8 @@ def command(
     click.echo(_describe(layout, side))
     features = RankedTarget(side) if layout.shadows else RankedMiddle(side)
     data, rng = folder.load(features, masks), np.random.default_rng(run.schedule.seed)
+    if click.get_current_context().get_parameter_source("steps") is ParameterSource.DEFAULT:
+        run = replace(run, schedule=replace(run.schedule, steps=default_steps(data.training)))
     torch.manual_seed(run.schedule.seed)
     views: ShadowedViews | GeneralViews
     scorer: nn.Module
@@ -106,6 +111,10 @@ def command(
         parameters={**parameters, **run.schedule.parameters},
         unknown_above=threshold,
     )
+
+
+def default_steps(chips: Chips) -> int:
+    return min(max(STEPS_PER_CHIP * len(set(chips.groups)), SCHEDULE.steps), MAX_STEPS)
 
 
 def _describe(layout: Layout, side: int) -> str:
