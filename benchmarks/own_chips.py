@@ -91,6 +91,11 @@ def cut(chips: Condition) -> Condition:
     return chips.changed(f"cut to at most {COMMON_SIZE} x {COMMON_SIZE}", lambda chip, _: central(chip, COMMON_SIZE))
 
 
+def without_repeats(test: Condition, training: Condition) -> Condition:
+    known, groups = np.split(duplicate_groups([*training.chips, *test.chips]), [len(training.chips)])
+    return part(test, f"{test.name}, with no near-duplicate in training", ~np.isin(groups, known))
+
+
 def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
     airliners, vehicles = Condition.read(data, "airliners"), Condition.read(data / "mstar", "fixed_gain/test")
     groups = duplicate_groups(airliners.chips)
@@ -102,7 +107,9 @@ def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
         pool = Condition.read(data / "mstar", "fixed_gain/train")
         chosen = draw(pool.truth, np.ones(len(pool.truth), bool), seed)
         classifier = train(data / "mstar/fixed_gain/train", chosen, f"mstar-{seed}", seed)
-        report(classifier, part(pool, "", chosen), [vehicles, cut(vehicles), stretched], [test, *foreign])
+        training = part(pool, "", chosen)
+        apart = without_repeats(vehicles, training)
+        report(classifier, training, [vehicles, apart, cut(vehicles), stretched], [test, *foreign])
     for seed in draws.get("airliners", ()):
         chosen = draw(airliners.truth, ~is_test, seed)
         repeats = part(airliners, "near-duplicates of training chips", ~chosen & np.isin(groups, groups[chosen]))

@@ -12,8 +12,9 @@ from feedhorn.runtime.network import Network
 from feedhorn.tasks.chips.classifier import classifier_of
 from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn_training.chips.datasets.duplicates import duplicate_groups, held_out
-from feedhorn_training.chips.datasets.labelled_chips import ChipFolder
-from feedhorn_training.chips.datasets.layout import Layout
+from feedhorn_training.chips.datasets.labelled_chips import ChipFolder, Chips
+from feedhorn_training.chips.datasets.layout import MAX_SIDE, MIN_SIDE, Layout
+from feedhorn_training.chips.recipes.chips import default_steps
 from feedhorn_training.chips.simulator import boxy_target, ground
 from feedhorn_training.chips.views.general import GeneralViews
 from harness.bodies import geotiff, npy
@@ -61,6 +62,20 @@ def test_a_views_size_tells_nothing_of_its_class(data):
     views, rng = GeneralViews(chips, 64, mirror=True, augmented=0.5), np.random.default_rng(0)
     small, large = ([np.count_nonzero(views.of_chip(rng, index)) for _ in range(300)] for index in (0, -1))
     assert np.quantile(small, (0.25, 0.75)) == pytest.approx(np.quantile(large, (0.25, 0.75)), rel=0.08)
+
+
+@pytest.mark.parametrize("side", [MIN_SIDE, 128, MAX_SIDE])
+def test_tight_crops_give_views_at_any_side(data, side):
+    chips = ChipFolder(data, (), ChipOptions.parse({}), 0, 0).load(RankedMiddle(side)).training
+    views, rng = GeneralViews(chips.where(np.arange(60) % 30 == 0), side, True, 0.5), np.random.default_rng(0)
+    found = np.stack([views.of_chip(rng, 1), *(views.of_outlier(rng) for _ in range(4000 // side))])
+    assert found.shape[1:] == (1, side, side)
+    assert np.isfinite(found).all()
+
+
+@pytest.mark.parametrize(("count", "distinct", "steps"), [(180, 180, 1000), (9000, 800, 1600), (9000, 9000, 6000)])
+def test_the_default_steps_follow_the_distinct_chips(count, distinct, steps):
+    assert default_steps(Chips([], [], np.zeros(count, int), np.arange(count) % distinct)) == steps
 
 
 def test_training_chips_are_brought_to_one_pixel_size(tmp_path):
