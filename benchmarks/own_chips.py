@@ -27,7 +27,7 @@ from feedhorn_training.shipped import UNSHIPPED, conditions
 from feedhorn_training.shipped.conditions import Condition
 
 PER_CLASS, TEST_SHARE = 60, 0.35
-DRAWS = {"airliners": (0, 1, 2), "mstar": (0,)}
+DRAWS = {"airliners": (0, 1), "mstar": (0,)}
 SVM_CROPS = (64, 256)  # the middle of each chip, and all of it
 COMMON_SIZE = 72
 WIDE_BODIES = ("A330", "Boeing787")
