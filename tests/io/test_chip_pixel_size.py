@@ -41,7 +41,8 @@ STATED = {
 @pytest.mark.parametrize("case", STATED)
 def test_the_size_that_a_file_states(case):
     content, expected = STATED[case]
-    assert ChipOptions.parse({}).read_as_stored(MemoryFile("chip", content)).pixel_size == pytest.approx(expected, 0.01)
+    found = ChipOptions.parse({}).read_as_stored(MemoryFile("chip", content)).pixel_size
+    assert found == (expected and pytest.approx(expected, 0.01))
 
 
 def test_the_bundled_models_state_theirs():
