@@ -73,7 +73,7 @@ def test_tight_crops_give_views_at_any_side(data, side):
     assert np.isfinite(found).all()
 
 
-@pytest.mark.parametrize(("count", "distinct", "steps"), [(180, 180, 1000), (9000, 800, 1600), (9000, 9000, 6000)])
+@pytest.mark.parametrize(("count", "distinct", "steps"), [(180, 180, 1000), (9000, 800, 3200), (9000, 9000, 6000)])
 def test_the_default_steps_follow_the_distinct_chips(count, distinct, steps):
     assert default_steps(Chips([], [], np.zeros(count, int), np.arange(count) % distinct)) == steps
 

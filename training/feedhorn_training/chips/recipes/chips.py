@@ -28,7 +28,7 @@ from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 
 SCHEDULE = Schedule(steps=1000, batch_size=32, learning_rate=0.006, seed=0, muon_factor=7)
-STEPS_PER_CHIP, MAX_STEPS = 2, 6000
+STEPS_PER_CHIP, MAX_STEPS = 4, 6000
 FOREIGN_SHARE, LABEL_SMOOTHING = 0.1, 0.05
 SHADOWED_METHOD = (
     "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
