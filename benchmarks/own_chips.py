@@ -35,7 +35,7 @@ UNSEEN_VEHICLES = ("D7", "T62", "T72", "ZIL131", "ZSU234")  # no setting was cho
 
 
 def part(chips: Condition, name: str, chosen: Array) -> Condition:
-    indices = np.flatnonzero(chosen)
+    indices = np.flatnonzero(chosen).tolist()
     return replace(chips, name=name, chips=[chips.chips[i] for i in indices], truth=[chips.truth[i] for i in indices])
 
 

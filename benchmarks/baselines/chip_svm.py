@@ -16,6 +16,6 @@ def svm_labels(training: Sequence[Floats], truth: Array, tests: Sequence[Floats]
 
     def rows(chips: Sequence[Floats]) -> Array:
         small = (Image.fromarray(central(chip, crop)).resize((32, 32), Image.Resampling.BILINEAR) for chip in chips)
-        return np.asarray(scale(np.log1p([np.ravel(picture) for picture in small], dtype=float), axis=1))
+        return np.asarray(scale(np.log1p([np.asarray(picture).ravel() for picture in small], dtype=float), axis=1))
 
     return np.asarray(SVC(C=10).fit(rows(training), truth).predict(rows(tests)))

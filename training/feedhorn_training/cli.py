@@ -1,5 +1,6 @@
 """The `feedhorn-train` command. A subcommand's module, and with it PyTorch, is imported only when it is used."""
 
+import sys
 from importlib import import_module
 
 import click
@@ -35,6 +36,8 @@ class Recipes(Commands):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # PyTorch imports Triton if it can. No recipe needs it, and its leak warnings at exit bury the closing report.
+        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
         try:
             command: click.Command = import_module(f"feedhorn_training.{COMMANDS[cmd_name][0]}").command
         except ModuleNotFoundError as error:

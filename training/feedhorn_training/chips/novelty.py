@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from sklearn.cluster import KMeans
-from torch.nn import functional
+from torch.nn import Buffer, functional
 
 from feedhorn.core.arrays import Array, Floats
 from feedhorn_training.chips.datasets.labelled_chips import Chips, LabelledChips
@@ -75,8 +75,8 @@ def with_distance(network: GeneralNet, data: LabelledChips, views: GeneralViews)
     if data.validation:  # the network has learnt from the others, which therefore lie closer together
         limit = max(limit, np.quantile(distances[len(data.training) :], KEPT_HELD_OUT))
     centre, whitening = _gaussian(means)
-    scorer.centre = torch.from_numpy(centre).float()
-    scorer.whitening = torch.from_numpy(whitening / np.sqrt(HEADROOM * limit)).float()
+    scorer.centre = Buffer(torch.from_numpy(centre).float())
+    scorer.whitening = Buffer(torch.from_numpy(whitening / np.sqrt(HEADROOM * limit)).float())
     return scorer, 1.0
 
 

@@ -24,8 +24,7 @@ def random_field(rng: Generator, side: int, scale: int) -> Floats:
 def ground(rng: Generator, side: int) -> Floats:
     """The amplitude of textured clutter, with a median near 1."""
     texture = rng.uniform(0, 0.35) * random_field(rng, side, 2 ** int(rng.integers(1, 5)))
-    amplitude: Floats = 1.2 * np.abs(speckle(rng, side, RESOLUTIONS[rng.integers(1, 4)])) * np.exp(texture)
-    return amplitude
+    return np.asarray(1.2 * np.abs(speckle(rng, side, RESOLUTIONS[rng.integers(1, 4)])) * np.exp(texture))
 
 
 def rough_ground(rng: Generator, side: int) -> Floats:

@@ -31,7 +31,8 @@ def run_torch(network: nn.Module, batch: Floats) -> Floats:
 
 def export_onnx(network: nn.Module, example: Floats, dynamic_axes: Mapping[int, Any]) -> bytes:
     """Export a network that is on the CPU. `dynamic_axes` gives a `torch.export.Dim` for each variable input axis."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "torch.utils.flop_counter"):  # they warn of packages that no recipe needs
+        logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about PyTorch's own internals
         program = torch.onnx.export(
             network.eval(),

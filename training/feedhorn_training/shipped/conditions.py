@@ -80,7 +80,7 @@ def swapped_clutter(test: Condition, masks: Condition, level_matched: bool) -> C
     """Target and shadow stay. The rest is from a chip of another class, patched where its own target was."""
     rng, chips = np.random.default_rng(0), []
     for chip, mask, name in zip(test.chips, masks.chips, test.truth, strict=True):
-        other = rng.choice(np.flatnonzero(np.array(test.truth) != name))
+        other = int(rng.choice(np.flatnonzero(np.array(test.truth) != name)))
         ground, hole = central(test.chips[other], SIDE), central(masks.chips[other], SIDE) > 0
         ground = np.where(ndimage.binary_dilation(hole, iterations=3), np.roll(ground, SIDE // 2, axis=1), ground)
         own, kept = central(chip, SIDE), central(mask, SIDE) > 0

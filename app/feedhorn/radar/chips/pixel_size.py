@@ -35,4 +35,4 @@ def resampled(chip: Floats, zoom: tuple[float, float]) -> Floats:
         np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS))
         for plane in (np.where(known, chip, 0), known.astype(np.float32))
     )
-    return np.divide(np.abs(sums), weights, out=np.full_like(sums, NO_DATA), where=weights > 0.5)
+    return np.asarray(np.divide(np.abs(sums), weights, out=np.full_like(sums, NO_DATA), where=weights > 0.5))

@@ -50,6 +50,6 @@ class WithDistance(nn.Module):
         """Each class's probability, that of no class, and the channel means."""
         views = [chips, *(chips.flip(axes) for axes in self.flips)]
         logits, means = (
-            part.unflatten(0, (len(views), -1)) for part in self.network.logits_and_means(torch.cat(views))
+            torch.unflatten(part, 0, (len(views), -1)) for part in self.network.logits_and_means(torch.cat(views))
         )
         return logits[..., :-1].softmax(2).mean(0), logits.softmax(2)[..., -1:].mean(0), means.mean(0)
