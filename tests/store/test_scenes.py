@@ -17,7 +17,7 @@ from feedhorn import Client
 from feedhorn.core.blocked import BlockedPlanes
 from feedhorn.core.tiles import blocks
 from feedhorn.errors import Conflict, NotFound, TooLarge
-from feedhorn.io.sources.files import MemoryFile
+from feedhorn.io.sources.memory import BufferFile
 from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
 from feedhorn.store.picture import picture
@@ -186,4 +186,4 @@ def test_a_scene_of_format_1_opens_and_one_of_a_later_format_is_left_alone(tmp_p
     ],
 )
 def test_a_scene_is_named_by_the_whole_words_that_its_files_share(files, name):
-    assert name_of([MemoryFile(file, b"x") for file in files]) == name
+    assert name_of([BufferFile(file, [b"x"]) for file in files]) == name
