@@ -27,14 +27,15 @@ from feedhorn_training.shipped import UNSHIPPED, conditions
 from feedhorn_training.shipped.conditions import Condition
 
 PER_CLASS, TEST_SHARE = 60, 0.35
-DRAWS = {"airliners": (0, 1, 2), "mstar": (0,)}
+DRAWS = {"airliners": (0, 1), "mstar": (0,)}
 SVM_CROPS = (64, 256)  # the middle of each chip, and all of it
 COMMON_SIZE = 72
+WIDE_BODIES = ("A330", "Boeing787")
 UNSEEN_VEHICLES = ("D7", "T62", "T72", "ZIL131", "ZSU234")  # no setting was chosen with these as outliers
 
 
 def part(chips: Condition, name: str, chosen: Array) -> Condition:
-    indices = np.flatnonzero(chosen)
+    indices = np.flatnonzero(chosen).tolist()
     return replace(chips, name=name, chips=[chips.chips[i] for i in indices], truth=[chips.truth[i] for i in indices])
 
 
@@ -80,10 +81,19 @@ def report(classifier: Classifier, training: Condition, tests: list[Condition], 
             accuracies = [f"{np.mean(found == condition.truth):.1%}" for found in labels]
         unknown = np.mean([result.label == UNKNOWN for result in results])
         print_row(condition.name, str(len(results)), *accuracies, f"{unknown:.1%}")
+        if WIDE_BODIES[0] in set(condition.truth) & set(training.truth):
+            is_wide = np.isin(condition.truth, WIDE_BODIES)
+            merged = (f"{np.mean(np.isin(found, WIDE_BODIES) == is_wide):.1%}" for found in labels)
+            print_row("the same, with A330 and Boeing787 as one class", str(len(results)), *merged, "")
 
 
 def cut(chips: Condition) -> Condition:
     return chips.changed(f"cut to at most {COMMON_SIZE} x {COMMON_SIZE}", lambda chip, _: central(chip, COMMON_SIZE))
+
+
+def without_repeats(test: Condition, training: Condition) -> Condition:
+    known, groups = np.split(duplicate_groups([*training.chips, *test.chips]), [len(training.chips)])
+    return part(test, f"{test.name}, with no near-duplicate in training", ~np.isin(groups, known))
 
 
 def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
@@ -93,6 +103,13 @@ def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
     test = part(airliners, "airliners with no near-duplicate in training", is_test)
     stretched = Condition.read(data / "mstar", "min_max/test")
     foreign = [*conditions.foreign(data, stretched), flood_pieces(data)]
+    for seed in draws.get("mstar", ()):
+        pool = Condition.read(data / "mstar", "fixed_gain/train")
+        chosen = draw(pool.truth, np.ones(len(pool.truth), bool), seed)
+        classifier = train(data / "mstar/fixed_gain/train", chosen, f"mstar-{seed}", seed)
+        training = part(pool, "", chosen)
+        apart = without_repeats(vehicles, training)
+        report(classifier, training, [vehicles, apart, cut(vehicles), stretched], [test, *foreign])
     for seed in draws.get("airliners", ()):
         chosen = draw(airliners.truth, ~is_test, seed)
         repeats = part(airliners, "near-duplicates of training chips", ~chosen & np.isin(groups, groups[chosen]))
@@ -100,11 +117,6 @@ def main(data: Path, draws: dict[str, Sequence[int]]) -> None:
         classifier = train(data / "airliners", chosen, f"airliners-{seed}", seed)
         others = [*unseen, cut(unseen[0]), *foreign]
         report(classifier, part(airliners, "", chosen), [test, cut(test), repeats], others)
-    for seed in draws.get("mstar", ()):
-        pool = Condition.read(data / "mstar", "fixed_gain/train")
-        chosen = draw(pool.truth, np.ones(len(pool.truth), bool), seed)
-        classifier = train(data / "mstar/fixed_gain/train", chosen, f"mstar-{seed}", seed)
-        report(classifier, part(pool, "", chosen), [vehicles, cut(vehicles), stretched], [test, *foreign])
 
 
 if __name__ == "__main__":
