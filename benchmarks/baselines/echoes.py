@@ -12,17 +12,14 @@ import torch
 import uvicorn
 from fastapi import FastAPI, UploadFile
 from scipy.io import loadmat
-from torch import nn
 
 from feedhorn.radar.echoes.features import EchoViews
-from feedhorn_training.echoes.networks import HIDDEN, EchoNet, SparseAutoencoder, ViewFeatures
+from feedhorn_training.echoes.networks import EchoNet
 from feedhorn_training.echoes.simulators.bodies import CLASSES
 from harness.plain_echo_views import views
 
 app = FastAPI()
-cnns = ViewFeatures(EchoViews().shapes)
-head = nn.Sequential(SparseAutoencoder(cnns.width).encoder, nn.Linear(HIDDEN, len(CLASSES) + 1))
-network = EchoNet(cnns, head, caution=9).eval()
+network = EchoNet.untrained(EchoViews().shapes, len(CLASSES)).eval()
 
 
 @app.get("/readyz")

@@ -123,3 +123,9 @@ def test_what_cannot_be_learnt_is_named(case):
 @pytest.mark.parametrize(("options", "reason"), [(["--pulses", 50], "multiple of 20"), (["--only", "a,b"], "--data")])
 def test_options_that_do_not_apply_are_refused(options, reason):
     assert reason in feedhorn_train("echo-fusion", *options, status=1).output
+
+
+def test_a_start_for_another_radar_is_refused(engine):
+    folder()
+    start = engine.model("echo-fusion").bundle.directory
+    assert "Leave out --start" in feedhorn_train("echo-fusion", "--data", "data", "--start", start, status=1).output

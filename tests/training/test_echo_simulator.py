@@ -101,7 +101,16 @@ def test_the_two_polarisations_of_a_right_angled_rim(polarisation, keller):
 @pytest.mark.parametrize("gain", [0, 1, 2j])
 def test_a_gain_scales_an_edges_return(gain):
     expected = abs(gain) * np.tan(np.pi / 6) / 2
-    assert rim_coefficient(replace(RIMMED.body, gains=(1, gain))) == pytest.approx(expected, abs=0.02)
+    assert rim_coefficient(Centres(RIMMED, edge_gains=(1, gain))) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_the_centres_are_nearly_all_of_physical_optics(name):
+    aspects = np.radians([15, 23, 31])
+    exact = CLASSES[name].body.backscatter(aspects, PLAUSIBLE_HZ)
+    assert np.linalg.norm(Centres(CLASSES[name]).backscatter(aspects, PLAUSIBLE_HZ) - exact) < 0.1 * np.linalg.norm(
+        exact
+    )
 
 
 @pytest.mark.parametrize("name", CLASSES)

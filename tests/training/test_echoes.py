@@ -1,10 +1,12 @@
 """The echo commands of `feedhorn-train`, and the figures of the model that it shipped."""
 
 import json
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -12,9 +14,12 @@ from feedhorn.bundles.bundle import Bundle
 from feedhorn.radar.echoes.features import EchoViews
 from feedhorn.tasks.echoes.recognizer import recognizer_of
 from feedhorn_training.echoes.examples import reversal
-from feedhorn_training.echoes.networks import RHO, EchoNet, ViewFeatures, sparsity_penalty
-from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, noisy
+from feedhorn_training.echoes.networks import RHO, EchoNet, JoinedFeatures, ViewFeatures, sparsity_penalty
+from feedhorn_training.echoes.simulators.bodies import CLASSES
+from feedhorn_training.echoes.simulators.diffraction import ACROSS
+from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, TIMES, Signature, added, noisy, points
 from feedhorn_training.echoes.simulators.effects import DEVELOPMENT, HELD_OUT
+from feedhorn_training.echoes.trends import Trends
 from feedhorn_training.shipped.echoes import conditions, measure, with_effect
 from tests.support.commands import feedhorn, feedhorn_train
 from tests.support.echoes import MODEL, MOTION, signature
@@ -30,9 +35,16 @@ def test_simulated_files_can_be_evaluated(suffix):
     assert "not empty" in feedhorn_train("simulate-echoes", status=1).output
 
 
-def test_the_recipe_writes_a_bundle_that_has_learnt_and_serves():
-    feedhorn_train("echo-fusion", "--steps", 120, "--batch-size", 32, "--name", "mine")
+def view_weights(bundle):
+    tensors = onnx.load_from_string(bundle.weights()).graph.initializer
+    return {tensor.name: tensor.raw_data for tensor in tensors if tensor.name.startswith("joined.cnns")}
+
+
+def test_the_recipe_writes_a_bundle_that_has_learnt_and_serves(engine):
+    start = engine.model(MODEL).bundle
+    feedhorn_train("echo-fusion", "--start", start.directory, "--steps", 100, "--examples", 1000, "--name", "mine")
     bundle = Bundle.open(Path("bundles/mine"))
+    assert view_weights(bundle) == view_weights(start) != {}
     assert bundle.manifest.training.simulated
     assert bundle.manifest.figures[0].metrics["overall_accuracy"] > 0.5
     feedhorn("predict", "mine", bundle.sample, "--models", "bundles", "-o", "out.json")
@@ -73,6 +85,23 @@ def test_reversal_gives_the_views_of_the_echo_played_backwards():
     assert error < 0.1 * np.abs(features(echo) - backwards).mean()
 
 
+@pytest.mark.parametrize("growth", [-0.2, 0, 0.2])
+def test_trends_give_the_slope_of_a_return_against_the_strongest_ones_range(growth):
+    features, swing = EchoViews(), np.sin(4 * np.pi * TIMES)[:, None]
+    nose, edge = points(0.03 * swing, np.ones(1)), points(np.full_like(swing, 1.17), np.full(1, 0.5))
+    edge = edge.with_parts({"wideband": edge.wideband * np.sqrt(1 + growth * swing, dtype=np.float32)})
+    [trends] = Trends(features.cells)(torch.from_numpy(features(added(edge, nose))))
+    assert trends[4, 60].item() / 4 == pytest.approx(growth / np.sqrt(2), abs=0.02)
+
+
+def test_a_flat_base_with_the_field_across_its_rim_is_not_taken_for_a_round_one(engine):
+    recognizer, rng = recognizer_of(engine.model(MODEL)), np.random.default_rng(0)
+    across = Signature(replace(CLASSES["flat_cone"].body, polarisation=ACROSS), 23, 33)
+    motions = [replace(MOTION, elevation=28, angle=4.5, phase=phase) for phase in range(30)]
+    labels = [recognizer.classify(noisy(across.echo(motion), 10, rng), "").label for motion in motions]
+    assert set(labels) <= {"flat_cone", "unknown"}
+
+
 def test_the_cards_first_figure_holds_on_other_noise(engine):
     model = engine.model(MODEL)
     [condition] = islice(conditions(np.random.default_rng(0)), 1)
@@ -92,9 +121,9 @@ def test_the_cards_first_figure_holds_on_other_noise(engine):
 )
 def test_doubt_between_classes_is_novelty_only_with_the_wideband_part(shares, wideband, unknown):
     features = EchoViews()
-    cnns, rows = ViewFeatures(features.shapes), torch.ones(1, features.width)
+    joined, rows = JoinedFeatures(ViewFeatures(features.shapes)), torch.ones(1, features.width)
     rows[:, : np.prod(features.shapes["hrrp"])] = wideband
-    [scores] = EchoNet(cnns, lambda _: torch.tensor([shares]).log(), caution=9).eval()(rows).tolist()
+    [scores] = EchoNet(joined, lambda _: torch.tensor([shares]).log(), caution=9).eval()(rows).tolist()
     assert scores[:2] == pytest.approx(np.divide(shares[:2], sum(shares[:2])))
     assert (scores[2] > 0.5) == unknown
 

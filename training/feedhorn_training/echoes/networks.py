@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
+from feedhorn.radar.echoes.features import VIEWS
 from feedhorn_training.common.layers import convolution
+from feedhorn_training.echoes.trends import TREND_FEATURES, Trends, trend_cnn
 
 CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of each layer's filters, all of stride 2
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
@@ -30,6 +32,28 @@ class ViewFeatures(nn.Module):
             for network, view, shape in zip(self.networks, views, self.shapes.values(), strict=True)
         ]
         return torch.cat(features, 1)
+
+
+class JoinedFeatures(nn.Module):
+    """The views' features and, for a model with a wideband part, those of its `Trends`."""
+
+    def __init__(self, cnns: ViewFeatures) -> None:
+        super().__init__()
+        self.cnns, self.trends = cnns, nn.Sequential()
+        self.parts = [VIEWS[view] for view in cnns.shapes for _ in range(FEATURES[view])]  # that of each feature
+        if shape := cnns.shapes.get("hrrp"):
+            self.trends.extend([Trends(shape[2]), trend_cnn(shape[2])])
+            self.parts += ["wideband"] * TREND_FEATURES
+
+    def forward(self, rows: Tensor) -> Tensor:
+        features: Tensor = self.cnns(rows)
+        if not self.trends:
+            return features
+        return torch.cat([features, self.trends(rows) * self.has_wideband(rows)], 1)
+
+    def has_wideband(self, rows: Tensor) -> Tensor:
+        """A column of ones and zeros."""
+        return rows[:, : math.prod(self.cnns.shapes["hrrp"])].amax(1, keepdim=True).sign()
 
 
 class ByView(nn.Module):
@@ -86,17 +110,22 @@ class EchoNet(nn.Module):
     best class. An echo with no wideband part is seldom sure of its class, so there the other classes do not count.
     """
 
-    def __init__(self, cnns: ViewFeatures, head: nn.Module, caution: float) -> None:
+    def __init__(self, joined: JoinedFeatures, head: nn.Module, caution: float) -> None:
         super().__init__()
-        self.cnns, self.head, self.caution = cnns, head, caution
+        self.joined, self.head, self.caution = joined, head, caution
+
+    @classmethod
+    def untrained(cls, shapes: Mapping[str, tuple[int, int, int]], classes: int) -> EchoNet:
+        joined = JoinedFeatures(ViewFeatures(shapes))
+        head = nn.Sequential(SparseAutoencoder(len(joined.parts)).encoder, nn.Linear(HIDDEN, classes + 1))
+        return cls(joined, head, caution=1)
 
     def forward(self, rows: Tensor) -> Tensor:
-        logits = self.head(self.cnns(rows))
+        logits = self.head(self.joined(rows))
         classes, doubt = logits.softmax(1).split([logits.shape[1] - 1, 1], 1)
         best = classes.amax(1, keepdim=True)
-        if shape := self.cnns.shapes.get("hrrp"):
-            has_wideband = rows[:, : math.prod(shape)].amax(1, keepdim=True).sign()
-            doubt = doubt + self.caution * has_wideband * (classes.sum(1, keepdim=True) - best)
+        if self.joined.trends:
+            doubt = doubt + self.caution * self.joined.has_wideband(rows) * (classes.sum(1, keepdim=True) - best)
         return torch.cat([logits[:, :-1].softmax(1), doubt / (doubt + best)], 1)
 
 

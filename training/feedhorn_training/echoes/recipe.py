@@ -1,4 +1,4 @@
-"""The echo recognizer: three CNNs fused by a sparse autoencoder, on a folder of echoes or on simulated ones."""
+"""The echo recognizer: four CNNs fused by a sparse autoencoder, on a folder of echoes or on simulated ones."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,17 +15,19 @@ from feedhorn.core.console import task_options
 from feedhorn.errors import BadInput
 from feedhorn.io.products.echoes.echo import write_echo
 from feedhorn.radar.accuracy import Confusion
-from feedhorn.radar.echoes.features import HRRP_ROWS
+from feedhorn.radar.echoes.features import HRRP_ROWS, EchoViews
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.classes import Scoring
 from feedhorn.tasks.echoes import TASK
 from feedhorn.tasks.echoes.reading import EchoOptions
 from feedhorn.tasks.echoes.recognizer import EchoClassification, Recognizer
-from feedhorn_training.common.export import check_onnx, export_onnx, fused_float16
+from feedhorn.tasks.preprocessing import load_features
+from feedhorn_training.common.export import check_onnx, export_onnx, fused_float16, restored
 from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.echoes.examples import MIN_EXAMPLES
 from feedhorn_training.echoes.labelled_echoes import read_folder
+from feedhorn_training.echoes.networks import EchoNet, ViewFeatures
 from feedhorn_training.echoes.sources import SIMULATED_DATA, Recorded, Simulated, Source
 from feedhorn_training.echoes.stages import EXAMPLES_TIME, train
 
@@ -35,10 +37,12 @@ UNKNOWN_ABOVE = 0.5
 SAMPLE = Sample(input="sample.npz", output="sample-result.json")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 METHOD = (
-    "A CNN on each view (range profiles, time-frequency picture, range-instantaneous-Doppler images), whose features a "
-    "sparse autoencoder's encoder fuses. Unlike the paper's, the convolutions have a stride in place of pooling and "
-    "dropout, the reconstruction error is summed over the features, and the optimisers are AdamW and Muon."
+    "A CNN on each view (range profiles, time-frequency picture, range-instantaneous-Doppler images), and one on how "
+    "each range cell's return changes as the target moves. A sparse autoencoder's encoder fuses their features. The "
+    "paper has no fourth CNN. Unlike its method, the convolutions have a stride in place of pooling and dropout, the "
+    "reconstruction error is summed over the features, and the optimisers are AdamW and Muon."
 )
+KEPT = "The CNNs of the three views were kept from another bundle. The data and schedule below trained the rest."
 UNKNOWN_RULE = (
     "A further output is trained on echoes of no class. The label is unknown where its probability, plus "
     "{} times that of the other classes, exceeds the best class's. For a narrowband echo alone, the other "
@@ -52,6 +56,7 @@ UNKNOWN_RULE = (
 @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the files to hold out.")
 @click.option("--pulses", type=click.IntRange(HRRP_ROWS), help="In a window. By default it is chosen from the data.")
 @click.option("--examples", type=click.IntRange(MIN_EXAMPLES), help="How many to make. By default it suits the steps.")
+@click.option("--start", type=FOLDER, help="A bundle whose CNNs of the views are kept, which saves the slowest stage.")
 @task_options
 def command(
     run: Run,
@@ -60,6 +65,7 @@ def command(
     validation: float,
     pulses: int | None,
     examples: int | None,
+    start: Path | None,
     options: dict[str, str],
 ) -> Confusion | None:
     """Train an echo classifier that also says unknown. After an interruption, the same command resumes."""
@@ -69,19 +75,20 @@ def command(
         names = [name.strip() for name in only.split(",") if name]
         source = Recorded(read_folder(data, names, EchoOptions.parse(options), pulses, validation, run.schedule.seed))
         click.echo(f"The model's input: {source.input}", err=True)
-        return _build(run, source, examples)
+        return _build(run, source, examples, start)
     if only or pulses or options:
         raise BadInput("--only, --pulses and -O describe the echoes of --data. Give that folder, or leave them out.")
     run = replace(run, provenance=replace(run.provenance, source=SIMULATED_DATA, simulated=True))
-    return _build(run, Simulated(), examples)
+    return _build(run, Simulated(), examples, start)
 
 
-def _build(run: Run, source: Source, count: int | None) -> Confusion | None:
+def _build(run: Run, source: Source, count: int | None, start: Path | None) -> Confusion | None:
     schedule, features = run.schedule, source.features
+    cnns = _view_cnns(Bundle.open(start), features) if start else None
     default = int(min(schedule.steps * schedule.batch_size / EPOCHS, MAX_BYTES / features.width))
     minutes, rng = schedule.with_time_share(EXAMPLES_TIME).minutes, np.random.default_rng(schedule.seed)
     examples, validation = source.examples(count or max(default, MIN_EXAMPLES), minutes, rng)
-    network = fused_float16(train(run, source, examples, validation))
+    network = fused_float16(train(run, source, examples, validation, cnns))
     rows = examples[:64].rows
     weights = export_onnx(network, rows[:2], {0: torch.export.Dim("windows")})
     recognizer = Recognizer(features, Network(weights), Scoring(source.classes, UNKNOWN_ABOVE))
@@ -92,7 +99,7 @@ def _build(run: Run, source: Source, count: int | None) -> Confusion | None:
         name_classes(source.classes),
         {"examples": len(examples), "onnx_difference": check_onnx(weights, network, [rows]), **schedule.parameters},
         task=TASK.name,
-        notes=[*source.notes, METHOD, UNKNOWN_RULE.format(source.caution)],
+        notes=[*source.notes, METHOD, UNKNOWN_RULE.format(source.caution), *([KEPT] if start else [])],
         input=source.input,
         unknown_above=UNKNOWN_ABOVE,
         figures=[run.provenance.figure(source.split, confusion)] if confusion else [],
@@ -105,3 +112,9 @@ def _build(run: Run, source: Source, count: int | None) -> Confusion | None:
         (directory / SAMPLE.output).write_text(output.model_dump_json(indent=2) + "\n", "utf-8")
         write_bundle(Bundle(directory, manifest), weights)
     return confusion
+
+
+def _view_cnns(start: Bundle, features: EchoViews) -> ViewFeatures:
+    if start.manifest.task != TASK.name or load_features(start, [EchoViews]) != features:
+        raise BadInput(f"{start.directory} is not a model for the radar and parts of these echoes. Leave out --start.")
+    return restored(EchoNet.untrained(features.shapes, len(start.manifest.classes)), start.weights()).joined.cnns

@@ -24,9 +24,9 @@ from feedhorn_training.echoes.simulators.echoes import (
     ASPECT_STEP,
     TIMES,
     Precession,
-    Scatterer,
     Signature,
     added,
+    echo_along,
     level,
     moved,
     noise_alone,
@@ -39,39 +39,57 @@ FOREIGN = len(CLASSES)  # the label of an echo that belongs to no class
 ELEVATIONS = ((10, 25), (20, 25), (31, 45))
 MAX_ANGLE, FREQUENCY = 6.5, (0.3, 4.5)
 SNR_DB, UNUSUAL_SNR_DB = (-5, 30), (1, 15, 35)  # the second is a triangular distribution
-MAX_SCALING, ECHOES_EACH = 0.14, 64
-# The shares of the kinds of body. Of every seven bodies, four are ordinary, two unusual and one foreign.
-KINDS = ("ordinary", "unusual", "ordinary", "foreign", "ordinary", "unusual", "ordinary")
+MAX_SCALING, ECHOES_EACH = 0.14, 128
+FOREIGN_EVERY = 9  # bodies
+UNUSUAL_SHARE, CENTRES_SHARE = 0.38, 0.6  # of a class's echoes
 
 
 def simulate(total: int, minutes: float | None, rng: Generator) -> Examples:
-    """Simulate examples. A body is slow to compute, so it gives many echoes, each with its own motion."""
+    """Simulate examples.
+
+    Physical optics is slow, so a body gives many echoes, each with its own motion, nose and edges. The other echoes are
+    of scattering centres, which are quick enough for each to have a body of its own.
+    """
     jobs = (partial(_examples, index, rng.spawn(1)[0]) for index in itertools.count())
     return gather(jobs, ECHOES_EACH, total, minutes)
 
 
 def _examples(index: int, rng: Generator) -> Examples:
-    kind, label = KINDS[index % len(KINDS)], index % len(CLASSES)
-    cone, elevation = _variant(list(CLASSES.values())[label], rng), rng.uniform(*ELEVATIONS[rng.integers(3)])
-    body: Scatterer
-    if kind == "foreign":
+    label = index % len(CLASSES)
+    nominal, elevation = list(CLASSES.values())[label], _elevation(rng)
+    cone = _variant(nominal, rng)
+    body = cone.body
+    if index % FOREIGN_EVERY == 0:
         body, elevation = _foreign_body(cone, elevation, rng)
         label = FOREIGN
-    elif kind == "unusual":
-        body = _unusual_body(cone, rng)
-    else:
-        body = replace(cone.body, polarisation=ALONG if rng.random() < 0.2 else None)
     signature = Signature(body, max(elevation - MAX_ANGLE, 0), elevation + MAX_ANGLE)
-    examples, own_labels = [], (label, NO_LABEL if kind == "unusual" else label)
+    examples = []
     for _ in range(ECHOES_EACH):
-        echo, labels = _draw(signature, _aspects(elevation, rng), own_labels, rng)
-        examples.append((FEATURES(_recorded(echo, labels[1] == NO_LABEL, rng)), labels))
+        unusual = label != FOREIGN and rng.random() < UNUSUAL_SHARE
+        if label != FOREIGN and rng.random() < CENTRES_SHARE:
+            aspects = _aspects(_elevation(rng), rng)
+            echo = echo_along(_centres(_variant(nominal, rng), unusual, rng), aspects)
+        else:
+            aspects = _aspects(elevation, rng)
+            echo = signature.along(aspects)
+            if label != FOREIGN:
+                echo = _with_centres(echo, _centres(cone, unusual, rng), aspects)
+        echo, labels = _draw(echo, aspects, (label, NO_LABEL if unusual else label), rng)
+        examples.append((FEATURES(_recorded(echo, unusual, rng)), labels))
     return Examples.of(examples)
 
 
-def _draw(signature: Signature, aspects: Array, labels: Labels, rng: Generator) -> tuple[Echo, Labels]:
+def _with_centres(echo: Echo, centres: Centres, aspects: Array) -> Echo:
+    """An echo by physical optics, with these centres in place of its own."""
+    plain = Centres(centres.cone)
+    if centres == plain:
+        return echo
+    return added(added(echo, echo_along(centres, aspects)), echo_along(plain, aspects), -1)
+
+
+def _draw(echo: Echo, aspects: Array, labels: Labels, rng: Generator) -> tuple[Echo, Labels]:
     """The body's echo, or at times a changed one or a foreign one in its place."""
-    echo, chance = signature.along(aspects), rng.random()
+    chance = rng.random()
     if labels[0] == FOREIGN and chance < 0.3:
         strengths = 10 ** rng.uniform(-0.6, 0, rng.integers(1, 12))
         return _scatterers(aspects, strengths, rng.uniform(0.2, 3.5), rng), labels
@@ -79,18 +97,22 @@ def _draw(signature: Signature, aspects: Array, labels: Labels, rng: Generator) 
         return noise_alone(rng), labels
     if chance < 0.06:  # something else as well, on the body or moving by itself
         motion = aspects if rng.random() < 0.6 else _aspects(rng.uniform(10, 90), rng)
-        others = _scatterers(motion, 10 ** rng.uniform(-0.6, 0.2, rng.integers(1, 4)), 1.8, rng)
+        others = _scatterers(motion, 10 ** rng.uniform(-0.5, 0.2, rng.integers(1, 4)), 1.8, rng)
         return added(echo, others, level(echo)), (FOREIGN, NO_LABEL)
     if chance < 0.08:  # a file in another convention is better unknown than wrong
         wideband = echo.parts["wideband"]
         return replace(echo, wideband=wideband.T if rng.random() < 0.4 else wideband.conj()), (FOREIGN, labels[1])
-    if chance < 0.2:  # stray returns as strong as a faint edge's
-        count = rng.choice([1, 1, 2, 3, 8])
-        strays = _scatterers(aspects, 10 ** rng.uniform(-1.3, -0.6, count) / count**0.25, 1.5, rng)
+    if chance < 0.26:  # stray returns as strong as an edge's
+        count = rng.choice([1, 1, 1, 2, 3, 8])
+        strays = _scatterers(aspects, 10 ** rng.uniform(-1.2, -0.35, count) / count**0.25, 1.4, rng)
         return added(echo, strays, level(echo)), (labels[0], NO_LABEL)
-    if chance < 0.35:  # fainter ones
+    if chance < 0.38:  # fainter ones
         return added(echo, _scatterers(aspects, 10 ** rng.uniform(-2, -1.2, 2), 1.2, rng), level(echo)), labels
     return echo, labels
+
+
+def _elevation(rng: Generator) -> float:
+    return rng.uniform(*ELEVATIONS[rng.integers(len(ELEVATIONS))])
 
 
 def _aspects(elevation: float, rng: Generator) -> Array:
@@ -112,20 +134,21 @@ def _variant(cone: Cone, rng: Generator) -> Cone:
     return Cone(length, cylinder, cone.round_base, *rest).scaled(1 + rng.uniform(-MAX_SCALING, MAX_SCALING))
 
 
-def _unusual_body(cone: Cone, rng: Generator) -> Scatterer:
-    kind = rng.choice(["diffraction", "edges", "nose", "centres"], p=[0.3, 0.25, 0.2, 0.25])
-    if kind == "edges":
-        gains = 10 ** rng.uniform(-1, 0.5, 2) * np.exp(1j * rng.normal(0, 0.7, 2))
-        return replace(cone.body, gains=tuple(gains))
+def _centres(cone: Cone, unusual: bool, rng: Generator) -> Centres:
+    if not unusual:
+        return Centres(cone, ALONG if rng.random() < 0.2 else None)
+    kind = rng.choice(["diffraction", "edges", "nose", "simple"], p=[0.35, 0.25, 0.2, 0.2])
     if kind == "diffraction":
-        return replace(cone.body, polarisation=ACROSS if rng.random() < 0.6 else rng.uniform(ACROSS, ALONG))
+        return Centres(cone, ACROSS if rng.random() < 0.65 else rng.uniform(ACROSS, ALONG))
+    if kind == "edges":
+        return Centres(cone, edge_gains=tuple(10 ** rng.uniform(-1, 0.6, 2)))
+    polarisation = [None, ALONG, ACROSS, rng.uniform(ACROSS, ALONG)][rng.choice(4, p=[0.5, 0.2, 0.15, 0.15])]
     if kind == "nose":
-        factor = rng.uniform(0.05, 0.75) if rng.random() < 0.7 else rng.uniform(1.3, 2)
-        return replace(cone, nose=factor * cone.nose).body
-    polarisation = rng.choice([ALONG, ACROSS, 0, rng.uniform(ACROSS, ALONG)])
-    first, second = np.exp(rng.normal(0, 0.25, 2) + 2j * np.pi * rng.random(2))
+        gain = rng.uniform(0.03, 0.75) if rng.random() < 0.7 else rng.uniform(1.3, 2.5)
+        return Centres(cone, polarisation, nose_gain=gain)
+    gains = np.exp(rng.normal(0, 0.45, 2) + 2j * np.pi * rng.random(2))
     far_side = rng.uniform(0.1, 1) if rng.random() < 0.3 else 0
-    return Centres(cone, polarisation, (first, second), far_side, steady=rng.random() < 0.4)
+    return Centres(cone, polarisation, edge_gains=tuple(gains), far_side=far_side, steady=rng.random() < 0.4)
 
 
 def _foreign_body(cone: Cone, elevation: float, rng: Generator) -> tuple[Body, float]:

@@ -1,93 +1,90 @@
-"""Trains the echo network on examples: a CNN for each view, and then the fusion of their features."""
+"""Trains the echo network on examples: a CNN for each view and for the trends, and then the fusion."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
-from torch.nn import functional
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.features import VIEWS
-from feedhorn_training.common.loop import BatchLoss, fit
+from feedhorn_training.common.loop import fit
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.echoes.examples import LEVELS, MIN_EXAMPLES, NO_LABEL, Examples, reversal
-from feedhorn_training.echoes.fusion import Batches, each_view_loss, train_sparse_fusion
-from feedhorn_training.echoes.networks import FEATURES, ByView, EchoNet, ViewFeatures
+from feedhorn_training.echoes.fusion import Batches, each_view_loss, train_head, train_sparse_fusion
+from feedhorn_training.echoes.networks import ByView, EchoNet, JoinedFeatures, ViewFeatures
 from feedhorn_training.echoes.sources import Source
+from feedhorn_training.echoes.trends import TREND_FEATURES
 
-EXAMPLES_TIME, CNN_TIME, FUSION_TIME = 0.3, 0.55, 0.04  # shares of a time budget; the fusion has two stages
-FUSION_BATCH, FUSION_RATE, MIN_FUSION_STEPS = 256, 0.002, 100
-SHOWINGS = 3  # of each echo's features in a step of refining, each with its own parts hidden
-FRESH_SHARE = 0.15  # of the examples, which the CNNs never see, so that the fusion learns how often they err
+EXAMPLES_TIME, CNN_TIME, TREND_TIME, FUSION_TIME = 0.3, 0.45, 0.12, 0.03  # shares of a time budget
+TREND_BATCHES = 2  # how many times as large the trend CNN's batches are
+FUSION_BATCH, FUSION_RATE, FUSION_EPOCHS, MIN_FUSION_STEPS = 256, 0.002, 6, 100  # for each of its two stages
+FRESH_SHARE = 0.2  # of the examples, which the CNNs never see, so that the fusion learns how often they err
 # The parts of an echo that the fusion is shown, and how often. With neither, as in a gap, the echo is foreign.
 PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",): 0.3, (): 0.01}
 
 
-def train(run: Run, source: Source, examples: Examples, validation: Examples | None) -> EchoNet:
-    seen = int((1 - FRESH_SHARE) * len(examples))
-    cnns = _train_cnns(run, source, examples[:seen], validation)
-    return EchoNet(cnns, _train_fusion(run, source, cnns, examples[seen:]), source.caution).cpu().eval()
-
-
-def refine(run: Run, source: Source, network: EchoNet, examples: Examples, validation: Examples | None) -> EchoNet:
-    """Go on training a finished network from end to end. Its narrowband CNN, which soon overfits, stays as it is."""
-    cnns, head = network.to(run.device).cnns, network.head
-    learning = nn.ModuleList([head])
-    for view, cnn in zip(cnns.shapes, cnns.networks, strict=True):
-        if VIEWS[view] == "wideband":
-            learning.append(cnn)
-        else:
-            cnn.requires_grad_(False)
-    batches, hide = _batches(run, source, examples), _part_hider(run, source)
-
-    def loss(rng: Generator) -> Tensor:
-        rows, labels = batches(rng)
-        shown, truth = hide(cnns(rows).repeat(SHOWINGS, 1), labels.repeat(SHOWINGS, 1), rng)
-        return functional.cross_entropy(head(shown).float(), truth)
-
-    def validate() -> float | None:
-        return validation and _accuracy(outputs(nn.Sequential(cnns, head), validation), validation.labels[:, 0])
-
-    _fit(run, source, learning, loss, validate, examples)
-    return network.cpu()
+def train(
+    run: Run, source: Source, examples: Examples, validation: Examples | None, cnns: ViewFeatures | None
+) -> EchoNet:
+    """Train a network. The views' `cnns`, if given, are kept as they are."""
+    torch.manual_seed(run.schedule.seed)
+    count = int((1 - FRESH_SHARE) * len(examples))
+    seen, fresh = examples[:count], examples[count:]
+    joined = JoinedFeatures(cnns or _train_cnns(run, source, seen, validation)).to(run.device)
+    if joined.trends:
+        _train_trends(run, source, joined.trends, seen)
+    return EchoNet(joined, _train_fusion(run, source, joined.eval(), fresh), source.caution).cpu().eval()
 
 
 def _train_cnns(run: Run, source: Source, examples: Examples, validation: Examples | None) -> ViewFeatures:
-    torch.manual_seed(run.schedule.seed)
     cnns = ViewFeatures(source.features.shapes)
     by_view = nn.Sequential(cnns, ByView(len(source.classes) + 1, cnns.shapes)).to(run.device)
+    by_view.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     columns = [int(VIEWS[view] == "narrowband") for view in cnns.shapes]
     batches = _batches(run, source, replace(examples, labels=examples.labels[:, columns]))
 
     def validate() -> float | None:
-        return validation and _accuracy(outputs(by_view, validation), validation.labels[:, columns])
+        return validation and _accuracy(_outputs(by_view, validation, run.device), validation.labels[:, columns])
 
-    _fit(run, source, by_view, each_view_loss(by_view, batches), validate, examples)
+    timed = replace(run, schedule=run.schedule.with_time_share(CNN_TIME))
+    first = examples[: MIN_EXAMPLES // 2]  # a time budget may change how many follow
+    fit(by_view, each_view_loss(by_view, batches), validate, timed, [first.packed, first.labels, *source.arrays])
     return cnns
 
 
-def _train_fusion(run: Run, source: Source, cnns: ViewFeatures, examples: Examples) -> nn.Module:
-    joined, labels = outputs(cnns, examples), torch.from_numpy(examples.labels).to(run.device)
-    hide = _part_hider(run, source)
+def _train_trends(run: Run, source: Source, trends: nn.Sequential, examples: Examples) -> None:
+    statistics, cnn = trends
+    inputs, labels = _outputs(statistics, examples, run.device), torch.from_numpy(examples.labels[:, 0]).to(run.device)
+    labelled = np.flatnonzero(examples.labels[:, 0] != NO_LABEL)
+
+    def batches(rng: Generator) -> tuple[Tensor, Tensor]:
+        chosen = rng.choice(labelled, TREND_BATCHES * run.schedule.batch_size)
+        return inputs[chosen], labels[chosen]
+
+    network = nn.Sequential(cnn, nn.Linear(TREND_FEATURES, len(source.classes) + 1))
+    train_head(network, batches, replace(run.schedule.with_time_share(TREND_TIME), muon_factor=0), run.device)
+
+
+def _train_fusion(run: Run, source: Source, joined: JoinedFeatures, examples: Examples) -> nn.Module:
+    """The fusion is shown the features of random parts of each echo, with the label of what is left."""
+    features, labels = _outputs(joined, examples, run.device), torch.from_numpy(examples.labels).to(run.device)
+    only, foreign = source.features.only, len(source.classes)
+    parts = {(only,): 0.99, (): 0.01} if only else PARTS
+    masks = torch.from_numpy(np.stack([np.isin(joined.parts, shown) for shown in parts])).to(run.device)
+    wideband = torch.from_numpy(np.isin(joined.parts, "wideband")).to(run.device)
 
     def batches(rng: Generator) -> tuple[Tensor, Tensor]:
         chosen = rng.integers(len(labels), size=FUSION_BATCH)
-        return hide(joined[chosen], labels[chosen], rng)
+        shown = features[chosen] * masks[rng.choice(len(parts), FUSION_BATCH, p=list(parts.values()))]
+        with_wideband, narrowband_alone = labels[chosen].T
+        return shown, with_wideband.where((shown * wideband).any(1), narrowband_alone).where(shown.any(1), foreign)
 
-    steps, minutes = max(run.schedule.steps // 6, MIN_FUSION_STEPS), run.schedule.with_time_share(FUSION_TIME).minutes
+    steps = max(FUSION_EPOCHS * len(examples) // FUSION_BATCH, MIN_FUSION_STEPS)
+    minutes = run.schedule.with_time_share(FUSION_TIME).minutes
     schedule = Schedule(steps, FUSION_BATCH, FUSION_RATE, run.schedule.seed, minutes=minutes)
-    return train_sparse_fusion(cnns.width, len(source.classes) + 1, batches, schedule, run.device)
-
-
-def _fit(
-    run: Run, source: Source, network: nn.Module, loss: BatchLoss, validate: Callable[[], float | None], all_: Examples
-) -> None:
-    timed = replace(run, schedule=run.schedule.with_time_share(CNN_TIME))
-    first = all_[: MIN_EXAMPLES // 2]  # a time budget may change how many follow
-    fit(network, loss, validate, timed, [first.packed, first.labels, *source.arrays])
+    return train_sparse_fusion(len(joined.parts), foreign + 1, batches, schedule, run.device)
 
 
 def _batches(run: Run, source: Source, examples: Examples) -> Batches:
@@ -104,29 +101,11 @@ def _batches(run: Run, source: Source, examples: Examples) -> Batches:
     return batch
 
 
-def _part_hider(run: Run, source: Source) -> Callable[[Tensor, Tensor, Generator], tuple[Tensor, Tensor]]:
-    """A function that hides the features of random parts of echoes, and gives the labels of what is left."""
-    features, foreign = source.features, len(source.classes)
-    part_of_feature = np.concatenate([[VIEWS[view]] * FEATURES[view] for view in features.shapes])
-    parts = {(features.only,): 0.99, (): 0.01} if features.only else PARTS
-    masks = torch.from_numpy(np.stack([np.isin(part_of_feature, shown) for shown in parts])).to(run.device)
-    wideband = torch.from_numpy(part_of_feature == "wideband").to(run.device)
-
-    def hide(joined: Tensor, labels: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
-        shown = joined * masks[rng.choice(len(parts), len(joined), p=list(parts.values()))]
-        with_wideband, narrowband_alone = labels.T
-        return shown, with_wideband.where((shown * wideband).any(1), narrowband_alone).where(shown.any(1), foreign)
-
-    return hide
-
-
 def _accuracy(logits: Tensor, truth: Array) -> float:
     return float(np.mean(logits.argmax(-1).cpu().numpy() == truth, where=truth != NO_LABEL))
 
 
-def outputs(network: nn.Module, examples: Examples) -> Tensor:
-    """The network's outputs for all the examples, on its own device."""
-    device = next(network.parameters()).device
+def _outputs(network: nn.Module, examples: Examples, device: torch.device) -> Tensor:
     parts = torch.split(torch.from_numpy(examples.packed), 256)
     with torch.no_grad():
         return torch.cat([network(part.to(device) / LEVELS) for part in parts])

@@ -43,8 +43,7 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
-EACH_CLASS, EACH_EFFECT = 605, 150  # echoes of each class under a condition, and with an effect
-POLARISATIONS = {"along": ALONG, "across": ACROSS}
+EACH_CLASS, EACH_EFFECT = 605, 100  # echoes of each class under a condition, and with an effect
 OPTIONS = {"steps": 12_000, "batch-size": 512, "examples": 512_000}
 
 Labelled = Iterable[tuple[str, Echo]]
@@ -86,9 +85,11 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         "10 dB, up to 10% larger or smaller",
         recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng, bodies=BODIES)),
     )
-    for direction, polarisation in POLARISATIONS.items():
-        diffracting = _classes(partial(_diffracting, polarisation), rng)
-        yield f"10 dB, with edge diffraction, the field {direction} the edges", recorded_at(10, diffracting)
+    along = _classes(partial(_diffracting, ALONG), rng)
+    yield "10 dB, with edge diffraction, the field along the edges", recorded_at(10, along)
+    across = list(_classes(partial(_diffracting, ACROSS), rng))
+    for snr_db in (0, 5, 10, 20):
+        yield f"{snr_db} dB, with edge diffraction, the field across the edges", recorded_at(snr_db, across)
     for kind, effect in HELD_OUT.items():
         changed = list(with_effect(effect, PAPER_TEST, EACH_EFFECT, rng))
         yield from ((f"{snr_db} dB, not trained on: {kind}", recorded_at(snr_db, changed)) for snr_db in (0, 10, 20))

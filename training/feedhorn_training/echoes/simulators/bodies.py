@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, pairwise, repeat
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import roots_legendre
@@ -26,7 +26,6 @@ Curve = Callable[[Array], tuple[Array, Array]]  # from 0..1 to points of an outl
 class Body:
     outline: Sequence[Curve]
     polarisation: float | None = None  # with one, the edges also diffract
-    gains: tuple[complex, ...] = ()  # of the edges' returns, from nose to tail
 
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
         """The backscattered field as (aspects, frequencies), with aspect 0 nose-on and range 0 at the pivot."""
@@ -35,11 +34,10 @@ class Body:
         points, steps = (np.concatenate(part) for part in zip(*rings, strict=True))
         lit = (_lit_patches(points, steps, aspect, cycles_per_metre) for aspect in aspects)
         fields = backscatter(lit, frequencies, np.abs(points).max())
-        if self.polarisation is not None or self.gains:
-            for (corner, slopes), gain in zip(self.edges(), chain(self.gains, repeat(1)), strict=False):
-                present = optics(slopes, aspects)
-                wanted = present if self.polarisation is None else keller(slopes, self.polarisation, aspects)
-                fields += (gain * wanted - present)[:, None] * ring(corner, aspects, frequencies)
+        if self.polarisation is not None:
+            for corner, slopes in self.edges():
+                fringe = keller(slopes, self.polarisation, aspects) - optics(slopes, aspects)
+                fields += ring(corner, fringe, aspects, frequencies)
         return fields
 
     def edges(self) -> Iterator[tuple[complex, Slopes]]:

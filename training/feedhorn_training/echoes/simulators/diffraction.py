@@ -4,6 +4,7 @@ import numpy as np
 
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import LIGHT_SPEED
+from feedhorn_training.echoes.simulators.physical_optics import phase_factors
 
 # A polarisation is the cosine of twice the angle between the electric field and the edge.
 ALONG, ACROSS = 1.0, -1.0
@@ -24,12 +25,14 @@ def optics(slopes: Slopes, aspects: Array) -> Array:
     return np.asarray((np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2)
 
 
-def ring(corner: complex, aspects: Array, frequencies: Array) -> Array:
-    """The field, as (aspects, frequencies), from the near side of a circular edge whose coefficient is 1.
+def ring(corner: complex, coefficients: Array, aspects: Array, frequencies: Array) -> Array:
+    """The field, as (aspects, frequencies), from the near side of a circular edge with a coefficient at each aspect.
 
     It holds well away from nose-on, where the whole ring shines. A negative radius gives the far side.
     """
-    aspects, wavenumbers = aspects[:, None], 2 * np.pi * frequencies / LIGHT_SPEED
     ranges = corner.real * np.cos(aspects) - corner.imag * np.sin(aspects)
-    spread = np.sqrt(abs(corner.imag) / (wavenumbers * np.sin(aspects)))
-    return np.asarray(spread * np.exp(-2j * wavenumbers * ranges - 1j * np.pi / 4 * np.sign(corner.imag)))
+    by_aspect = (
+        coefficients * np.sqrt(abs(corner.imag) / np.sin(aspects)) * np.exp(-0.25j * np.pi * np.sign(corner.imag))
+    )
+    by_frequency = np.sqrt(LIGHT_SPEED / (2 * np.pi * frequencies), dtype=np.float32)
+    return np.asarray(by_aspect.astype(np.complex64)[:, None] * by_frequency * phase_factors(ranges, frequencies))

@@ -10,9 +10,10 @@ from numpy.random import Generator
 from scipy.interpolate import make_interp_spline
 
 from feedhorn.core.arrays import Array
-from feedhorn.radar.echoes.echo import LIGHT_SPEED, Echo, Radar, Samples
+from feedhorn.radar.echoes.echo import Echo, Radar, Samples
 from feedhorn.radar.echoes.views import power
 from feedhorn_training.echoes.simulators.bodies import CLASSES
+from feedhorn_training.echoes.simulators.physical_optics import phase_factors
 
 RADAR, PULSES, FREQUENCIES = Radar(), 101, 101
 TIMES = np.arange(PULSES) / RADAR.prf
@@ -51,8 +52,8 @@ class Signature:
         self, body: Scatterer, lowest: float, highest: float, radar: Radar = RADAR, frequencies: int = FREQUENCIES
     ) -> None:
         aspects = np.arange(lowest - 3 * ASPECT_STEP, highest + 4 * ASPECT_STEP, ASPECT_STEP)
-        fields = body.backscatter(np.radians(aspects), np.append(radar.frequencies(frequencies), radar.carrier))
-        self.radar, self._fields = radar, make_interp_spline(aspects, fields.view(np.float64), k=5)
+        fields = body.backscatter(np.radians(aspects), _grid(radar, frequencies))
+        self.radar, self._fields = radar, make_interp_spline(aspects, fields.astype(complex).view(float), k=5)
 
     def along(self, aspects: Array) -> Echo:
         """An echo with one pulse at each of these aspects."""
@@ -63,10 +64,15 @@ class Signature:
         return self.along(motion.aspects(np.arange(pulses) / self.radar.prf))
 
 
+def echo_along(body: Scatterer, aspects: Array) -> Echo:
+    """An echo with one pulse at each of these aspects in degrees, for a body that is quick to compute."""
+    fields = body.backscatter(np.radians(aspects), _grid(RADAR, FREQUENCIES))
+    return Echo(fields[:, :-1], fields[:, -1], RADAR)
+
+
 def points(ranges: Array, amplitudes: Array, radar: Radar = RADAR, frequencies: int = FREQUENCIES) -> Echo:
     """The echo of point scatterers, whose `ranges` are (pulses, points)."""
-    grid_hz = np.append(radar.frequencies(frequencies), radar.carrier)
-    fields = np.einsum("p,tpf->tf", amplitudes.astype(np.complex64), _phase_factors(ranges, grid_hz))
+    fields = amplitudes.astype(np.complex64) @ phase_factors(ranges, _grid(radar, frequencies))
     return Echo(fields[:, :-1], fields[:, -1], radar)
 
 
@@ -75,7 +81,7 @@ def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
     ranges, parts = np.atleast_1d(ranges), {}
     for part, samples in echo.parts.items():
         grid_hz = echo.radar.frequencies(samples.shape[1]) if part == "wideband" else np.array(echo.radar.carrier)
-        parts[part] = samples * (np.complex64(gain) * _phase_factors(ranges, grid_hz))
+        parts[part] = samples * (np.complex64(gain) * phase_factors(ranges, grid_hz))
     return echo.with_parts(parts)
 
 
@@ -122,7 +128,6 @@ def paper_set(elevations: range, rng: Generator) -> Iterator[tuple[str, Echo]]:
         yield from ((name, signature.echo(motion)) for motion in paper_motions(name, elevations, rng))
 
 
-def _phase_factors(ranges: Array, grid_hz: Array) -> Samples:
-    turns = np.multiply.outer(ranges, grid_hz * (-2 / LIGHT_SPEED))
-    phases = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
-    return np.asarray(np.cos(phases) + 1j * np.sin(phases))
+def _grid(radar: Radar, frequencies: int) -> Array:
+    """The wideband echo's frequencies, and then the narrowband echo's."""
+    return np.append(radar.frequencies(frequencies), radar.carrier)

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from feedhorn.core.arrays import Array
 from feedhorn.radar.echoes.echo import Echo
 from feedhorn_training.echoes.simulators.bodies import CLASSES, Body, Cone, lines
+from feedhorn_training.echoes.simulators.centres import Centres
 from feedhorn_training.echoes.simulators.echoes import (
     FREQUENCIES,
     PAPER_ANGLE,
@@ -25,11 +26,14 @@ from feedhorn_training.echoes.simulators.echoes import (
     Scatterer,
     Signature,
     added,
+    echo_along,
     level,
     moved,
     points,
 )
 from feedhorn_training.echoes.simulators.solvers import Grid, Mesh
+
+MAX_NOD = 2  # degrees
 
 Effect = Callable[[Cone, Precession, Generator], Echo]  # for precessions at the paper's elevations
 
@@ -40,7 +44,7 @@ def _signature(cone: Cone, sides: int = 0, impedance: float = 0) -> Signature:
 
 
 def _over_papers_aspects(body: Scatterer) -> Signature:
-    return Signature(body, PAPER_TRAINING[0] - PAPER_ANGLE, PAPER_TEST[-1] + PAPER_ANGLE)
+    return Signature(body, PAPER_TRAINING[0] - PAPER_ANGLE - MAX_NOD, PAPER_TEST[-1] + PAPER_ANGLE + MAX_NOD)
 
 
 @cache
@@ -75,7 +79,7 @@ def _with_points(cone: Cone, motion: Precession, ranges: Array, gain: complex) -
     return added(_signature(cone).echo(motion), points(ranges, strengths), gain)
 
 
-def _ranges(motion: Precession, along: float, across: Array | float) -> Array:
+def _ranges(motion: Precession, along: Array | float, across: Array | float) -> Array:
     aspects = np.radians(motion.aspects(TIMES))[:, None]
     return np.asarray(along * np.cos(aspects) - across * np.sin(aspects))
 
@@ -159,6 +163,41 @@ def receiver(cone: Cone, motion: Precession, rng: Generator) -> Echo:
     return Echo(wideband.view(np.complex64), narrowband.view(np.complex64), RADAR)
 
 
+def _edges(cone: Cone, motion: Precession) -> Echo:
+    """The part of the body's echo that comes from its edges."""
+    return echo_along(Centres(cone, nose_gain=0), motion.aspects(TIMES))
+
+
+def dented_edges(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """Edges that are out of round, so that their return swells and fades by 30 to 90% as the body spins."""
+    swell = rng.uniform(0.3, 0.9) * np.sin(2 * np.pi * (rng.uniform(1, 10) * TIMES + rng.random()))
+    edges = _edges(cone, motion)
+    change = edges.with_parts({part: (samples.T * swell.astype(np.float32)).T for part, samples in edges.parts.items()})
+    return added(_signature(cone).echo(motion), change)
+
+
+def ringing_edges(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """A layer over the edges, in which their return bounces to and fro, 3 to 20 cm later each time."""
+    echo, edges = _signature(cone).echo(motion), _edges(cone, motion)
+    depth, loss = rng.uniform(0.03, 0.2), _gain(-8, -2, rng)
+    for bounce in range(1, 6):
+        echo = added(echo, moved(edges, bounce * depth), loss**bounce)
+    return echo
+
+
+def roughness(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """Forty bumps on the lit side, which together return 5 to 20 dB less than the nose."""
+    behind_apex, facing = rng.uniform([0.1, 0], [2, 1], (40, 2)).T
+    ranges = _ranges(motion, cone.pivot - 2 + behind_apex, facing * cone.radius * (behind_apex / cone.cone).clip(0, 1))
+    return _with_points(cone, motion, ranges, _gain(-20, -5, rng) / np.sqrt(len(facing)))
+
+
+def nutation(cone: Cone, motion: Precession, rng: Generator) -> Echo:
+    """A nodding of 0.5 to 2 degrees at 3 to 8 Hz, on top of the precession."""
+    nod = rng.uniform(0.5, MAX_NOD) * np.sin(2 * np.pi * (rng.uniform(3, 8) * TIMES + rng.random()))
+    return _signature(cone).along(motion.aspects(TIMES) + nod)
+
+
 DEVELOPMENT: dict[str, Effect] = {
     "a groove": groove,
     "a second body": second_body,
@@ -175,4 +214,8 @@ HELD_OUT: dict[str, Effect] = {
     "spinning fins": fins,
     "multipath": multipath,
     "an unbalanced, saturated receiver": receiver,
+    "dented, spinning edges": dented_edges,
+    "ringing edges": ringing_edges,
+    "a rough surface": roughness,
+    "nutation": nutation,
 }

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from feedhorn.core.arrays import Array
-from feedhorn.radar.echoes.echo import LIGHT_SPEED
+from feedhorn.radar.echoes.echo import LIGHT_SPEED, Samples
 from feedhorn.radar.kernels import kernel
 
 GRID_PER_WAVELENGTH = 32
@@ -24,6 +24,13 @@ def backscatter(aspects: Iterable[Patches], frequencies: Array, reach: float) ->
     half = 1024 * int(reach / step / 1024 + 1.01)  # few sizes, so that `_radiation` is reused
     areas = np.stack([_gather(ranges / step + half, areas, 2 * half) for ranges, areas in aspects])
     return np.asarray(areas @ _radiation(tuple(frequencies), step, half)).view(np.complex128)
+
+
+def phase_factors(ranges: Array, frequencies: Array) -> Samples:
+    """The field of a unit point at each range, with frequency as a further last axis."""
+    turns = np.multiply.outer(ranges, frequencies * (-2 / LIGHT_SPEED))
+    phases = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+    return np.stack([np.cos(phases), np.sin(phases)], -1).view(np.complex64)[..., 0]
 
 
 @kernel
