@@ -38,9 +38,9 @@ def train_head(head: nn.Module, batches: Batches, schedule: Schedule, device: to
 
 
 def train_sparse_fusion(
-    width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device
+    width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device, units: int = HIDDEN
 ) -> nn.Module:
     """The autoencoder learns the joined features without labels. Then its encoder is tuned under a softmax."""
-    autoencoder = SparseAutoencoder(width).to(device)
+    autoencoder = SparseAutoencoder(width, units).to(device)
     fit_briefly(autoencoder, lambda rng: autoencoder(batches(rng)[0]), schedule, device)
-    return train_head(nn.Sequential(autoencoder.encoder, nn.Linear(HIDDEN, classes)), batches, schedule, device)
+    return train_head(nn.Sequential(autoencoder.encoder, nn.Linear(units, classes)), batches, schedule, device)

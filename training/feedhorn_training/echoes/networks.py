@@ -12,7 +12,7 @@ from feedhorn_training.echoes.trends import TREND_FEATURES, Trends, trend_cnn
 
 CONVOLUTIONS = ((16, 5), (32, 5), (64, 4), (128, 4))  # the number and size of each layer's filters, all of stride 2
 FEATURES = {"hrrp": 256, "jtf": 128, "rid": 256}
-HIDDEN = 1024
+HIDDEN = 384  # units of the autoencoder; 1,024 are slower and no more accurate
 RHO, GAMMA = 0.05, 0.2  # the sparsity target (a hidden unit's mean activity), and the weight of its penalty
 
 
@@ -83,11 +83,11 @@ class Addition(nn.Module):
 
 
 class SparseAutoencoder(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, units: int = HIDDEN) -> None:
         super().__init__()
-        hidden = nn.Linear(width, HIDDEN)
+        hidden = nn.Linear(width, units)
         nn.init.constant_(hidden.bias, math.log(RHO / (1 - RHO)))
-        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(HIDDEN, width)
+        self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(units, width)
 
     def forward(self, joined: Tensor) -> Tensor:
         """The loss: half the squared error of an echo's reconstruction, and the penalty."""

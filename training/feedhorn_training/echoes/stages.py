@@ -19,7 +19,7 @@ from feedhorn_training.echoes.trends import TREND_FEATURES
 
 EXAMPLES_TIME, CNN_TIME, TREND_TIME, FUSION_TIME = 0.3, 0.45, 0.12, 0.03  # shares of a time budget
 TREND_BATCHES = 2  # how many times as large the trend CNN's batches are
-FUSION_BATCH, FUSION_RATE, FUSION_EPOCHS, MIN_FUSION_STEPS = 256, 0.002, 6, 100  # for each of its two stages
+FUSION_BATCH, FUSION_RATE, FUSION_EPOCHS, MIN_FUSION_STEPS = 256, 0.002, 20, 100  # for each of its two stages
 FRESH_SHARE = 0.2  # of the examples, which the CNNs never see, so that the fusion learns how often they err
 # The parts of an echo that the fusion is shown, and how often. With neither, as in a gap, the echo is foreign.
 PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",): 0.3, (): 0.01}

@@ -20,7 +20,7 @@ from feedhorn_training.echoes.networks import FEATURES, Addition, ByView, ViewFe
 from feedhorn_training.echoes.simulators.bodies import CLASSES
 from feedhorn_training.echoes.simulators.echoes import PAPER_TEST, PAPER_TRAINING, noisy, paper_set
 
-BATCH_SIZE, LEARNING_RATE = 64, 0.002
+BATCH_SIZE, LEARNING_RATE, HIDDEN = 64, 0.002, 1024
 PAPER_SNRS = (0, 5, 10, 15, 20)
 PAPER = {  # its tables 3 to 5, from another simulator and other dimensions
     "JTF": (86.41, 89.46, 90.58, 91.74, 92.64),
@@ -74,7 +74,7 @@ def _accuracies(training: Split, test: Split, schedule: Schedule, device: torch.
     heads = {
         "Concatenation": train_head(nn.Linear(cnns.width, classes), batches, schedule, device),
         "Addition": train_head(Addition(classes), batches, schedule, device),
-        "Sparse autoencoder": train_sparse_fusion(cnns.width, classes, batches, schedule, device),
+        "Sparse autoencoder": train_sparse_fusion(cnns.width, classes, batches, schedule, device, HIDDEN),
     }
     logits = {
         **dict(zip(map(str.upper, FEATURES), run_torch(softmaxes, joined).swapaxes(0, 1), strict=True)),

@@ -44,7 +44,7 @@ PROVENANCE = Provenance(
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
 EACH_CLASS, EACH_EFFECT = 605, 100  # echoes of each class under a condition, and with an effect
-OPTIONS = {"steps": 12_000, "batch-size": 512, "examples": 512_000}
+OPTIONS = {"steps": 8000, "examples": 107136, "start": BUNDLED / "echo-fusion"}
 
 Labelled = Iterable[tuple[str, Echo]]
 
