@@ -21,9 +21,9 @@ from feedhorn_training.echoes.simulators.echoes import Precession, Signature, no
 
 SIMULATED_DATA = (
     "Simulated echoes of four generic shapes: perfect conductors of varied size and proportions, at elevations of 10 "
-    "to 25 and 31 to 45 degrees, in a precession that is the same for all classes. Most are by physical optics alone. "
-    "The rest have edge diffraction in any polarisation, stronger or weaker edges, another nose or stray returns, or "
-    "are a few scattering centres."
+    "to 25 and 31 to 45 degrees, in a precession that is the same for all classes. They are by physical optics or by "
+    "scattering centres. About half have edge diffraction in any polarisation, stronger or weaker edges or nose, or "
+    "stray returns."
 )
 VALIDATION_SHARE = 0.02
 
@@ -31,7 +31,7 @@ VALIDATION_SHARE = 0.02
 class Simulated:
     features, classes = FEATURES, list(CLASSES)
     arrays = ()
-    caution = 9  # a wrong class counts as this many needless unknowns
+    caution = 3  # a wrong class counts as this many needless unknowns
     reversible = True  # a precession played backwards is a precession
     split = "validation, on other bodies of the training kinds, with a fifth that should be unknown"
     input = (
@@ -40,6 +40,8 @@ class Simulated:
     )
     notes = (
         "This model was trained and tested on simulated echoes of generic shapes alone. It has seen no measured echo.",
+        "A flat base whose rim returns little, because it is rounded or the electric field lies across it, looks like "
+        "a round base. Only a faint trend with aspect tells them apart, so it can be taken for one, most at 0 dB.",
         "The narrowband echo alone needs 10 dB or more, and holds too little to show that an echo is unlike the "
         "training: send the wideband echo too.",
     )

@@ -38,12 +38,14 @@ from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=SIMULATED_DATA,
+    source=f"{SIMULATED_DATA} The kept CNNs are those of the previous echo-fusion, which learnt for 12,000 steps "
+    "from 768,000 echoes of the same shapes and elevations by physical optics, and of other shapes.",
     terms="No outside data was used.",
     simulated=True,
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
 EACH_CLASS, EACH_EFFECT = 605, 100  # echoes of each class under a condition, and with an effect
+# The CNNs of the three views are kept as they are, so starting from the bundle itself makes the same model again.
 OPTIONS = {"steps": 8000, "examples": 107136, "start": BUNDLED / "echo-fusion"}
 
 Labelled = Iterable[tuple[str, Echo]]
