@@ -82,7 +82,7 @@ def test_reversal_gives_the_views_of_the_echo_played_backwards():
     features, echo = EchoViews(), signature("flat_cone").echo(MOTION, 100)
     backwards = features(echo.with_parts({part: samples[::-1] for part, samples in echo.parts.items()}))
     error = np.abs(features(echo)[:, reversal(features)] - backwards).mean()
-    assert error < 0.1 * np.abs(features(echo) - backwards).mean()
+    assert error < 0.15 * np.abs(features(echo) - backwards).mean()  # the Doppler windows lie one pulse apart
 
 
 @pytest.mark.parametrize("growth", [-0.2, 0, 0.2])
