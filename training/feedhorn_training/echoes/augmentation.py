@@ -76,7 +76,7 @@ def _foreign(echo: Echo, features: EchoViews, rng: Generator) -> Echo:
         return echo.with_parts({part: noise(samples.shape, rng) for part, samples in echo.parts.items()})
     if chance < 0.3:
         return added(echo, swinging_points(features, echo.radar, frequencies, 3, rng), 2 * level(echo))
-    others = swinging_points(features, echo.radar, frequencies, rng.choice([3, 10]), rng)
+    others = swinging_points(features, echo.radar, frequencies, int(rng.choice([3, 10])), rng)
     return echo.with_parts({part: others.parts[part] for part in echo.parts})
 
 

@@ -16,7 +16,8 @@ def with_faults(echo: Echo, snr_db: float, rng: Generator) -> Echo:
         tilt, taper, curvature = rng.uniform([-0.3, 0, -0.5], [0.3, 1.5, 0.5]).tolist()
         echo = replace(echo, wideband=echo.wideband * np.exp(tilt * band - (taper + 1j * curvature) * band**2))
     if rng.random() < 0.08:
-        fading = rng.uniform(0, 0.3) * np.sin(np.linspace(*rng.uniform(0, 20, 2), echo.pulses))
+        depth, first, last = rng.uniform(0, [0.3, 20, 20])
+        fading = depth * np.sin(np.linspace(first, last, echo.pulses))
         gains = np.exp(fading + rng.normal(0, rng.uniform(0, 0.2), echo.pulses), dtype=np.float32)
         echo = echo.with_parts({part: (samples.T * gains).T for part, samples in echo.parts.items()})
     echo = noisy(echo, snr_db, rng)

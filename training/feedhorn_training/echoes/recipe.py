@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import click
 import numpy as np
@@ -117,4 +118,5 @@ def _build(run: Run, source: Source, count: int | None, start: Path | None) -> C
 def _view_cnns(start: Bundle, features: EchoViews) -> ViewFeatures:
     if start.manifest.task != TASK.name or load_features(start, [EchoViews]) != features:
         raise BadInput(f"{start.directory} is not a model for the radar and parts of these echoes. Leave out --start.")
-    return restored(EchoNet.untrained(features.shapes, len(start.manifest.classes)), start.weights()).joined.cnns
+    network = EchoNet.untrained(features.shapes, len(start.manifest.classes))
+    return cast(EchoNet, restored(network, start.weights())).joined.cnns

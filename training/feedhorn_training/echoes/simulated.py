@@ -157,7 +157,7 @@ def _foreign_body(cone: Cone, elevation: float, rng: Generator) -> tuple[Body, f
     length, radius, middle = rng.uniform(0.05, 3), rng.uniform(0.05, 0.6), rng.uniform(-0.8, 0.8)
     if kind == "size":  # far enough from 1 that a shrunken cone is not the front of a cone with a cylinder
         factor = rng.choice([rng.uniform(0.15, 0.35), rng.uniform(1.9, 2.4)], p=[0.7, 0.3])
-        return cone.scaled(factor).body, elevation
+        return cone.scaled(float(factor)).body, elevation
     if kind == "aspect":
         return cone.body, rng.uniform(62, 173)
     if kind == "frustum":

@@ -41,12 +41,14 @@ def train(
 def _train_cnns(run: Run, source: Source, examples: Examples, validation: Examples | None) -> ViewFeatures:
     cnns = ViewFeatures(source.features.shapes)
     by_view = nn.Sequential(cnns, ByView(len(source.classes) + 1, cnns.shapes)).to(run.device)
-    by_view.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    by_view.to(memory_format=torch.channels_last)
     columns = [int(VIEWS[view] == "narrowband") for view in cnns.shapes]
     batches = _batches(run, source, replace(examples, labels=examples.labels[:, columns]))
 
     def validate() -> float | None:
-        return validation and _accuracy(_outputs(by_view, validation, run.device), validation.labels[:, columns])
+        if validation is None:
+            return None
+        return _accuracy(_outputs(by_view, validation, run.device), validation.labels[:, columns])
 
     timed = replace(run, schedule=run.schedule.with_time_share(CNN_TIME))
     first = examples[: MIN_EXAMPLES // 2]  # a time budget may change how many follow

@@ -30,7 +30,7 @@ class Trends(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         cells, decades = self.cells, DYNAMIC_RANGE_DB / 10
-        profiles = rows[:, : HRRP_ROWS * cells].unflatten(1, (HRRP_ROWS, cells))
+        profiles = rows[:, : HRRP_ROWS * cells].reshape(-1, HRRP_ROWS, cells)
         powers = (profiles * (decades * math.log(10))).exp()
         weights = powers[..., cells // 2 - NEAR_PEAK : cells // 2 + NEAR_PEAK + 1].square()
         ranges = (weights * torch.arange(weights.shape[2], device=weights.device)).sum(2, True) / weights.sum(2, True)
