@@ -34,7 +34,7 @@ def command(
     rng, span = np.random.default_rng(seed), range(min(elevations), max(elevations) + 1)
     for name in CLASSES:
         (out / name).mkdir()
-        for index, echo in enumerate(tqdm(_echoes(name, span, count, pulses, rng), name, count), disable=None):
+        for index, echo in enumerate(tqdm(_echoes(name, span, count, pulses, rng), name, count, disable=None)):
             write_echo(noisy(echo, snr, rng), out / name / f"{index:04}.{suffix}")
     click.echo(f"Wrote {out}. Measure a model on it with: feedhorn evaluate echo-fusion --data {out}")
 
