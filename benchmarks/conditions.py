@@ -41,7 +41,7 @@ def draw_polygons(labels: Labels, counts: tuple[int, int], rng: Generator, side:
         fields = np.where(regions > 0, regions.astype(np.int64) * labels.size + blocks * is_large, 0)
         for _ in range(rng.integers(*counts, endpoint=True)):
             if len(free := np.argwhere(test == class_id)):
-                row, column = rng.choice(free)
+                row, column = free[rng.choice(len(free))]
                 field = fields == fields[row, column]
                 training[field & (np.maximum(abs(rows - row), abs(columns - column)) <= side // 2)] = class_id
                 test[field] = 0
