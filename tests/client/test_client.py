@@ -137,7 +137,8 @@ def test_keys_jobs_and_overload(tmp_path, monkeypatch, classify):
         with feedhorn.Client(http.server.url) as stranger, pytest.raises(errors.Unauthorized, match="FEEDHORN_API_KEY"):
             stranger.classify_scene(T3)
         with socket.create_connection(("127.0.0.1", http.server.port)) as hog:
-            hog.sendall(b"POST /v1/isar/image HTTP/1.1\r\nAuthorization: Bearer k\r\nContent-Length: 9\r\n\r\n")
+            hog.sendall(b"POST /v1/isar/image HTTP/1.1\r\nHost: localhost\r\n")
+            hog.sendall(b"Authorization: Bearer k\r\nContent-Length: 9\r\n\r\n")
             eventually(lambda: "feedhorn_queue 1" in http.get("/metrics").text)
             threading.Timer(1, hog.close).start()
             np.testing.assert_array_equal(client.classify_scene(T3, model=MODEL).labels, classify(npy(T3)))

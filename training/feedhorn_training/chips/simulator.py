@@ -12,36 +12,36 @@ RESOLUTIONS = (1.0, 1.5, 1.8, 2.2)  # in pixels
 
 
 def speckle(rng: Generator, side: int, resolution: float) -> Array:
-    """Complex Gaussian speckle of unit power, at one of `RESOLUTIONS`. At 1 it is white."""
+    """Draw complex Gaussian speckle of unit power, at one of `RESOLUTIONS`. At 1 it is white."""
     return _random_crop(_speckle_bank(resolution), rng, side)
 
 
 def random_field(rng: Generator, side: int, scale: int) -> Floats:
-    """A smooth field of unit variance, with features of about `scale` pixels."""
+    """Draw a smooth field of unit variance, with features of about `scale` pixels."""
     return _random_crop(_field_bank(scale), rng, side)
 
 
 def ground(rng: Generator, side: int) -> Floats:
-    """The amplitude of textured clutter, with a median near 1."""
+    """Draw the amplitude of textured clutter, with a median near 1."""
     texture = rng.uniform(0, 0.35) * random_field(rng, side, 2 ** int(rng.integers(1, 5)))
     return np.asarray(1.2 * np.abs(speckle(rng, side, RESOLUTIONS[rng.integers(1, 4)])) * np.exp(texture))
 
 
 def rough_ground(rng: Generator, side: int) -> Floats:
-    """Fields, bushes and their shadows."""
+    """Draw clutter with fields, bushes and their shadows."""
     field = random_field(rng, side, 2 ** int(rng.integers(2, 6)))
     level = np.tanh(rng.uniform(0.5, 6) * (field - rng.uniform(-1.5, 1.5)))
     return np.asarray(ground(rng, side) * np.exp(rng.uniform(0.2, 1) * level))
 
 
 def foreign(rng: Generator, side: int) -> Floats:
-    """A random outlier: a picture that no chip model should give a class."""
+    """Draw a random outlier: a picture to which no chip model should give a class."""
     kinds = (ground, rough_ground, _noise, _reflectors, _reflectors, _reflectors, _block, _picture, _picture)
     return kinds[rng.integers(len(kinds))](rng, side).astype(np.float32)
 
 
 def boxy_target(rng: Generator, side: int, length: float, width: float, heading: float) -> Floats:
-    """A speckled box with its shadow, on ground. Sizes are in pixels, and the radar is below."""
+    """Draw a speckled box with its shadow, on ground. Sizes are in pixels, and the radar is below."""
     box = _box(side, length, width, heading)
     return np.asarray(_with_shadow(ground(rng, side), box, 25) + 8 * box * np.abs(speckle(rng, side, 1.5)), np.float32)
 
@@ -51,7 +51,7 @@ def _noise(rng: Generator, side: int) -> Array:
 
 
 def _reflectors(rng: Generator, side: int) -> Array:
-    """A few points and short edges with their sidelobes, either on one small object or far apart."""
+    """Draw a few points and short edges with their sidelobes, either on one small object or far apart."""
     extent = rng.uniform(4, 18) if rng.random() < 0.8 else side * rng.uniform(0.5, 1)
     count = rng.integers(1, 9)
     offsets = np.arange(side) - side / 2 - rng.uniform(-extent / 2, extent / 2, (2, count, 1))
@@ -65,14 +65,14 @@ def _reflectors(rng: Generator, side: int) -> Array:
 
 
 def _block(rng: Generator, side: int) -> Array:
-    """A bright shape far smaller, larger or thinner than what fills a chip."""
+    """Draw a bright shape that is far smaller, larger or thinner than a chip's usual target."""
     low, high = ((0.7, 0.02), (1.5, 0.7)) if rng.integers(2) else ((0.03, 0.03), (0.15, 0.12))
     length, width = side * rng.uniform(low, high)
     return boxy_target(rng, side, length, width, rng.uniform(0, np.pi))
 
 
 def _picture(rng: Generator, side: int) -> Array:
-    """Shading, flat shapes and stripes, as in photographs and drawings."""
+    """Draw shading, flat shapes and stripes, as in photographs and drawings."""
     picture = sum(rng.random() ** 3 * random_field(rng, side, scale) for scale in (2, 8, 32)) * (rng.random() < 0.8)
     for _ in range(rng.integers(0, 5)):
         length, width = side * rng.random(2) ** 2 + 1

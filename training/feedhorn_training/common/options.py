@@ -24,7 +24,7 @@ Recipe = Callable[..., Confusion | None]
 
 
 def _check_device(_context: click.Context, _parameter: click.Parameter, value: str) -> str:
-    """Training uses one GPU: the first of a list such as `cuda:0,1`, which the service reads from the same variable."""
+    """Check the device, and keep only the first GPU of a list such as `cuda:0,1`, which the service may be given."""
     if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?)(,\d+)*)?", value):
         raise click.BadParameter("choose auto, cpu, cuda or cuda:N")
     return value.partition(",")[0]
@@ -32,7 +32,12 @@ def _check_device(_context: click.Context, _parameter: click.Parameter, value: s
 
 def device_option() -> click.Option:
     return click.Option(
-        ["--device"], metavar="auto|cpu|cuda[:N]", default="auto", callback=_check_device, envvar="FEEDHORN_DEVICE"
+        ["--device"],
+        metavar="auto|cpu|cuda[:N]",
+        default="auto",
+        callback=_check_device,
+        envvar="FEEDHORN_DEVICE",
+        help="Where to train. auto takes a GPU if there is one.",
     )
 
 
@@ -48,10 +53,15 @@ def _schedule_options(defaults: Schedule, steps_rule: str) -> list[click.Option]
         click.Option(
             ["--minutes"],
             type=click.FloatRange(0.001),
-            help="A time budget for the steps. Fewer are taken if need be. Reading and export take extra time.",
+            help="A time limit, which training keeps by taking fewer steps. Reading and export take extra time.",
         ),
-        click.Option(["--batch-size"], type=POSITIVE, default=defaults.batch_size),
-        click.Option(["--learning-rate"], type=click.FloatRange(0, min_open=True), default=defaults.learning_rate),
+        click.Option(["--batch-size"], type=POSITIVE, default=defaults.batch_size, help="The examples in each step."),
+        click.Option(
+            ["--learning-rate"],
+            type=click.FloatRange(0, min_open=True),
+            default=defaults.learning_rate,
+            help="The rate before its cosine decay.",
+        ),
         device_option(),
     ]
 
@@ -68,14 +78,19 @@ def recipe_command(
 
     def decorate(recipe: Recipe) -> click.Command:
         @click.command(name, context_settings={"show_default": True}, params=[*schedule_options])
-        @click.option("--name", default=name, help="The model's name, and its folder's.")
-        @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="bundles")
+        @click.option("--name", default=name, help="The name of the model and of its folder.")
+        @click.option(
+            "--out",
+            type=click.Path(file_okay=False, path_type=Path),
+            default="bundles",
+            help="The folder in which to write the model.",
+        )
         @click.option("--overwrite", is_flag=True, help="Replace a bundle, or another run's checkpoint, of this name.")
-        @click.option("--seed", type=click.IntRange(0, 2**32), default=defaults.seed)
-        @click.option("--description", default="", help="One line for the catalog.")
-        @click.option("--source", default="not stated", help="For the card: what the data is and who made it.")
-        @click.option("--terms", default="not stated", help="For the card: the terms of the data.")
-        @click.option("--simulated", is_flag=True, help="For the card: the data is simulated.")
+        @click.option("--seed", type=click.IntRange(0, 2**32), default=defaults.seed, help="The random seed.")
+        @click.option("--description", default="", help="One line that describes the model in lists.")
+        @click.option("--source", default="not stated", help="For the model's card: what the data is and who made it.")
+        @click.option("--terms", default="not stated", help="For the model's card: the data's terms of use.")
+        @click.option("--simulated", is_flag=True, help="For the model's card: the data is simulated.")
         @wraps(recipe)
         def command(**options: Any) -> None:
             def take(*keys: str) -> list[Any]:

@@ -16,7 +16,7 @@ from feedhorn.tasks.chips.reading import ChipOptions
 from feedhorn.tasks.classes import UNKNOWN
 from feedhorn.tasks.folders import class_folders
 
-SIDE = 128  # of the smallest chips
+SIDE = 128  # the side of MSTAR's smallest chips
 FOREIGN_COUNT = 300
 
 
@@ -49,13 +49,13 @@ def depressions(mstar: Path) -> list[Condition]:
 
 
 def variants(mstar: Path) -> list[Condition]:
-    """Other serial numbers, among all classes and among the four that A-ConvNet's paper chooses from."""
+    """Test other serial numbers, among all classes and among the four that A-ConvNet's paper chooses from."""
     part = Condition.read(mstar, "min_max/variants")
     return [part, part.among("BMP2, BRDM2, BTR70 and T72", ("BMP2", "BRDM2", "BTR70", "T72"))]
 
 
 def noisy(test: Condition, snr_db: int) -> Condition:
-    """White complex Gaussian noise, against the mean power of the central 64 x 64 pixels."""
+    """Add white complex Gaussian noise, relative to the mean power of the central 64 x 64 pixels."""
 
     def add(chip: Floats, rng: np.random.Generator) -> Array:
         deviation = np.sqrt(np.mean(central(chip, 64) ** 2) * 10 ** (-snr_db / 10) / 2)
@@ -65,7 +65,7 @@ def noisy(test: Condition, snr_db: int) -> Condition:
 
 
 def handled(test: Condition) -> list[Condition]:
-    """What users do to chips."""
+    """Change the chips as users do: shift, crop, equalise or rotate them."""
     return [
         test.changed("10 px off centre both ways", lambda chip, rng: np.roll(chip, rng.choice([-10, 10], 2), (0, 1))),
         test.changed("cut to 54 x 54", lambda chip, _: central(chip, 54)),
@@ -77,7 +77,7 @@ def handled(test: Condition) -> list[Condition]:
 
 
 def swapped_clutter(test: Condition, masks: Condition, level_matched: bool) -> Condition:
-    """Target and shadow stay. The rest is from a chip of another class, patched where its own target was."""
+    """Keep each chip's target and shadow, and take the rest from a chip of another class, with its target hidden."""
     rng, chips = np.random.default_rng(0), []
     for chip, mask, name in zip(test.chips, masks.chips, test.truth, strict=True):
         other = int(rng.choice(np.flatnonzero(np.array(test.truth) != name)))
