@@ -1,4 +1,4 @@
-"""The faults of a radar that change no echo's class."""
+"""Simulates faults of the radar, which do not change an echo's class."""
 
 from dataclasses import replace
 

@@ -15,9 +15,9 @@ Batches = Callable[[Generator], tuple[Tensor, Tensor]]  # inputs and their label
 
 
 def each_view_loss(by_view: nn.Module, batches: Batches) -> BatchLoss:
-    """The cross-entropy of each view's own softmax, so the three CNNs train at once but independently.
+    """Make a loss that is the cross-entropy of each view's own softmax, so that the three CNNs train independently.
 
-    A batch has a label for each echo, or for each view of each.
+    A batch has a label for each echo, or for each view of each echo.
     """
 
     def loss(rng: Generator) -> Tensor:
@@ -40,7 +40,7 @@ def train_head(head: nn.Module, batches: Batches, schedule: Schedule, device: to
 def train_sparse_fusion(
     width: int, classes: int, batches: Batches, schedule: Schedule, device: torch.device, units: int = HIDDEN
 ) -> nn.Module:
-    """The autoencoder learns the joined features without labels. Then its encoder is tuned under a softmax."""
+    """Train the autoencoder on the joined features without labels, and then tune its encoder under a softmax."""
     autoencoder = SparseAutoencoder(width, units).to(device)
     fit_briefly(autoencoder, lambda rng: autoencoder(batches(rng)[0]), schedule, device)
     return train_head(nn.Sequential(autoencoder.encoder, nn.Linear(units, classes)), batches, schedule, device)

@@ -40,7 +40,8 @@ class JoinedFeatures(nn.Module):
     def __init__(self, cnns: ViewFeatures) -> None:
         super().__init__()
         self.cnns, self.trends = cnns, nn.Sequential()
-        self.parts = [VIEWS[view] for view in cnns.shapes for _ in range(FEATURES[view])]  # that of each feature
+        # The part of an echo from which each feature comes.
+        self.parts = [VIEWS[view] for view in cnns.shapes for _ in range(FEATURES[view])]
         if shape := cnns.shapes.get("hrrp"):
             self.trends.extend([Trends(shape[2]), trend_cnn(shape[2])])
             self.parts += ["wideband"] * TREND_FEATURES
@@ -52,12 +53,12 @@ class JoinedFeatures(nn.Module):
         return torch.cat([features, self.trends(rows) * self.has_wideband(rows)], 1)
 
     def has_wideband(self, rows: Tensor) -> Tensor:
-        """A column of ones and zeros."""
+        """Return a column with 1 for each row that has a wideband part, and 0 for the others."""
         return rows[:, : math.prod(self.cnns.shapes["hrrp"])].amax(1, keepdim=True).sign()
 
 
 class ByView(nn.Module):
-    """A linear layer on each view's features: (echoes, views, outputs)."""
+    """Applies a linear layer to each view's features, and gives (echoes, views, outputs)."""
 
     def __init__(self, outputs: int, views: Iterable[str] = FEATURES) -> None:
         super().__init__()
@@ -90,7 +91,7 @@ class SparseAutoencoder(nn.Module):
         self.encoder, self.decoder = nn.Sequential(hidden, nn.Sigmoid()), nn.Linear(units, width)
 
     def forward(self, joined: Tensor) -> Tensor:
-        """The loss: half the squared error of an echo's reconstruction, and the penalty."""
+        """Return the loss, which is half the squared error of the reconstruction plus the sparsity penalty."""
         hidden = self.encoder(joined)
         error = (self.decoder(hidden).float() - joined).square().sum(1).mean() / 2
         loss: Tensor = error + GAMMA * sparsity_penalty(hidden.float().mean(0))
@@ -98,16 +99,17 @@ class SparseAutoencoder(nn.Module):
 
 
 def sparsity_penalty(activities: Tensor) -> Tensor:
-    """The Kullback-Leibler divergence of each unit's mean activity from `RHO`, summed."""
+    """Sum the Kullback-Leibler divergence of each unit's mean activity from `RHO`."""
     active = activities.clamp(1e-6, 1 - 1e-6)
     return (RHO * (RHO / active).log() + (1 - RHO) * ((1 - RHO) / (1 - active)).log()).sum()
 
 
 class EchoNet(nn.Module):
-    """Maps rows of `EchoViews` to each class's probability, followed by a novelty that is above one half for unknown.
+    """Maps rows of `EchoViews` to each class's probability, followed by a novelty that is above 0.5 for unknown.
 
-    The head's last logit is for a foreign echo. Novelty weighs it, and `caution` times the other classes, against the
-    best class. An echo with no wideband part is seldom sure of its class, so there the other classes do not count.
+    The head's last logit is for an echo of no class. Novelty compares its probability, plus `caution` times that of the
+    other classes, with the best class's. An echo with no wideband part seldom has one clear class, so there the other
+    classes do not count.
     """
 
     def __init__(self, joined: JoinedFeatures, head: nn.Module, caution: float) -> None:

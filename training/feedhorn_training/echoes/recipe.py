@@ -33,7 +33,7 @@ from feedhorn_training.echoes.sources import SIMULATED_DATA, Recorded, Simulated
 from feedhorn_training.echoes.stages import EXAMPLES_TIME, train
 
 SCHEDULE = Schedule(steps=3000, batch_size=64, learning_rate=0.004, seed=0, muon_factor=5)
-EPOCHS, MAX_BYTES = 4, 2.5e9  # by default, how often each example is shown, and the most memory that they take
+EPOCHS, MAX_BYTES = 4, 2.5e9  # the defaults for how often each example is shown, and for the most memory that all take
 UNKNOWN_ABOVE = 0.5
 SAMPLE = Sample(input="sample.npz", output="sample-result.json")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -52,12 +52,20 @@ UNKNOWN_RULE = (
 
 
 @recipe_command("echo-fusion", SCHEDULE)
-@click.option("--data", type=FOLDER, help="A folder with a folder of echoes for each class. Else they are simulated.")
+@click.option(
+    "--data", type=FOLDER, help="A folder with a subfolder of echoes for each class.  [default: simulated echoes]"
+)
 @click.option("--only", metavar="A,B", default="", help="Train on these classes alone.")
 @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the files to hold out.")
-@click.option("--pulses", type=click.IntRange(HRRP_ROWS), help="In a window. By default it is chosen from the data.")
-@click.option("--examples", type=click.IntRange(MIN_EXAMPLES), help="How many to make. By default it suits the steps.")
-@click.option("--start", type=FOLDER, help="A bundle whose CNNs of the views are kept, which saves the slowest stage.")
+@click.option(
+    "--pulses",
+    type=click.IntRange(HRRP_ROWS),
+    help="The pulses in each window that is classified.  [default: from the data]",
+)
+@click.option(
+    "--examples", type=click.IntRange(MIN_EXAMPLES), help="How many training examples to make.  [default: from --steps]"
+)
+@click.option("--start", type=FOLDER, help="Reuse this bundle's CNNs for the three views, and skip the slowest stage.")
 @task_options
 def command(
     run: Run,

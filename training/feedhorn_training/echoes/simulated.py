@@ -1,8 +1,8 @@
 """Simulated training echoes, in which nothing but the body's shape tells the class.
 
-An ordinary echo is by physical optics, at most with edge diffraction and the field along the edges. Unusual ones stand
-for other polarisations, edges, noses and simulators. They can make one class look like another but for faint details,
-so they are shown only where those details can be seen: with the wideband part, and above an SNR of 1 dB.
+An ordinary echo comes from physical optics, at most with edge diffraction for a field along the edges. Unusual echoes
+stand for other polarisations, edges, noses and simulators. They can make one class look like another except for faint
+details, so they are trained on only where those can be seen: with the wideband part, and above an SNR of 1 dB.
 """
 
 import itertools
@@ -40,8 +40,9 @@ ELEVATIONS = ((10, 25), (20, 25), (31, 45))
 MAX_ANGLE, FREQUENCY = 6.5, (0.3, 4.5)
 SNR_DB, UNUSUAL_SNR_DB = (-5, 30), (1, 15, 35)  # the second is a triangular distribution
 MAX_SCALING, ECHOES_EACH = 0.14, 128
-FOREIGN_EVERY = 9  # bodies
-UNUSUAL_SHARE, CENTRES_SHARE = 0.38, 0.6  # of a class's echoes
+FOREIGN_EVERY = 9  # one body in this many belongs to no class
+# The shares of a class's echoes that are unusual, and made of scattering centres.
+UNUSUAL_SHARE, CENTRES_SHARE = 0.38, 0.6
 
 
 def simulate(total: int, minutes: float | None, rng: Generator) -> Examples:
@@ -80,7 +81,7 @@ def _examples(index: int, rng: Generator) -> Examples:
 
 
 def _with_centres(echo: Echo, centres: Centres, aspects: Array) -> Echo:
-    """An echo by physical optics, with these centres in place of its own."""
+    """Replace the scattering centres of an echo from physical optics with `centres`."""
     plain = Centres(centres.cone)
     if centres == plain:
         return echo
@@ -88,18 +89,18 @@ def _with_centres(echo: Echo, centres: Centres, aspects: Array) -> Echo:
 
 
 def _draw(echo: Echo, aspects: Array, labels: Labels, rng: Generator) -> tuple[Echo, Labels]:
-    """The body's echo, or at times a changed one or a foreign one in its place."""
+    """Return the body's echo with its labels, or sometimes a changed or foreign echo in its place."""
     chance = rng.random()
     if labels[0] == FOREIGN and chance < 0.3:
         strengths = 10 ** rng.uniform(-0.6, 0, rng.integers(1, 12))
         return _scatterers(aspects, strengths, rng.uniform(0.2, 3.5), rng), labels
     if labels[0] == FOREIGN and chance < 0.4:
         return noise_alone(rng), labels
-    if chance < 0.06:  # something else as well, on the body or moving by itself
+    if chance < 0.06:  # add other scatterers, on the body or moving by themselves
         motion = aspects if rng.random() < 0.6 else _aspects(rng.uniform(10, 90), rng)
         others = _scatterers(motion, 10 ** rng.uniform(-0.5, 0.2, rng.integers(1, 4)), 1.8, rng)
         return added(echo, others, level(echo)), (FOREIGN, NO_LABEL)
-    if chance < 0.08:  # a file in another convention is better unknown than wrong
+    if chance < 0.08:  # transposed or conjugated data should give unknown, and not a wrong class
         wideband = echo.parts["wideband"]
         return replace(echo, wideband=wideband.T if rng.random() < 0.4 else wideband.conj()), (FOREIGN, labels[1])
     if chance < 0.26:  # stray returns as strong as an edge's
@@ -124,10 +125,10 @@ def _aspects(elevation: float, rng: Generator) -> Array:
 
 
 def _variant(cone: Cone, rng: Generator) -> Cone:
-    """The cone with random proportions.
+    """Vary the cone's proportions at random.
 
-    The nose's radius varies widely: it sets the nose's return against the edges', on which simulators and polarisations
-    differ most.
+    The nose's radius varies widely, since it sets the nose's return relative to the edges'. Simulators and
+    polarisations differ most in that.
     """
     spread = np.exp(rng.normal(0, [0.015, 0.015, 0.02, 0.1, 0.1]).clip(-0.25, 0.25))
     length, cylinder, *rest = spread * [cone.cone, cone.cylinder, cone.radius, cone.nose, cone.pivot]
@@ -152,7 +153,7 @@ def _centres(cone: Cone, unusual: bool, rng: Generator) -> Centres:
 
 
 def _foreign_body(cone: Cone, elevation: float, rng: Generator) -> tuple[Body, float]:
-    """A random body that belongs to no class, and its elevation."""
+    """Return a random body that belongs to no class, and its elevation."""
     kind = rng.choice(["sphere", "spheroid", "frustum", "size", "aspect"], p=[0.2, 0.1, 0.35, 0.2, 0.15])
     length, radius, middle = rng.uniform(0.05, 3), rng.uniform(0.05, 0.6), rng.uniform(-0.8, 0.8)
     if kind == "size":  # far enough from 1 that a shrunken cone is not the front of a cone with a cylinder
@@ -167,7 +168,7 @@ def _foreign_body(cone: Cone, elevation: float, rng: Generator) -> tuple[Body, f
 
 
 def _scatterers(aspects: Array, amplitudes: Array, reach: float, rng: Generator) -> Echo:
-    """Points that turn with a body, up to `reach` from its pivot."""
+    """Simulate points that turn with a body, up to `reach` from its pivot."""
     along, across = rng.uniform(-1, 1, (2, len(amplitudes))) * [[reach], [0.35]]
     angles = np.radians(aspects)[:, None]
     phases = np.exp(2j * np.pi * rng.random(len(amplitudes)))
@@ -175,7 +176,7 @@ def _scatterers(aspects: Array, amplitudes: Array, reach: float, rng: Generator)
 
 
 def _recorded(echo: Echo, unusual: bool, rng: Generator) -> Echo:
-    """The echo at any range, at times with a drift, and with a radar's faults."""
+    """Move the echo to a random range, sometimes with a drift, and add a radar's faults."""
     drift = rng.uniform(-0.3, 0.3) * TIMES if rng.random() < 0.1 else 0
     snr_db = rng.triangular(*UNUSUAL_SNR_DB) if unusual else rng.uniform(*SNR_DB)
     return with_faults(moved(echo, rng.uniform(-1, 1) + drift), snr_db if rng.random() < 0.95 else 80, rng)

@@ -1,4 +1,4 @@
-"""What the echo recipe learns from, and what a bundle's card says of it: simulated echoes, or a user's."""
+"""The echo recipe's two sources of data, simulated echoes and a user's, each with the text for the model's card."""
 
 from dataclasses import dataclass, replace
 
@@ -47,7 +47,7 @@ class Simulated:
     )
 
     def examples(self, count: int, minutes: float | None, rng: Generator) -> tuple[Examples, Examples | None]:
-        """Those to train on, and those to validate on."""
+        """Return the training examples and the validation examples."""
         own, other = rng.spawn(2)
         held_out = max(int(VALIDATION_SHARE * count), MIN_EXAMPLES)
         return simulate(count, minutes, own), simulate(held_out, minutes and VALIDATION_SHARE * minutes, other)
@@ -102,12 +102,12 @@ class Recorded:
         )
 
     def examples(self, count: int, minutes: float | None, rng: Generator) -> tuple[Examples, Examples | None]:
-        """Those to train on, and those to validate on."""
+        """Return the training examples and the validation examples."""
         held_out = windows(self.data.validation, self.features) if any(self.data.validation.values()) else None
         return augment(self.data.training, self.features, count, minutes, rng), held_out
 
     def confusion(self, recognizer: Recognizer, _validation: Examples) -> Confusion:
-        """Of whole files, as the service classifies them."""
+        """Return the confusion of whole held-out files, classified as the service would."""
         pairs = [(name, recognizer.classify(echo, "")) for name, own in self.data.validation.items() for echo in own]
         truth, results = zip(*pairs, strict=True)
         unknown_share = float(np.mean([result.label == UNKNOWN for result in results]))

@@ -20,7 +20,7 @@ from feedhorn_training.echoes.trends import TREND_FEATURES
 EXAMPLES_TIME, CNN_TIME, TREND_TIME, FUSION_TIME = 0.3, 0.45, 0.12, 0.03  # shares of a time budget
 TREND_BATCHES = 2  # how many times as large the trend CNN's batches are
 FUSION_BATCH, FUSION_RATE, FUSION_EPOCHS, MIN_FUSION_STEPS = 256, 0.002, 20, 100  # for each of its two stages
-FRESH_SHARE = 0.2  # of the examples, which the CNNs never see, so that the fusion learns how often they err
+FRESH_SHARE = 0.2  # the share of examples kept from the CNNs, so that the fusion learns how often they err
 # The parts of an echo that the fusion is shown, and how often. With neither, as in a gap, the echo is foreign.
 PARTS = {("wideband", "narrowband"): 0.44, ("wideband",): 0.25, ("narrowband",): 0.3, (): 0.01}
 
@@ -70,7 +70,7 @@ def _train_trends(run: Run, source: Source, trends: nn.Sequential, examples: Exa
 
 
 def _train_fusion(run: Run, source: Source, joined: JoinedFeatures, examples: Examples) -> nn.Module:
-    """The fusion is shown the features of random parts of each echo, with the label of what is left."""
+    """Train the fusion on the features of random parts of each echo, with the label that suits those parts."""
     features, labels = _outputs(joined, examples, run.device), torch.from_numpy(examples.labels).to(run.device)
     only, foreign = source.features.only, len(source.classes)
     parts = {(only,): 0.99, (): 0.01} if only else PARTS

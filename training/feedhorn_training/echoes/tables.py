@@ -35,8 +35,8 @@ Split = tuple[Floats, Array]  # rows of views or of features, and their labels
 
 
 @click.command("echo-tables", context_settings={"show_default": True}, params=[device_option()])
-@click.option("--snr", "snrs", type=int, multiple=True, default=PAPER_SNRS, help="In decibels; may be repeated.")
-@click.option("--epochs", type=POSITIVE, default=50, help="Of each stage.")
+@click.option("--snr", "snrs", type=int, multiple=True, default=PAPER_SNRS, help="An SNR in decibels. May be repeated.")
+@click.option("--epochs", type=POSITIVE, default=50, help="The epochs of each stage.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
 def command(snrs: Sequence[int], epochs: int, seed: int, device: str) -> None:
     """Print the echo paper's tables 3 to 5, on our simulated echoes.

@@ -42,7 +42,7 @@ class Trends(nn.Module):
         mean = both.mean(2)
         change = both / mean[:, :, None] - 1
         slope = (change * motion[:, None]).mean(2)
-        floor = mean[:, 1:].amin(2, True)  # of the noise
+        floor = mean[:, 1:].amin(2, True)  # the noise floor
         statistics = [
             mean.log10() - decades / 2,
             (mean[:, 1:] - 0.9 * floor).log10() - decades / 2,
@@ -56,7 +56,7 @@ class Trends(nn.Module):
 
 
 def trend_cnn(cells: int) -> nn.Module:
-    """Maps `Trends` to `TREND_FEATURES` features. It pools over range, so what it learns holds at every range."""
+    """Make a CNN from `Trends` to `TREND_FEATURES` features. It pools over range, so it works at every range."""
     layers: list[nn.Module] = []
     for inputs, outputs, size, stride in ((CHANNELS, 32, 5, 2), (32, 64, 3, 2), (64, 96, 3, 1)):
         layers += [nn.Conv1d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm1d(outputs), nn.ReLU()]

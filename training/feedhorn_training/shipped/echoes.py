@@ -115,7 +115,7 @@ def _classes(body: Callable[[Cone], Body], rng: Generator, own_motion: bool = Tr
 
 
 def _precessing(body: Body, motion_classes: list[str], count: int, rng: Generator) -> list[Echo]:
-    """Echoes in precessions that the paper gives to any of the classes `motion_classes`."""
+    """Simulate echoes in the precessions that the paper gives to any of `motion_classes`."""
     motions = [motion for name in motion_classes for motion in paper_motions(name, PAPER_TEST, rng)]
     signature = Signature(body, PAPER_TEST[0] - PAPER_ANGLE, PAPER_TEST[-1] + PAPER_ANGLE)
     return [signature.echo(motions[index]) for index in rng.choice(len(motions), count, replace=False)]

@@ -1,6 +1,7 @@
 """Convex bodies of revolution: the four classes of echo, and other shapes.
 
-A point of an outline is `x + 1j * radius`, with x along the axis from nose to tail and 0 at the pivot. Metres, radians.
+A point of an outline is `x + 1j * radius`, with x along the axis from nose to tail and 0 at the pivot. Lengths are in
+metres, and angles in radians.
 """
 
 import math
@@ -25,10 +26,10 @@ Curve = Callable[[Array], tuple[Array, Array]]  # from 0..1 to points of an outl
 @dataclass(frozen=True)
 class Body:
     outline: Sequence[Curve]
-    polarisation: float | None = None  # with one, the edges also diffract
+    polarisation: float | None = None  # if it is given, the edges also diffract
 
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
-        """The backscattered field as (aspects, frequencies), with aspect 0 nose-on and range 0 at the pivot."""
+        """Return the (aspects, frequencies) backscattered field, with aspect 0 nose-on and range 0 at the pivot."""
         cycles_per_metre = 2 * frequencies.max() / LIGHT_SPEED
         rings = [_rings(curve, cycles_per_metre) for curve in self.outline]
         points, steps = (np.concatenate(part) for part in zip(*rings, strict=True))
@@ -41,7 +42,7 @@ class Body:
         return fields
 
     def edges(self) -> Iterator[tuple[complex, Slopes]]:
-        """The corners of the outline, from nose to tail."""
+        """Yield the corners of the outline, from nose to tail."""
         for before, after in pairwise(self.outline):
             [corner], [arriving] = before(np.ones(1))
             _, [leaving] = after(np.zeros(1))
@@ -107,7 +108,7 @@ def lines(*corners: complex) -> list[Curve]:
 
 
 def arc(centre: complex, half_length: float, radius: float, start: float, end: float) -> Curve:
-    """An arc of an ellipse, between two angles that are measured from its front."""
+    """Return an arc of an ellipse, between two angles that are measured from its front."""
 
     def curve(along: Array) -> tuple[Array, Array]:
         angles = start + along * (end - start)
@@ -118,14 +119,14 @@ def arc(centre: complex, half_length: float, radius: float, start: float, end: f
 
 
 def _rings(curve: Curve, cycles_per_metre: float) -> tuple[Array, Array]:
-    """Points of the outline, and the step along it that each stands for."""
+    """Return points of the outline, and the step along it that each stands for."""
     along, weights = _nodes(np.abs(curve(np.linspace(0, 1, 9))[1]).max() * cycles_per_metre)
     points, derivatives = curve(along)
     return points, derivatives * weights
 
 
 def _lit_patches(points: Array, steps: Array, aspect: float, cycles_per_metre: float) -> Patches:
-    """The patches that face the radar: on a convex body, an arc of each ring around its nearest point."""
+    """Return the patches that face the radar: on a convex body, an arc of each ring around its nearest point."""
     cos, sin = np.cos(aspect), abs(np.sin(aspect))
     radii, frontal, lateral = points.imag[:, None], steps.imag[:, None] * cos, steps.real[:, None] * sin
     edges = np.arccos(np.clip(-frontal / np.maximum(lateral, 1e-30), -1, 1))

@@ -1,4 +1,4 @@
-"""A cone as a few scattering centres, its nose and its edges, as the geometrical theory of diffraction has it."""
+"""Models a cone by the scattering centres at its nose and edges, as in the geometrical theory of diffraction."""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,13 @@ from feedhorn_training.echoes.simulators.physical_optics import phase_factors
 
 @dataclass(frozen=True)
 class Centres:
-    """By default the centres are those of physical optics.
+    """A cone's scattering centres, which by default are those of physical optics.
 
-    Simple simulators give them strengths of their own, and may not hide those in shadow.
+    The other fields imitate simple simulators, which give the centres arbitrary strengths and may ignore shadowing.
     """
 
     cone: Cone
-    polarisation: float | None = None  # with one, the edges diffract
+    polarisation: float | None = None  # if it is given, the edges diffract
     nose_gain: complex = 1
     edge_gains: tuple[complex, complex] = (1, 1)  # from nose to tail
     far_side: float = 0  # the strength of an edge's shadowed side, relative to its lit side

@@ -13,7 +13,7 @@ Slopes = tuple[float, float]  # of the outline before and after an edge, in radi
 
 
 def keller(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
-    """The backscatter coefficient of a wedge. It does not hold where a face is square to the radar."""
+    """Return a wedge's backscatter coefficient. It is not valid where a face is normal to the line of sight."""
     wedge = 1 + (slopes[0] - slopes[1]) / np.pi
     cos = np.cos(np.pi / wedge)
     reflected = 1 / (cos - np.cos(2 * (aspects + slopes[0]) / wedge))
@@ -21,14 +21,14 @@ def keller(slopes: Slopes, polarisation: float, aspects: Array) -> Array:
 
 
 def optics(slopes: Slopes, aspects: Array) -> Array:
-    """The coefficient that physical optics gives the same wedge."""
+    """Return the coefficient that physical optics gives the same wedge."""
     return np.asarray((np.tan(aspects + slopes[0]) - np.tan(np.maximum(aspects + slopes[1], 0))) / 2)
 
 
 def ring(corner: complex, coefficients: Array, aspects: Array, frequencies: Array) -> Array:
-    """The field, as (aspects, frequencies), from the near side of a circular edge with a coefficient at each aspect.
+    """Return the (aspects, frequencies) field from the near side of a circular edge with these coefficients.
 
-    It holds well away from nose-on, where the whole ring shines. A negative radius gives the far side.
+    It is not valid near nose-on, where the whole ring reflects. A negative radius gives the far side.
     """
     ranges = corner.real * np.cos(aspects) - corner.imag * np.sin(aspects)
     by_aspect = (

@@ -26,7 +26,10 @@ FIRST_PRECESSION = dict(zip(CLASSES, [(2.0, 4.0), (1.5, 2.0), (1.0, 3.0), (0.5, 
 
 @dataclass(frozen=True)
 class Precession:
-    """The axis circles at `angle` around a line that lies `elevation` from the radar. Degrees, hertz and radians."""
+    """A motion in which the body's axis circles at `angle` around a line `elevation` from the line of sight.
+
+    Both angles are in degrees, `frequency` is in hertz, and `phase` in radians.
+    """
 
     elevation: float
     angle: float
@@ -34,7 +37,7 @@ class Precession:
     phase: float
 
     def aspects(self, times: Array) -> Array:
-        """The aspect angle at each time, in degrees from nose-on."""
+        """Return the aspect angle at each time, in degrees from nose-on."""
         elevation, angle = np.radians([self.elevation, self.angle])
         swing = np.sin(elevation) * np.sin(angle) * np.cos(2 * np.pi * self.frequency * times + self.phase)
         return np.asarray(np.degrees(np.arccos(np.clip(np.cos(elevation) * np.cos(angle) + swing, -1, 1))))
@@ -42,7 +45,7 @@ class Precession:
 
 class Scatterer(Protocol):
     def backscatter(self, aspects: Array, frequencies: Array) -> Array:
-        """The field as (aspects, frequencies), for aspects in radians."""
+        """Return the (aspects, frequencies) field, for aspects in radians."""
 
 
 class Signature:
@@ -56,7 +59,7 @@ class Signature:
         self.radar, self._fields = radar, make_interp_spline(aspects, fields.astype(complex).view(float), k=5)
 
     def along(self, aspects: Array) -> Echo:
-        """An echo with one pulse at each of these aspects."""
+        """Return an echo with one pulse at each of these aspects."""
         fields = self._fields(aspects).astype(np.float32).view(np.complex64)
         return Echo(fields[:, :-1], fields[:, -1], self.radar)
 
@@ -65,19 +68,19 @@ class Signature:
 
 
 def echo_along(body: Scatterer, aspects: Array) -> Echo:
-    """An echo with one pulse at each of these aspects in degrees, for a body that is quick to compute."""
+    """Compute an echo with one pulse at each of these aspects in degrees, for a body that is quick to compute."""
     fields = body.backscatter(np.radians(aspects), _grid(RADAR, FREQUENCIES))
     return Echo(fields[:, :-1], fields[:, -1], RADAR)
 
 
 def points(ranges: Array, amplitudes: Array, radar: Radar = RADAR, frequencies: int = FREQUENCIES) -> Echo:
-    """The echo of point scatterers, whose `ranges` are (pulses, points)."""
+    """Return the echo of point scatterers, whose `ranges` are (pulses, points)."""
     fields = amplitudes.astype(np.complex64) @ phase_factors(ranges, _grid(radar, frequencies))
     return Echo(fields[:, :-1], fields[:, -1], radar)
 
 
 def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
-    """The echo of a target further away by `ranges`: one value, or one for each pulse."""
+    """Move the echo's target further away by `ranges`, which is one value or one for each pulse."""
     ranges, parts = np.atleast_1d(ranges), {}
     for part, samples in echo.parts.items():
         grid_hz = echo.radar.frequencies(samples.shape[1]) if part == "wideband" else np.array(echo.radar.carrier)
@@ -86,13 +89,13 @@ def moved(echo: Echo, ranges: Array | float, gain: complex = 1) -> Echo:
 
 
 def added(echo: Echo, other: Echo, gain: complex = 1) -> Echo:
-    """The sum of an echo and `gain` times another."""
+    """Return the sum of an echo and `gain` times another."""
     scale = np.complex64(gain)
     return echo.with_parts({part: samples + scale * other.parts[part] for part, samples in echo.parts.items()})
 
 
 def level(echo: Echo) -> float:
-    """The root mean square of the samples of the echo's first part."""
+    """Return the root mean square of the samples of the echo's first part."""
     return float(np.sqrt(power(next(iter(echo.parts.values()))).mean()))
 
 
@@ -110,24 +113,24 @@ def noise_alone(rng: Generator) -> Echo:
 
 
 def noise(shape: tuple[int, ...], rng: Generator) -> Samples:
-    """White complex Gaussian noise of unit power."""
+    """Draw white complex Gaussian noise of unit power."""
     return (rng.standard_normal((*shape, 2), np.float32) * np.float32(0.5**0.5)).view(np.complex64)[..., 0]
 
 
 def paper_motions(name: str, elevations: range, rng: Generator) -> Iterator[Precession]:
-    """A class's 121 precessions at each elevation, each at a random phase."""
+    """Yield the paper's 121 precessions of a class at each elevation, each at a random phase."""
     frequency, angle = FIRST_PRECESSION[name]
     for elevation, faster, wider in product(elevations, range(11), range(11)):
         yield Precession(elevation, angle + 0.15 * wider, frequency + 0.2 * faster, rng.uniform(0, 2 * np.pi))
 
 
 def paper_set(elevations: range, rng: Generator) -> Iterator[tuple[str, Echo]]:
-    """Each class's echoes without noise."""
+    """Yield the paper's echoes of each class, without noise."""
     for name, cone in CLASSES.items():
         signature = Signature(cone.body, elevations[0] - PAPER_ANGLE, elevations[-1] + PAPER_ANGLE)
         yield from ((name, signature.echo(motion)) for motion in paper_motions(name, elevations, rng))
 
 
 def _grid(radar: Radar, frequencies: int) -> Array:
-    """The wideband echo's frequencies, and then the narrowband echo's."""
+    """Return the wideband echo's frequencies, followed by the narrowband echo's."""
     return np.append(radar.frequencies(frequencies), radar.carrier)

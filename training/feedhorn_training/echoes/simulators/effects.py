@@ -54,7 +54,7 @@ def _on_grid(cone: Cone, step: float) -> Signature:
 
 @cache
 def _filleted(cone: Cone, radius: float) -> Signature:
-    """The rim of a flat base is cut off by a parabola that starts `radius` before it."""
+    """Round the rim of a flat base with a parabola that starts `radius` before it."""
     outline = list(cone.body.outline)
     if not cone.round_base:
         [start], [side] = outline[-2](np.zeros(1))
@@ -74,7 +74,7 @@ def _gain(lowest_db: float, highest_db: float, rng: Generator) -> complex:
 
 
 def _with_points(cone: Cone, motion: Precession, ranges: Array, gain: complex) -> Echo:
-    """The body's echo with points at `ranges`, (pulses, points), each `gain` times as strong as its nose."""
+    """Add points at (pulses, points) `ranges` to the body's echo, each `gain` times as strong as its nose."""
     strengths = np.full(ranges.shape[1], np.sqrt(np.pi) * cone.nose)
     return added(_signature(cone).echo(motion), points(ranges, strengths), gain)
 
@@ -164,7 +164,7 @@ def receiver(cone: Cone, motion: Precession, rng: Generator) -> Echo:
 
 
 def _edges(cone: Cone, motion: Precession) -> Echo:
-    """The part of the body's echo that comes from its edges."""
+    """Return the part of the body's echo that comes from its edges."""
     return echo_along(Centres(cone, nose_gain=0), motion.aspects(TIMES))
 
 
