@@ -37,9 +37,9 @@ CLOSED_SET = "The model gives every chip one of its classes: it never says unkno
 
 
 def chip_data(recipe: Recipe) -> Recipe:
-    """Adds the options that say where the chips are, and passes them on as `folder`, a `ChipFolder`."""
+    """Add the options that say where the chips are, and pass them to the recipe as `folder`, a `ChipFolder`."""
 
-    @click.option("--data", type=FOLDER, required=True, help="A folder with a folder of chips for each class.")
+    @click.option("--data", type=FOLDER, required=True, help="A folder with a subfolder of chips for each class.")
     @click.option("--only", metavar="A,B", default="", help="Train on these classes alone.")
     @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the chips to hold out.")
     @task_options
@@ -57,7 +57,7 @@ def export_chip_network(network: nn.Module, features: Floats) -> bytes:
 
 
 def validation_accuracy(features: Features, network: Callable[[Floats], Floats], data: LabelledChips) -> float | None:
-    """The held-out accuracy of a network that gives a score for each class, or None without held-out chips."""
+    """Return the held-out accuracy of a network that scores each class, or None without held-out chips."""
     if not data.validation:
         return None
     return _validation_confusion(Classifier(features, network, Scoring(data.names)), data).overall_accuracy

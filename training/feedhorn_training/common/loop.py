@@ -74,7 +74,7 @@ def fit(
 
 
 def paced_steps(schedule: Schedule, start: int = 0) -> Iterator[int]:
-    """The steps to take. Under a time budget, those that fall behind the clock are left out, but never the last.
+    """Yield the steps to take. Under a time budget, those that fall behind the clock are skipped, except the last.
 
     The learning rate therefore runs through its whole schedule, however few steps there is time for.
     """

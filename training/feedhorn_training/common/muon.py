@@ -30,7 +30,7 @@ class Muon(Optimizer):
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """A quintic Newton-Schulz iteration towards the nearest matrix with orthonormal rows or columns."""
+    """Approach the nearest matrix with orthonormal rows or columns, by a quintic Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = COEFFICIENTS

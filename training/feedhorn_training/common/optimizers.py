@@ -41,6 +41,6 @@ class Optimizers:
 
 
 def _as_matrix(filters: Tensor) -> Tensor:
-    """A view of the filters with one row each, in either memory format. Muon takes only matrices."""
+    """View the filters as a matrix with a row for each, in either memory format. Muon takes only matrices."""
     width = filters[0].numel()
     return filters.detach().as_strided((len(filters), width), (width, 1))

@@ -6,7 +6,7 @@ import torch
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """A context that multiplies in bfloat16 if the device has instructions for it. Emulated, it is far slower."""
+    """Return a context that multiplies in bfloat16 if the device supports it. Emulating it would be far slower."""
     return torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
 
 

@@ -51,7 +51,7 @@ LIMITS = (
 @click.option(
     "--side",
     type=click.IntRange(MIN_SIDE, MAX_SIDE),
-    help="Of the square that holds a target, in pixels.  [default: from the chips]",
+    help="The side of a square that holds a target, in pixels.  [default: from the chips]",
 )
 @click.option(
     "--shadows/--no-shadows",
@@ -65,7 +65,11 @@ LIMITS = (
     default=0.4,
     help="Share of the views with a changed geometry. A larger one makes a more robust model, and needs more steps.",
 )
-@click.option("--masks", type=FOLDER, help="Like --data, with a PNG for each chip: above 0 on target and shadow.")
+@click.option(
+    "--masks",
+    type=FOLDER,
+    help="A folder laid out like --data, with a PNG for each chip that is above 0 on its target and shadow.",
+)
 def command(
     run: Run,
     folder: ChipFolder,
@@ -129,7 +133,7 @@ def _describe(layout: Layout, side: int) -> str:
 def _trained[Module: nn.Module](
     network: Module, run: Run, data: LabelledChips, views: ShadowedViews | GeneralViews
 ) -> Module:
-    """The network after training, on the CPU and ready for export."""
+    """Train the network, and return it on the CPU, ready for export."""
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     outliers = max(round(FOREIGN_SHARE * run.schedule.batch_size), 1)
 
@@ -151,4 +155,4 @@ def _trained[Module: nn.Module](
         run,
         [*data.training.arrays, np.array(repr((views.features, views.mirror, views.augmented)))],
     )
-    return fused_float16(network.cpu())  # an unfolded batch norm exports for no empty batch
+    return fused_float16(network.cpu())  # an unfolded batch norm would not export for an empty batch
