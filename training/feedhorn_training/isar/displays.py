@@ -61,7 +61,7 @@ def clutter_image(side: int, rng: Generator) -> Floats:
         else:
             draw.polygon(rng.normal(centre, radius, (4, 2)).ravel().tolist(), level)
     amplitude = ndimage.gaussian_filter(np.asarray(picture, np.float32), rng.uniform(0, 3))
-    return displayed(amplitude * _speckle(side, 2, rng) if rng.random() < 0.6 else amplitude, rng)
+    return np.asarray(amplitude * _speckle(side, 2, rng) if rng.random() < 0.6 else amplitude)
 
 
 def streaked(image: Array, rng: Generator) -> Array:

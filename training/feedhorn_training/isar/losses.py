@@ -9,13 +9,13 @@ from torch.nn import functional
 from feedhorn_training.isar.networks import CLASSES, Discriminator
 
 AREA_SMOOTHING = 30  # pixels, added to a part's area so that a sliver does not weigh as much as a wing
-NOVELTY_WEIGHT = 0.03  # against the cross-entropy of a mean pixel
+NOVELTY_WEIGHT = 0.02  # against the cross-entropy of a mean pixel
 
 
 class Batch(NamedTuple):
     images: Tensor
     shares: Tensor  # each class's share of each output pixel
-    is_other: Tensor | None = None  # 1 for a target that is no satellite, in data that has such targets
+    is_other: Tensor  # true for an image of something that is no satellite
 
 
 class CrossEntropy(nn.Module):
@@ -24,7 +24,7 @@ class CrossEntropy(nn.Module):
         self.segmenter = segmenter
 
     def forward(self, batch: Batch) -> Tensor:
-        return cross_entropy(self.segmenter(batch.images).float().contiguous(), batch)
+        return functional.cross_entropy(self.segmenter(batch.images).float().contiguous(), batch.shares)
 
 
 class Adversarial(nn.Module):
@@ -39,14 +39,20 @@ class Adversarial(nn.Module):
         self.segmenter, self.discriminator = segmenter, Discriminator()
 
     def forward(self, batch: Batch) -> Tensor:
-        images, shares, _ = batch
-        logits = self.segmenter(images).float().contiguous()
-        predicted = logits[:, :CLASSES].softmax(1)
+        images, shares, is_other = batch
+        outputs = self.segmenter(images).float()
+        logits = outputs[:, :CLASSES].contiguous()
+        predicted = logits.softmax(1)
+        shares = torch.where(is_other[:, None, None, None], _either_part(shares, logits), shares)
+        cross_entropy = functional.cross_entropy(logits, shares)
+        if outputs.shape[1] > CLASSES:
+            novelty = outputs[:, CLASSES, 0, 0]
+            cross_entropy += NOVELTY_WEIGHT * functional.binary_cross_entropy_with_logits(novelty, is_other.float())
         few = slice(max(len(images) // 4, 1))  # a quarter of the batch is enough for the discriminator
         return (
             self._gan_loss(images[few, :, ::2, ::2], predicted[few], shares[few])
             + self.l1_weight * relative_l1(predicted, shares)
-            + self.cross_entropy_weight * cross_entropy(logits, batch)
+            + self.cross_entropy_weight * cross_entropy
         )
 
     def _gan_loss(self, images: Tensor, predicted: Tensor, shares: Tensor) -> Tensor:
@@ -58,15 +64,13 @@ class Adversarial(nn.Module):
         return (discriminator_loss + functional.softplus(-generator_logits)).mean()
 
 
-def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
-    """That of the pixels' classes, plus that of the novelty where the batch has labels for it."""
-    loss = -(logits[:, :CLASSES].log_softmax(1) * batch.shares).sum(1).mean()
-    if batch.is_other is None:
-        return loss
-    return loss + NOVELTY_WEIGHT * functional.binary_cross_entropy_with_logits(logits[:, CLASSES, 0, 0], batch.is_other)
-
-
 def relative_l1(predicted: Tensor, shares: Tensor) -> Tensor:
     """Each part's L1 error over its predicted plus true area. In plain L1 the background would dominate."""
     predicted, shares = predicted[:, 1:], shares[:, 1:]
     return ((predicted - shares).abs().sum((2, 3)) / ((predicted + shares).sum((2, 3)) + AREA_SMOOTHING)).mean()
+
+
+def _either_part(shares: Tensor, logits: Tensor) -> Tensor:
+    """The target's share, split among the parts as the network splits it, so that only the outline is learned."""
+    background = shares[:, :1]
+    return torch.cat([background, (1 - background) * logits[:, 1:].detach().softmax(1)], 1)

@@ -1,10 +1,11 @@
-"""A folder of ISAR images and masks, read into memory at the network's size."""
+"""ISAR images and their masks, held in memory at the network's size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from PIL import Image
 
@@ -15,6 +16,7 @@ from feedhorn.tasks.isar.evaluation import Pair, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn_training.common.reading import read_all
 from feedhorn_training.isar.displays import displayed, noise_image
+from feedhorn_training.isar.losses import Batch
 
 NOISE_SHARE, MAX_SHIFT = 0.03, 8
 PEAK = 1e4  # amplitudes are scaled to this peak, to be kept as float16
@@ -24,25 +26,28 @@ PEAK = 1e4  # amplitudes are scaled to this peak, to be kept as float16
 class MaskedImages:
     images: Sequence[Array]  # float16 amplitudes, or the uint8 levels of a picture
     masks: Sequence[Labels]
+    is_other: Sequence[bool]  # true for an image of something that is no satellite
 
     @classmethod
     def read(cls, pairs: Sequence[Pair], options: InputOptions, side: int) -> Self:
-        read = read_all(lambda pair: _compact(*read_pair(pair, options), side), pairs)
-        return cls([image for image, _ in read], [mask for _, mask in read])
+        read = read_all(lambda pair: compact(*read_pair(pair, options), side), pairs)
+        return cls([image for image, _ in read], [mask for _, mask in read], [False] * len(read))
 
-    def batch(self, features: TwoScales, size: int, rng: Generator) -> tuple[Floats, Floats]:
+    def batch(self, features: TwoScales, size: int, rng: Generator) -> Batch:
         """A batch of augmented inputs, and their soft labels: each class's share of each 2 x 2 pixels."""
         indices = rng.integers(len(self.images), size=size)
-        images, masks = zip(*(self._augment(index, rng) for index in indices), strict=True)
+        images, masks, is_other = zip(*(self._augment(index, rng) for index in indices), strict=True)
         one_hot = (np.stack(masks)[:, None] == np.arange(len(NAMES), dtype=np.uint8)[:, None, None]).view(np.uint8)
         rows = one_hot[:, :, ::2] + one_hot[:, :, 1::2]
-        return np.stack([features(image) for image in images]), (rows[..., ::2] + rows[..., 1::2]) * np.float32(0.25)
+        shares = (rows[..., ::2] + rows[..., 1::2]) * np.float32(0.25)
+        inputs = np.stack([features(image) for image in images])
+        return Batch(torch.from_numpy(inputs), torch.from_numpy(shares), torch.tensor(is_other))
 
-    def _augment(self, index: int, rng: Generator) -> tuple[Floats, Labels]:
+    def _augment(self, index: int, rng: Generator) -> tuple[Floats, Labels, bool]:
         """An image and its mask, shifted, flipped and transposed at random, so that the radar is on any side."""
         image, mask = self.images[index], self.masks[index]
         if rng.random() < NOISE_SHARE:
-            return noise_image(len(mask), rng), np.zeros_like(mask)
+            return noise_image(len(mask), rng), np.zeros_like(mask), False
         shift = rng.integers(-MAX_SHIFT, MAX_SHIFT + 1, 2)
         down, across = rng.choice([1, -1], 2)
         transposed = rng.integers(2)
@@ -51,11 +56,12 @@ class MaskedImages:
         )
         values = image.astype(np.float32, order="C")
         if image.dtype == np.uint8:
-            return values ** rng.uniform(0.7, 1.4), mask
-        return displayed(values, rng), mask
+            return values ** rng.uniform(0.7, 1.4), mask, self.is_other[index]
+        return displayed(values, rng), mask, self.is_other[index]
 
 
-def _compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
+def compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
+    """An image and its mask as `MaskedImages` holds them."""
     values = resized(image, side)
     mask = np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST))
     if image.dtype == np.uint8:

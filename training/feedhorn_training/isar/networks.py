@@ -1,4 +1,4 @@
-"""Pix2pix's generators and discriminator, and a fully convolutional baseline. All score at half the image's size."""
+"""Pix2pix's generator and discriminator, and a fully convolutional baseline. All score at half the image's size."""
 
 from itertools import pairwise
 
@@ -9,9 +9,10 @@ from torch.nn import functional
 from feedhorn.radar.isar.masks import PALETTE
 from feedhorn_training.common.layers import Residual, convolution
 
-CLASSES, INPUTS, HEAD_WIDTH = len(PALETTE), 2, 32
+CLASSES, INPUTS = len(PALETTE), 2
 # For each of the eight levels, from 128 x 128 to 1 x 1: channels, and residual layers on the way down and up.
 LEVELS = ((16, 0, 0), (32, 0, 1), (48, 1, 1), (96, 2, 2), (128, 2, 2), (128, 0, 0), (96, 0, 0), (96, 0, 0))
+MIDDLE = slice(2, 5)  # the levels from 32 x 32 to 8 x 8
 
 
 class Encoder(nn.ModuleList):
@@ -31,7 +32,10 @@ class Encoder(nn.ModuleList):
 
 
 class UNet(nn.Module):
-    """Eight strided levels down, and as many up with skip connections. The caller does the last upsampling."""
+    """Eight strided levels down, and as many up with skip connections. The caller does the last upsampling.
+
+    If `novelty` is set, its output follows the classes' scores, as a map of one value.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,76 +46,41 @@ class UNet(nn.Module):
         # At half size, where each channel costs most, there are only the scores.
         self.output = nn.Sequential(nn.Conv2d(LEVELS[1][0], 4 * CLASSES, 1), nn.PixelShuffle(2))
         self.detail = nn.Conv2d(LEVELS[0][0], CLASSES, 1)
+        self.novelty: Novelty | None = None
 
     def forward(self, images: Tensor) -> Tensor:
-        finest, *skips, maps = self.encoder(images)
-        for narrow, refine, skip in reversed(list(zip(self.narrow, self.refine, skips, strict=True))):
-            maps = refine(skip + functional.interpolate(narrow(maps), scale_factor=2.0))
-        logits: Tensor = self.output(maps) + self.detail(finest)
-        return logits
+        skips = self.encoder(images)
+        maps = skips.copy()
+        for level, (narrow, refine) in reversed(list(enumerate(zip(self.narrow, self.refine, strict=True), 1))):
+            maps[level] = refine(skips[level] + functional.interpolate(narrow(maps[level + 1]), scale_factor=2.0))
+        logits: Tensor = self.output(maps[1]) + self.detail(skips[0])
+        if self.novelty is None:
+            return logits
+        novelty = self.novelty(skips[MIDDLE] + maps[MIDDLE], logits)
+        return torch.cat([logits, novelty[..., None, None].expand_as(logits[:, :1])], 1)
 
 
-class LargeUNet(nn.Module):
-    """A wider U-Net of five levels. Self-attention at the lowest two lets a hidden part follow from a visible one.
+class Novelty(nn.Module):
+    """The logit that the target is no satellite, from the maps of the generator's middle levels.
 
-    After the classes' scores comes a map of one value, the novelty: the logit that the target is no satellite.
+    Each channel gives its mean over the target and its maximum.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.down = nn.ModuleList(
-            [
-                _stage(convolution(INPUTS, 32, 4, 2), 32, 0),
-                _stage(convolution(32, 48, 3, 2), 48, 1),
-                _stage(convolution(48, 96, 3, 2), 96, 2),
-                nn.Sequential(_stage(convolution(96, 160, 3, 2), 160, 2), Attention(160, 16, 2)),
-                nn.Sequential(_stage(convolution(160, 192, 3, 2), 192, 1), Attention(192, 8, 3)),
-            ]
-        )
-        self.narrow = nn.ModuleList(convolution(below, width, 1) for below, width in pairwise((192, 160, 96, 48)))
-        self.refine = nn.ModuleList(
-            [
-                nn.Sequential(Attention(160, 16, 1), _stage(nn.Identity(), 160, 2)),
-                _stage(nn.Identity(), 96, 3),
-                _stage(nn.Identity(), 48, 2),
-            ]
-        )
-        self.output = nn.Sequential(nn.Conv2d(48, 4 * CLASSES, 1), nn.PixelShuffle(2))
-        self.detail = nn.Conv2d(32, CLASSES, 1)
-        self.novelty = nn.Linear(192, 1)
-
-    def forward(self, maps: Tensor) -> Tensor:
-        skips = []
-        for level in self.down:
-            maps = level(maps)
-            skips.append(maps)
-        novelty = self.novelty(skips.pop().mean((2, 3)))
-        for narrow, refine in zip(self.narrow, self.refine, strict=True):
-            maps = refine(skips.pop() + functional.interpolate(narrow(maps), scale_factor=2.0))
-        logits = self.output(maps) + self.detail(skips.pop())
-        return torch.cat([logits, novelty[..., None, None].expand_as(logits[:, :1])], 1)
-
-
-class Attention(nn.Module):
-    """Transformer layers on square maps, with batch norms that fold into their convolutions (LeViT, Graham 2021)."""
-
-    def __init__(self, width: int, side: int, layers: int) -> None:
-        super().__init__()
-        self.positions = nn.Parameter(0.2 * torch.randn(width, side, side))
-        self.project = nn.ModuleList(convolution(width, 3 * width, 1) for _ in range(layers))
-        self.merge = nn.ModuleList(_faint(width, width) for _ in range(layers))
-        self.mix = nn.ModuleList(
-            nn.Sequential(convolution(width, 2 * width, 1), nn.ReLU(), _faint(2 * width, width)) for _ in range(layers)
+        inputs = 4 * sum(width for width, _, _ in LEVELS[MIDDLE])
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(inputs), nn.Dropout(0.1), nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 1)
         )
 
-    def forward(self, maps: Tensor) -> Tensor:
-        maps = maps + self.positions
-        for project, merge, mix in zip(self.project, self.merge, self.mix, strict=True):
-            heads = project(maps).flatten(2).mT.unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-            attended = functional.scaled_dot_product_attention(*heads.unbind())
-            maps = maps + merge(torch.unflatten(attended.transpose(1, 2).flatten(2).mT, 2, maps.shape[2:]))
-            maps = maps + mix(maps)
-        return maps
+    def forward(self, levels: list[Tensor], logits: Tensor) -> Tensor:
+        on_target = 1 - logits.detach().softmax(1)[:, :1]
+        pooled = []
+        for maps in levels:
+            weights = functional.avg_pool2d(on_target, logits.shape[-1] // maps.shape[-1]) + 1e-4
+            pooled += [(maps * weights).sum((2, 3)) / weights.sum((2, 3)), maps.amax((2, 3))]
+        novelty: Tensor = self.layers(torch.cat(pooled, 1))
+        return novelty
 
 
 class Fcn(nn.Module):
@@ -151,13 +120,6 @@ class Discriminator(nn.Module):
 
 def _stage(entry: nn.Module, width: int, layers: int) -> nn.Module:
     return nn.Sequential(entry, nn.ReLU(inplace=True), *(Residual(width) for _ in range(layers)))
-
-
-def _faint(inputs: int, outputs: int) -> nn.Module:
-    """A pointwise layer that starts with a small output, so that a residual branch starts near the identity."""
-    norm = nn.BatchNorm2d(outputs)
-    nn.init.constant_(norm.weight, 0.2)
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), norm)
 
 
 def _upsample(maps: Tensor, factor: float) -> Tensor:

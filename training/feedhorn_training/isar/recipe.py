@@ -1,6 +1,6 @@
 """The ISAR segmenter, and its two baselines, on any folder of images and masks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.manifest import Class, Sample
 from feedhorn.bundles.writing import write_bundle
-from feedhorn.core.arrays import Array, Labels
+from feedhorn.core.arrays import Labels
 from feedhorn.core.console import EXISTING, task_options
 from feedhorn.errors import BadInput
 from feedhorn.io.writers.masks import grey, image_png
@@ -33,7 +33,7 @@ from feedhorn_training.common.options import recipe_command
 from feedhorn_training.common.run import Run, Schedule
 from feedhorn_training.isar.losses import Adversarial, Batch, CrossEntropy
 from feedhorn_training.isar.masked_images import MaskedImages
-from feedhorn_training.isar.networks import Fcn, LargeUNet, UNet
+from feedhorn_training.isar.networks import Fcn, UNet
 from feedhorn_training.isar.simulators.images import simulate
 from feedhorn_training.isar.simulators.satellites import twin_wing
 
@@ -56,10 +56,6 @@ METHODS: dict[str, tuple[Callable[[], nn.Module], Callable[[nn.Module], nn.Modul
     "unet": (UNet, CrossEntropy, "A U-Net of eight levels, trained on cross-entropy."),
     "fcn": (Fcn, CrossEntropy, "An FCN-8s, trained on cross-entropy."),
 }
-LARGE = (
-    "Pix2pix: a U-Net generator, trained against a four-layer patch discriminator, on an L1 loss and mostly on "
-    "cross-entropy. Unlike the paper's, it has five levels, residual layers and self-attention, and takes no noise."
-)
 OUTLINES = "A mask is each part's whole outline, so the model infers what lies in shadow."
 ANY_TARGET = "It takes any target for a satellite."
 
@@ -91,45 +87,42 @@ def command(
     if not any(mask.any() for mask in training.masks):
         raise BadInput("The masks are all background. A mask has 1 for body and 2 for solar panel.")
     torch.manual_seed(run.schedule.seed)
-    network = _restored(Bundle.open(start), method) if start else METHODS[method][0]()
-
-    def batch(size: int, rng: Generator) -> Batch:
-        images, shares = training.batch(FEATURES, size, rng)
-        return Batch(torch.from_numpy(images).to(run.device), torch.from_numpy(shares).to(run.device))
+    network = METHODS[method][0]()
+    if start:
+        network = restored(network, Bundle.open(start).weights())
 
     def validate() -> float | None:
         in_training = Segmenter(FEATURES, partial(run_torch, network))
         return measure(in_training, held_out).overlaps.get("mean_iou") if held_out.images else None
 
-    inputs = [np.array([method, str(start)]), *training.masks, *(image[::8] for image in training.images)]
-    train(run, METHODS[method][1](network), batch, validate, inputs)
+    train(run, network, method, start, training, validate)
     weights, difference = exported(network)
     parameters: dict[str, JsonValue] = {"method": method, "images": len(training.images), "onnx_difference": difference}
     figures = []
     if held_out_count:
         confusion = measure(Segmenter(FEATURES, Network(weights)), held_out)
         figures.append(run.provenance.figure("validation, from the training folder", confusion))
-    method_note = METHODS[method][2]
-    if isinstance(network, LargeUNet):
-        method_note, parameters["generator"] = LARGE, "large"
-    write(run, weights, parameters, notes=[method_note, OUTLINES, ANY_TARGET], figures=figures)
+    write(run, weights, parameters, notes=[METHODS[method][2], OUTLINES, ANY_TARGET], figures=figures)
 
 
 def train(
     run: Run,
-    loss_of: nn.Module,
-    batch_of: Callable[[int, Generator], Batch],
+    network: nn.Module,
+    method: str,
+    start: Path | None,
+    data: MaskedImages,
     validate: Callable[[], float | None],
-    inputs: Iterable[Array],
 ) -> None:
-    """Train the networks inside a loss. `batch_of` gives a batch of a size, on the run's device."""
+    """Train a network by one of `METHODS`. `start` is the bundle that its weights came from."""
+    loss_of = METHODS[method][1](network)
     loss_of.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def batch_loss(rng: Generator) -> Tensor:
-        batch = batch_of(max(run.schedule.batch_size, 2), rng)
-        loss: Tensor = loss_of(batch._replace(images=batch.images.contiguous(memory_format=torch.channels_last)))
+        images, *labels = (part.to(run.device) for part in data.batch(FEATURES, max(run.schedule.batch_size, 2), rng))
+        loss: Tensor = loss_of(Batch(images.contiguous(memory_format=torch.channels_last), *labels))
         return loss
 
+    inputs = [np.array([method, str(start)]), *data.masks, *(image[::8] for image in data.images)]
     fit(loss_of, batch_loss, validate, run, inputs)
 
 
@@ -157,14 +150,6 @@ def write(run: Run, weights: bytes, parameters: dict[str, JsonValue], **fields: 
 def measure(segmenter: Segmenter, data: MaskedImages) -> Confusion:
     predicted = (segmenter.segment(image).mask for image in data.images)
     return overlaps(map(count_pixels, data.masks, predicted, strict=True))
-
-
-def _restored(start: Bundle, method: str) -> nn.Module:
-    """The network of a bundle, to train on. A generator may be of either size."""
-    network = METHODS[method][0]
-    if network is UNet and start.manifest.training.parameters.get("generator") == "large":
-        network = LargeUNet
-    return restored(network(), start.weights())
 
 
 def _sample() -> Labels:

@@ -1,7 +1,7 @@
 """The bundled ISAR model and its baselines, trained and measured on simulated images."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,21 +17,22 @@ from feedhorn.bundles.catalog import BUNDLED
 from feedhorn.bundles.manifest import Figure
 from feedhorn.bundles.provenance import Provenance
 from feedhorn.bundles.writing import Destination, write_bundle
-from feedhorn.core.arrays import Floats, Labels
+from feedhorn.core.arrays import Floats
 from feedhorn.radar.isar.masks import BODY, NAMES, PANEL
 from feedhorn.runtime.engine import Model
 from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import Segmenter, segmenter_of
+from feedhorn_training.common.export import restored
 from feedhorn_training.common.loop import choose_device
 from feedhorn_training.common.run import Run
 from feedhorn_training.isar import examples, recipe, simulate
 from feedhorn_training.isar.displays import in_decibels, in_linear
-from feedhorn_training.isar.networks import LargeUNet
+from feedhorn_training.isar.masked_images import MaskedImages, compact
+from feedhorn_training.isar.networks import Novelty, UNet
 from feedhorn_training.isar.simulators.others import LEFT_OUT_OTHERS
 from feedhorn_training.isar.simulators.satellites import LEFT_OUT, SET_LAYOUTS
-from feedhorn_training.isar.stream import simulated_stream
 from feedhorn_training.shipped import UNSHIPPED, train
 
 PROVENANCE = Provenance(
@@ -44,10 +45,8 @@ PROVENANCE = Provenance(
 )
 NOVELTY = "A target that does not look like a satellite is marked as unfamiliar, and its parts have a low confidence."
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
-STAGES = (
-    replace(recipe.SCHEDULE, steps=8000, batch_size=192, seed=1),
-    replace(recipe.SCHEDULE, steps=8000, batch_size=192, learning_rate=0.002, seed=2),
-)
+EARLY_SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
+LAST_IMAGES, LAST_SCHEDULE = 6000, replace(recipe.SCHEDULE, steps=1400, learning_rate=0.0003)
 COMPARED_STEPS = 1200
 CALIBRATION_IMAGES, MARKED_SHARE = 1000, 0.02  # the share of new satellites that the limit of novelty is set to mark
 NEW = "new satellites of the six families"
@@ -58,32 +57,39 @@ DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def build(data: Path) -> None:
-    torch.manual_seed(0)
-    network, device = LargeUNet(), choose_device(os.environ.get("FEEDHORN_DEVICE", "auto"))
-    destination, images = Destination(BUNDLED, "isar-pix2pix", overwrite=True), 0
-    for schedule in STAGES:
-        run = Run("pix2pix", destination, schedule, PROVENANCE, device)
-        images += train_stage(network, run)
-    finish(network, run, images, data)
+    """Train on the set layouts, then on assemblies too, and last on all the kinds of target and of scattering."""
+    first = _stage("first", SET_LAYOUTS, count=36_000, seed=1, options={"steps": 20_000})
+    options = {"start": first.directory, "steps": 18_000, "learning-rate": 0.0008}
+    second = _stage("second", [*SET_LAYOUTS, *["assembly"] * 4], count=30_000, seed=2, options=options)
+    second.manifest.training.parameters["first_stage"] = first.manifest.training.parameters
+    device = choose_device(os.environ.get("FEEDHORN_DEVICE", "auto"))
+    run = Run("pix2pix", Destination(BUNDLED, "isar-pix2pix", overwrite=True), LAST_SCHEDULE, PROVENANCE, device)
+    finish(last_stage(second, last_images(), run), second, run, data)
 
 
-def train_stage(network: LargeUNet, run: Run) -> int:
-    """Train on images that are simulated meanwhile, and return how many there were."""
-    loss_of = recipe.METHODS["pix2pix"][1](network)
-    with simulated_stream(run.schedule.seed, run.device) as stream:
-        recipe.train(run, loss_of, stream.batch, lambda: None, [])
-        return stream.images
+def last_images() -> MaskedImages:
+    drawn = _drawn(examples.example, LAST_IMAGES, 4)
+    compacted = ((*compact(image, mask, recipe.FEATURES.side), is_other) for image, mask, is_other in drawn)
+    return MaskedImages(*zip(*compacted, strict=True))
 
 
-def finish(network: LargeUNet, run: Run, images: int, data: Path) -> None:
-    """Export the network, set its limit of novelty on new images of the training mix, and measure it."""
+def last_stage(start: Bundle, images: MaskedImages, run: Run) -> UNet:
+    torch.manual_seed(run.schedule.seed)
+    network = restored(UNet(), start.weights())
+    network.novelty = Novelty()
+    recipe.train(run, network, "pix2pix", start.directory, images, lambda: None)
+    return network
+
+
+def finish(network: UNet, start: Bundle, run: Run, data: Path) -> None:
+    """Export the network, set its limit of novelty on new satellites of the training mix, and measure it."""
     weights, difference = recipe.exported(network)
     segmenter = Segmenter(recipe.FEATURES, Network(weights), unknown_above=0)
     novelty = [segmenter.segment(image).novelty for image, _ in _drawn(examples.satellite, CALIBRATION_IMAGES, 20)]
     limit = round(float(np.quantile(novelty, 1 - MARKED_SHARE)), 3)
-    parameters: dict[str, JsonValue] = {"method": "pix2pix", "generator": "large", "images": images}
-    parameters |= {"onnx_difference": difference, "first_stage_steps": STAGES[0].steps}
-    notes = [recipe.LARGE, recipe.OUTLINES, NOVELTY]
+    parameters: dict[str, JsonValue] = {"method": "pix2pix", "images": LAST_IMAGES, "onnx_difference": difference}
+    parameters["second_stage"] = start.manifest.training.parameters
+    notes = [recipe.METHODS["pix2pix"][2], recipe.OUTLINES, NOVELTY]
     recipe.write(run, weights, parameters, notes=notes, figures=[], unknown_above=limit)
     bundle = Bundle.open(run.destination.directory)
     bundle.manifest.figures.extend(figures(bundle, data))
@@ -144,9 +150,13 @@ def _segmenter(bundle: Bundle) -> Segmenter:
     return segmenter_of(Model(bundle, Network(bundle.weights())))
 
 
-def _drawn(
-    draw: Callable[[Generator], tuple[Floats, Labels]], count: int, seed: int
-) -> Iterator[tuple[Floats, Labels]]:
+def _stage(name: str, families: Sequence[str], count: int, seed: int, options: Mapping[str, object]) -> Bundle:
+    images = _simulated(name, *_flags(family=families, scattering=EARLY_SCATTERING), count=count, seed=seed)
+    given = {"data": images, "validation": 0, **options}
+    return train(recipe.command, UNSHIPPED / f"isar-{name}-stage", PROVENANCE, given)
+
+
+def _drawn[Example](draw: Callable[[Generator], Example], count: int, seed: int) -> Iterator[Example]:
     return (draw(np.random.default_rng([seed, index])) for index in range(count))
 
 
