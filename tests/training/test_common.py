@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from feedhorn.radar.accuracy import Confusion
 from feedhorn_training.cli import COMMANDS
 from feedhorn_training.common import loop
+from feedhorn_training.common.muon import Muon
 from feedhorn_training.common.report import confusion_report
 from feedhorn_training.common.run import Schedule
 
@@ -37,3 +39,18 @@ def test_the_help_needs_no_torch():
     code = "import sys; sys.modules['torch'] = None; from feedhorn_training.cli import main; main(['--help'])"
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert all(f"\n  {name} " in output for name in COMMANDS)
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_muon_moves_a_matrix_as_pytorchs_does(shape):
+    torch.manual_seed(0)
+    start, gradients = torch.randn(shape), torch.randn(4, *shape)
+    moves = []
+    for kind in (Muon, torch.optim.Muon):
+        matrix = start.clone()
+        optimizer = kind([matrix], weight_decay=0.1)
+        for gradient in gradients:
+            matrix.grad = gradient
+            optimizer.step()
+        moves.append(matrix - start)
+    assert (moves[0] - moves[1]).norm() < 0.03 * moves[1].norm()

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import click
@@ -18,6 +17,7 @@ from feedhorn.bundles.writing import Destination
 from feedhorn.core.arrays import Array
 from feedhorn.errors import BadInput, DeviceUnavailable
 from feedhorn_training.common.optimizers import Optimizers
+from feedhorn_training.common.precision import mixed_precision
 from feedhorn_training.common.run import Run, Schedule
 
 CHECKPOINTS = 20  # how many times a run saves and validates
@@ -106,7 +106,7 @@ def _step(
     step: int,
 ) -> Tensor:
     network.train()
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+    with mixed_precision(device):
         loss = batch_loss(np.random.default_rng([schedule.seed, step]))
     optimizer.step(loss, step)
     return loss
@@ -117,13 +117,6 @@ def _fingerprint(schedule: Schedule, inputs: Iterable[Array]) -> str:
     for array in inputs:
         digest.update(array.tobytes())
     return digest.hexdigest()
-
-
-@cache
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def _save(network: nn.Module, optimizer: Optimizers, step: int, checkpoint: Path, run_id: str) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim import AdamW, Muon, Optimizer
+from torch.optim import AdamW, Optimizer
 
+from feedhorn_training.common.muon import Muon
 from feedhorn_training.common.run import Schedule
 
 
