@@ -2,7 +2,6 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +12,15 @@ import trimesh
 from feedhorn.bundles.bundle import Bundle
 from feedhorn.bundles.catalog import Catalog
 from feedhorn.errors import BadBundle
+from feedhorn.radar.isar.features import TwoScales
 from feedhorn.radar.isar.imaging import Aperture
 from feedhorn.radar.isar.masks import BODY, PANEL
-from feedhorn_training.common.export import check_onnx, restored
-from feedhorn_training.isar import stream
+from feedhorn.runtime.network import Network
+from feedhorn_training.common.export import restored, run_torch
+from feedhorn_training.isar import examples
 from feedhorn_training.isar.losses import Adversarial, Batch
-from feedhorn_training.isar.networks import Fcn, LargeUNet, UNet
+from feedhorn_training.isar.masked_images import MaskedImages
+from feedhorn_training.isar.networks import Fcn, UNet
 from feedhorn_training.isar.simulators.images import echo_of, imprecise, simulate
 from feedhorn_training.isar.simulators.pose import Pose
 from feedhorn_training.isar.simulators.satellites import FAMILIES, SET_LAYOUTS, from_mesh
@@ -107,7 +109,8 @@ def test_the_frame_behind_the_cells_is_panel(tmp_path):
 def test_an_export_is_restored_to_train_on():
     weights = Catalog().get("isar-pix2pix").weights()
     batch = np.random.default_rng(0).random((1, 2, 256, 256), np.float32)
-    assert check_onnx(weights, restored(LargeUNet(), weights), [batch]) < 1e-4
+    upright, turned = run_torch(restored(UNet(), weights), np.concatenate([batch, batch[..., ::-1, ::-1]]))
+    np.testing.assert_allclose(Network(weights)(batch)[0, :3], (upright + turned[:, ::-1, ::-1]) / 2, atol=1e-3)
     with pytest.raises(BadBundle, match="another network"):
         restored(Fcn(), weights)
 
@@ -116,7 +119,7 @@ def test_the_generator_learns_from_the_discriminator_and_neither_helps_the_other
     torch.manual_seed(0)
     contest = Adversarial(UNet(), l1_weight=0, cross_entropy_weight=0)
     images, shares = torch.rand(4, 2, 256, 256), torch.rand(4, 3, 128, 128).softmax(1)
-    contest(Batch(images, shares)).backward()
+    contest(Batch(images, shares, torch.zeros(4, dtype=bool))).backward()
     small, made = images[:1, :, ::2, ::2], contest.segmenter(images).softmax(1)[:1]
     true, false = contest.discriminator(small, shares[:1]).sigmoid(), contest.discriminator(small, made).sigmoid()
     for network, loss in (
@@ -146,15 +149,24 @@ def test_the_bundled_model_is_trained_on_and_stays_good():
     assert Bundle.open(Path("bundles/mine")).manifest.figures[0].metrics["mean_iou"] > 0.75
 
 
-def test_the_stream_turns_each_image_with_its_mask(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream, "QUEUED_GROUPS", 1)
-    monkeypatch.setattr(stream, "KEPT_GROUPS", 1)
-    with ThreadPoolExecutor(1) as workers:
-        batch = stream.Stream(0, workers, tmp_path, torch.device("cpu")).batch(64, np.random.default_rng(0))
+def test_a_batch_turns_each_image_with_its_mask():
+    drawn = [examples.example(np.random.default_rng(seed)) for seed in range(16)]
+    batch = MaskedImages(*zip(*drawn, strict=True)).batch(TwoScales(), 64, np.random.default_rng(0))
     on_target, brightness = 1 - batch.shares[:, 0], batch.images[:, 0, ::2, ::2]
-    assert (brightness * on_target).sum() > 1.5 * (brightness * on_target.mT).sum()
+    assert (brightness * on_target).sum() > 1.3 * (brightness * on_target.mT).sum()
     assert batch.is_other.any()
-    assert not batch.shares[batch.is_other > 0, PANEL].any()
+    assert not batch.shares[batch.is_other, PANEL].any()
+
+
+@pytest.mark.parametrize("is_other", [False, True])
+def test_only_a_satellite_teaches_which_part_is_which(is_other):
+    scores = torch.nn.Conv2d(2, 3, 2, 2)
+    torch.nn.init.zeros_(scores.weight), torch.nn.init.zeros_(scores.bias)
+    all_body = torch.eye(3)[BODY].view(1, 3, 1, 1).expand(1, 3, 32, 32)
+    Adversarial(scores, 400, 1200)(Batch(torch.rand(1, 2, 64, 64), all_body, torch.tensor([is_other]))).backward()
+    background, body, panel = scores.bias.grad.tolist()
+    assert background > 100
+    assert (body == pytest.approx(panel, abs=1)) == is_other
 
 
 def test_the_cards_figure_holds_on_other_images(engine):

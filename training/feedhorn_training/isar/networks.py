@@ -32,10 +32,7 @@ class Encoder(nn.ModuleList):
 
 
 class UNet(nn.Module):
-    """Eight strided levels down, and as many up with skip connections. The caller does the last upsampling.
-
-    If `novelty` is set, its output follows the classes' scores, as a map of one value.
-    """
+    """Eight strided levels down, and as many up with skip connections. The caller does the last upsampling."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,17 +43,39 @@ class UNet(nn.Module):
         # At half size, where each channel costs most, there are only the scores.
         self.output = nn.Sequential(nn.Conv2d(LEVELS[1][0], 4 * CLASSES, 1), nn.PixelShuffle(2))
         self.detail = nn.Conv2d(LEVELS[0][0], CLASSES, 1)
-        self.novelty: Novelty | None = None
 
     def forward(self, images: Tensor) -> Tensor:
+        return self.scores_and_maps(images)[0]
+
+    def scores_and_maps(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The classes' scores, and the maps of the middle levels on the way down and up."""
         skips = self.encoder(images)
         maps = skips.copy()
         for level, (narrow, refine) in reversed(list(enumerate(zip(self.narrow, self.refine, strict=True), 1))):
             maps[level] = refine(skips[level] + functional.interpolate(narrow(maps[level + 1]), scale_factor=2.0))
-        logits: Tensor = self.output(maps[1]) + self.detail(skips[0])
-        if self.novelty is None:
-            return logits
-        novelty = self.novelty(skips[MIDDLE] + maps[MIDDLE], logits)
+        return self.output(maps[1]) + self.detail(skips[0]), skips[MIDDLE] + maps[MIDDLE]
+
+
+class NoveltyUNet(UNet):
+    """The bundled model's generator. After the classes' scores comes the novelty, as a map of one value.
+
+    Outside training, it averages its outputs for the image and for the image turned by 180 degrees.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.novelty = Novelty()
+
+    def forward(self, images: Tensor) -> Tensor:
+        if self.training:
+            return self._one_view(images)
+        both = self._one_view(torch.cat([images, images.flip(2, 3)]))
+        upright, turned = torch.unflatten(both, 0, (2, -1)).unbind()
+        return (upright + turned.flip(2, 3)) / 2
+
+    def _one_view(self, images: Tensor) -> Tensor:
+        logits, maps = self.scores_and_maps(images)
+        novelty = self.novelty(maps, logits)
         return torch.cat([logits, novelty[..., None, None].expand_as(logits[:, :1])], 1)
 
 

@@ -24,13 +24,13 @@ from feedhorn.runtime.network import Network
 from feedhorn.tasks.isar.evaluation import count_pixels, overlaps, pairs, read_pair
 from feedhorn.tasks.isar.reading import InputOptions
 from feedhorn.tasks.isar.segmenter import Segmenter, segmenter_of
-from feedhorn_training.common.export import restored
+from feedhorn_training.common.export import fused_float16, restored
 from feedhorn_training.common.loop import choose_device
 from feedhorn_training.common.run import Run
 from feedhorn_training.isar import examples, recipe, simulate
 from feedhorn_training.isar.displays import in_decibels, in_linear
 from feedhorn_training.isar.masked_images import MaskedImages, compact
-from feedhorn_training.isar.networks import Novelty, UNet
+from feedhorn_training.isar.networks import NoveltyUNet, UNet
 from feedhorn_training.isar.simulators.others import LEFT_OUT_OTHERS
 from feedhorn_training.isar.simulators.satellites import LEFT_OUT, SET_LAYOUTS
 from feedhorn_training.shipped import UNSHIPPED, train
@@ -38,15 +38,18 @@ from feedhorn_training.shipped import UNSHIPPED, train
 PROVENANCE = Provenance(
     description="A satellite's body and solar panels in an ISAR image; trained and tested on simulated images alone",
     source="Images formed from simulated echoes of eight families of generic satellites, at random attitudes and under "
-    "five scattering models, with exact masks. 8% show generic aircraft, ships and debris instead. "
-    "The model has seen no measured image.",
+    "five scattering models, with exact masks. In the last of three stages, a fifth show generic aircraft, ships and "
+    "debris instead. The model has seen no measured image.",
     terms="No outside data was used in training.",
     simulated=True,
 )
-NOVELTY = "A target that does not look like a satellite is marked as unfamiliar, and its parts have a low confidence."
+NOVELTY = (
+    "It averages its scores for the image and for the image turned by 180 degrees. A small head marks a target that "
+    "does not look like a satellite as unfamiliar, and lowers its parts' confidence. It does not catch them all."
+)
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
 EARLY_SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
-LAST_IMAGES, LAST_SCHEDULE = 6000, replace(recipe.SCHEDULE, steps=1400, learning_rate=0.0003)
+LAST_IMAGES, LAST_SCHEDULE = 6000, replace(recipe.SCHEDULE, steps=1200, learning_rate=0.0003)
 COMPARED_STEPS = 1200
 CALIBRATION_IMAGES, MARKED_SHARE = 1000, 0.02  # the share of new satellites that the limit of novelty is set to mark
 NEW = "new satellites of the six families"
@@ -73,15 +76,15 @@ def last_images() -> MaskedImages:
     return MaskedImages(*zip(*compacted, strict=True))
 
 
-def last_stage(start: Bundle, images: MaskedImages, run: Run) -> UNet:
+def last_stage(start: Bundle, images: MaskedImages, run: Run) -> NoveltyUNet:
     torch.manual_seed(run.schedule.seed)
-    network = restored(UNet(), start.weights())
-    network.novelty = Novelty()
+    network = fused_float16(NoveltyUNet())
+    network.load_state_dict(restored(UNet(), start.weights()).state_dict(), strict=False)
     recipe.train(run, network, "pix2pix", start.directory, images, lambda: None)
     return network
 
 
-def finish(network: UNet, start: Bundle, run: Run, data: Path) -> None:
+def finish(network: NoveltyUNet, start: Bundle, run: Run, data: Path) -> None:
     """Export the network, set its limit of novelty on new satellites of the training mix, and measure it."""
     weights, difference = recipe.exported(network)
     segmenter = Segmenter(recipe.FEATURES, Network(weights), unknown_above=0)
