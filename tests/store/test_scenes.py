@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 from feedhorn import Client
 from feedhorn.core.blocked import BlockedPlanes
 from feedhorn.core.tiles import blocks
-from feedhorn.errors import NotFound, TooLarge
+from feedhorn.errors import Conflict, NotFound, TooLarge
 from feedhorn.scenes.scene import array_scene
 from feedhorn.settings import Settings
+from feedhorn.store.picture import picture
 from feedhorn.store.scenes import SceneStore
 from harness.bodies import geotiff, npy
 from tests.support import fields
@@ -138,8 +139,10 @@ def test_use_renews_a_scene_and_an_unused_one_expires(tmp_path):
 def test_a_scene_past_the_quota_is_refused_until_another_is_deleted(tmp_path):
     with Client(data_dir=tmp_path, scene_quota_bytes=int(1.5 * PLANES.nbytes)) as client:
         first = client.store_scene(PLANES)
-        with pytest.raises(TooLarge, match="FEEDHORN_SCENE_QUOTA_BYTES"):
+        with pytest.raises(Conflict, match="FEEDHORN_SCENE_QUOTA_BYTES"):
             client.store_scene(PLANES)
+        with pytest.raises(TooLarge, match="FEEDHORN_SCENE_QUOTA_BYTES"):
+            client.store_scene(np.tile(PLANES, 2))
         assert client.store_scene(first, looks=2).height == 45
         client.delete_scene(first)
         assert client.store_scene(PLANES).bytes == pytest.approx(PLANES.nbytes, rel=0.01)
@@ -164,6 +167,8 @@ def test_a_scene_of_format_1_opens_and_one_of_a_later_format_is_left_alone(tmp_p
     store = SceneStore(Settings(data_dir=tmp_path))
     with store.using(scene.id) as opened:
         means = [opened.dates(2, mean)[0].read(np.s_[0:1, 0:1])[0, 0, 0] for mean in ("arithmetic", "geometric")]
+        rgba = picture(opened.dates()[1], np.s_[0:3, 0:600], opened.record.ranges)
+    assert (rgba[1, 0, 0], rgba[1, -1, 0], rgba[..., 3].min()) == (0, 255, 255)
     assert means == pytest.approx([2.5e-3, 24**0.25 * 1e-3], rel=1e-5)
     store.remove_expired()
     assert later.exists()
