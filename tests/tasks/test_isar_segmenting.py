@@ -302,6 +302,6 @@ def test_predict_warns_of_a_target_that_is_no_satellite():
     image, _ = examples.other(np.random.default_rng(0), [aircraft])
     write({"jet.npy": npy(image), "satellite.npy": npy(COMPLEX)})
     result = feedhorn("predict", MODEL, "jet.npy", "satellite.npy")
-    assert result.stderr == "The target in jet is unlike the model's training data.\n"
+    assert result.stderr == "The target in jet.npy is unlike the model's training data.\n"
     feedhorn("predict", MODEL, "satellite.npy", "-O", "format=image")
     np.testing.assert_array_equal(decoded(Path(f"satellite-{MODEL}.png").read_bytes()), GREY)

@@ -26,6 +26,7 @@ from feedhorn_training.isar.simulators.pose import Pose
 from feedhorn_training.isar.simulators.satellites import FAMILIES, SET_LAYOUTS, from_mesh
 from feedhorn_training.isar.simulators.scattering import MODELS
 from feedhorn_training.isar.simulators.solids import box, plate
+from feedhorn_training.shipped.isar import NEW
 from tests.support.commands import feedhorn, feedhorn_train
 from tests.support.isar import MASK, MODEL, decoded, mean_iou, turning
 
@@ -172,5 +173,5 @@ def test_only_a_satellite_teaches_which_part_is_which(is_other):
 def test_the_cards_figure_holds_on_other_images(engine):
     feedhorn_train("simulate-isar", "--count", 100, "--seed", 77, *(f"--family={name}" for name in SET_LAYOUTS))
     report = json.loads(feedhorn("evaluate", MODEL, "--data", "isar", "--json").stdout)
-    [stated] = [figure for figure in engine.catalog.get(MODEL).manifest.figures if figure.split.startswith("new")]
+    [stated] = [figure for figure in engine.catalog.get(MODEL).manifest.figures if figure.split == NEW]
     assert report["mean_iou"] == pytest.approx(stated.metrics["mean_iou"], abs=0.04)

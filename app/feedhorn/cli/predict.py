@@ -93,6 +93,7 @@ def _write_files(
         raise BadInput(f"{clash.pop()} is an input, and would be overwritten. Choose another -o.")
     succeeded = True
     for request, destination in zip(requests, outputs, strict=True):
+        source = request.files[0].path if len(request.files) == 1 else request.name
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
             with (
@@ -105,10 +106,9 @@ def _write_files(
             if share := answer.headers.get(FAMILIAR_HEADER):
                 click.echo(f"{float(share):.0%} of the scene resembles the model's training data.", err=True)
             if answer.headers.get(segmenting.FAMILIAR_HEADER) == "false":
-                click.echo(f"The target in {request.name} is unlike the model's training data.", err=True)
+                click.echo(f"The target in {source} is unlike the model's training data.", err=True)
             click.echo(destination)
         except (BadInput, ServerError) as error:
-            source = request.files[0].path if len(request.files) == 1 else request.name
             click.echo(f"Error: {source}: {error}", err=True)
             succeeded = False
     return succeeded

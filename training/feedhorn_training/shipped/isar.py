@@ -44,14 +44,15 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 NOVELTY = (
-    "It averages its scores for the image and for the image turned by 180 degrees. A small head marks a target that "
-    "does not look like a satellite as unfamiliar, and lowers its parts' confidence. It does not catch them all."
+    "The generator's weights are the mean of the second and third stages'. It averages its scores for the image and "
+    "for the image turned by 180 degrees. A small head marks most targets that do not look like a satellite as "
+    "unfamiliar, and lowers their parts' confidence."
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
 EARLY_SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
 LAST_IMAGES, LAST_SCHEDULE = 6000, replace(recipe.SCHEDULE, steps=1200, learning_rate=0.0003)
 COMPARED_STEPS = 1200
-CALIBRATION_IMAGES, MARKED_SHARE = 1000, 0.02  # the share of new satellites that the limit of novelty is set to mark
+CALIBRATION_IMAGES, MARKED_SHARE = 1000, 0.05  # the share of new satellites that the limit of novelty is set to mark
 NEW = "new satellites of the six families"
 DISPLAYS: dict[str, Callable[[Floats], Floats]] = {
     "8 bits over 40 dB": partial(in_decibels, depth_db=40),
@@ -81,6 +82,14 @@ def last_stage(start: Bundle, images: MaskedImages, run: Run) -> NoveltyUNet:
     network = fused_float16(NoveltyUNet())
     network.load_state_dict(restored(UNet(), start.weights()).state_dict(), strict=False)
     recipe.train(run, network, "pix2pix", start.directory, images, lambda: None)
+    return averaged(network, start)
+
+
+def averaged(network: NoveltyUNet, start: Bundle) -> NoveltyUNet:
+    """Move the generator's weights halfway back to those it started from, so that it forgets less."""
+    weights = network.cpu().state_dict()
+    for name, earlier in restored(UNet(), start.weights()).state_dict().items():
+        weights[name].lerp_(earlier, 0.5)
     return network
 
 
