@@ -45,8 +45,8 @@ PROVENANCE = Provenance(
 )
 NOVELTY = (
     "The generator's weights are the mean of the second and third stages'. It averages its scores for the image and "
-    "for the image turned by 180 degrees. A small head marks most targets that do not look like a satellite as "
-    "unfamiliar, and lowers their parts' confidence."
+    "for the image turned by 180 degrees. A small head marks a target that does not look like a satellite as "
+    "unfamiliar, and lowers its parts' confidence. It misses many, above all of kinds that it has not seen."
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
 EARLY_SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
