@@ -12,7 +12,7 @@ from feedhorn_training.echoes.simulators.echoes import noise
 
 
 def in_decibels(amplitude: Floats, depth_db: float, white: float = 0) -> Floats:
-    """An 8-bit picture of what lies within `depth_db` of `white`, by default the peak."""
+    """Return an 8-bit picture of what lies within `depth_db` of `white`, which by default is the peak."""
     return _eight_bits(1 + np.log(amplitude / (white or amplitude.max()) + 1e-9) * float(20 / np.log(10) / depth_db))
 
 
@@ -43,7 +43,7 @@ def displayed(amplitude: Floats, rng: Generator) -> Floats:
 
 
 def noise_image(side: int, rng: Generator) -> Floats:
-    """An image of noise alone: mostly radar noise, at a random resolution."""
+    """Draw an image of noise alone, usually radar noise at a random resolution."""
     if rng.random() < 0.2:
         shape = (int(side / 2 ** rng.uniform(0, 3)),) * 2
         return np.asarray(rng.random(shape) if rng.random() < 0.5 else rng.normal(6, 1, shape).clip(0), np.float32)
@@ -51,7 +51,7 @@ def noise_image(side: int, rng: Generator) -> Floats:
 
 
 def clutter_image(side: int, rng: Generator) -> Floats:
-    """A scene with no single target: many overlapping shapes, speckled as in SAR or smooth as in a photograph."""
+    """Draw a scene with no single target: many overlapping shapes, speckled as in SAR or smooth as in a photo."""
     picture = Image.new("L", (side, side), int(rng.integers(256)))
     draw, contrast = ImageDraw.Draw(picture), rng.uniform(0.5, 4)
     for radius in np.sort(side * 2 ** rng.uniform(-7, -1.5, int(2 ** rng.uniform(5, 8))))[::-1]:
@@ -65,7 +65,7 @@ def clutter_image(side: int, rng: Generator) -> Floats:
 
 
 def streaked(image: Array, rng: Generator) -> Array:
-    """A complex image with streaks along Doppler from a few bright points, as vibration and poor focus leave."""
+    """Add streaks along Doppler from a few bright points of a complex image, as vibration and poor focus do."""
     amplitude, image = np.abs(image), image.copy()
     bright = np.argwhere(amplitude >= np.quantile(amplitude, 0.998))
     rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
@@ -77,7 +77,7 @@ def streaked(image: Array, rng: Generator) -> Array:
 
 
 def _speckle(side: int, octaves: float, rng: Generator) -> Floats:
-    """The amplitudes of radar noise, with up to `2 ** octaves` pixels for each resolution cell."""
+    """Draw the amplitudes of radar noise, with up to `2 ** octaves` pixels for each resolution cell."""
     echo = noise((int(side / 2 ** rng.uniform(0, octaves)),) * 2, rng)
     return np.asarray(np.abs(range_doppler(tapered(echo, rng.uniform(0, 7)), (side, side))))
 

@@ -19,7 +19,7 @@ COARSE_SHARE, STREAKED_SHARE = 0.15, 0.1
 
 
 def example(rng: Generator) -> tuple[Floats, Labels, bool]:
-    """An image's amplitudes, its mask, and whether it shows something other than a satellite."""
+    """Simulate an image. Return its amplitudes, its mask, and whether it shows something other than a satellite."""
     draw = rng.random()
     if draw < CLUTTER_SHARE:
         return clutter_image(SIDE, rng), np.zeros((SIDE, SIDE), np.uint8), True
@@ -35,7 +35,7 @@ def satellite(rng: Generator) -> tuple[Floats, Labels]:
 
 
 def other(rng: Generator, kinds: Sequence[Kind] = TRAINING_OTHERS) -> tuple[Floats, Labels]:
-    """A target that is no satellite, and so all body. It is more often coarse and made of few points."""
+    """Simulate a target other than a satellite, whose mask is all body. It is more often coarse or sparse."""
     radar = COARSE if rng.random() < 0.35 else USUAL
     scattering = "centres" if rng.random() < 0.2 else rng.choice(SCATTERING)
     scene = simulate(kinds[int(rng.integers(len(kinds)))](rng), scattering, rng, radar)

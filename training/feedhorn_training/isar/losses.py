@@ -9,13 +9,13 @@ from torch.nn import functional
 from feedhorn_training.isar.networks import CLASSES, Discriminator
 
 AREA_SMOOTHING = 30  # pixels, added to a part's area so that a sliver does not weigh as much as a wing
-NOVELTY_WEIGHT = 0.02  # against the cross-entropy of a mean pixel
+NOVELTY_WEIGHT = 0.02  # the weight of the novelty loss, relative to the mean cross-entropy of a pixel
 
 
 class Batch(NamedTuple):
     images: Tensor
     shares: Tensor  # each class's share of each output pixel
-    is_other: Tensor  # true for an image of something that is no satellite
+    is_other: Tensor  # true for an image of something other than a satellite
 
 
 class CrossEntropy(nn.Module):
@@ -65,12 +65,12 @@ class Adversarial(nn.Module):
 
 
 def relative_l1(predicted: Tensor, shares: Tensor) -> Tensor:
-    """Each part's L1 error over its predicted plus true area. In plain L1 the background would dominate."""
+    """Return each part's L1 error divided by its predicted plus true area. Plain L1 would be mostly background."""
     predicted, shares = predicted[:, 1:], shares[:, 1:]
     return ((predicted - shares).abs().sum((2, 3)) / ((predicted + shares).sum((2, 3)) + AREA_SMOOTHING)).mean()
 
 
 def _either_part(shares: Tensor, logits: Tensor) -> Tensor:
-    """The target's share, split among the parts as the network splits it, so that only the outline is learned."""
+    """Split the target's share among the parts as the network does, so that only the outline is learned."""
     background = shares[:, :1]
     return torch.cat([background, (1 - background) * logits[:, 1:].detach().softmax(1)], 1)

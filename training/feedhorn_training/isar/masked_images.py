@@ -26,7 +26,7 @@ PEAK = 1e4  # amplitudes are scaled to this peak, to be kept as float16
 class MaskedImages:
     images: Sequence[Array]  # float16 amplitudes, or the uint8 levels of a picture
     masks: Sequence[Labels]
-    is_other: Sequence[bool]  # true for an image of something that is no satellite
+    is_other: Sequence[bool]  # true for an image of something other than a satellite
 
     @classmethod
     def read(cls, pairs: Sequence[Pair], options: InputOptions, side: int) -> Self:
@@ -34,7 +34,7 @@ class MaskedImages:
         return cls([image for image, _ in read], [mask for _, mask in read], [False] * len(read))
 
     def batch(self, features: TwoScales, size: int, rng: Generator) -> Batch:
-        """A batch of augmented inputs, and their soft labels: each class's share of each 2 x 2 pixels."""
+        """Draw a batch of augmented inputs with soft labels, which are each class's share of each 2 x 2 pixels."""
         indices = rng.integers(len(self.images), size=size)
         images, masks, is_other = zip(*(self._augment(index, rng) for index in indices), strict=True)
         one_hot = (np.stack(masks)[:, None] == np.arange(len(NAMES), dtype=np.uint8)[:, None, None]).view(np.uint8)
@@ -44,7 +44,7 @@ class MaskedImages:
         return Batch(torch.from_numpy(inputs), torch.from_numpy(shares), torch.tensor(is_other))
 
     def _augment(self, index: int, rng: Generator) -> tuple[Floats, Labels, bool]:
-        """An image and its mask, shifted, flipped and transposed at random, so that the radar is on any side."""
+        """Shift, flip and transpose an image and its mask at random, so that the radar may be on any side."""
         image, mask = self.images[index], self.masks[index]
         if rng.random() < NOISE_SHARE:
             return noise_image(len(mask), rng), np.zeros_like(mask), False
@@ -61,7 +61,7 @@ class MaskedImages:
 
 
 def compact(image: Array, mask: Labels, side: int) -> tuple[Array, Labels]:
-    """An image and its mask as `MaskedImages` holds them."""
+    """Resize and convert an image and its mask to the form in which `MaskedImages` holds them."""
     values = resized(image, side)
     mask = np.asarray(Image.fromarray(mask).resize((side, side), Image.Resampling.NEAREST))
     if image.dtype == np.uint8:

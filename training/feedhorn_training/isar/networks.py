@@ -48,7 +48,7 @@ class UNet(nn.Module):
         return self.scores_and_maps(images)[0]
 
     def scores_and_maps(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The classes' scores, and the maps of the middle levels on the way down and up."""
+        """Return the classes' scores, and the maps of the middle levels on the way down and up."""
         skips = self.encoder(images)
         maps = skips.copy()
         for level, (narrow, refine) in reversed(list(enumerate(zip(self.narrow, self.refine, strict=True), 1))):
@@ -80,9 +80,9 @@ class NoveltyUNet(UNet):
 
 
 class Novelty(nn.Module):
-    """The logit that the target is no satellite, from the maps of the generator's middle levels.
+    """Gives the logit that the target is not a satellite, from the maps of the generator's middle levels.
 
-    Each channel gives its mean over the target and its maximum.
+    It sees each channel's mean over the target, and its maximum.
     """
 
     def __init__(self) -> None:

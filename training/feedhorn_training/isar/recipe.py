@@ -62,10 +62,15 @@ ANY_TARGET = "It takes any target for a satellite."
 
 @recipe_command("pix2pix", SCHEDULE)
 @click.option("--data", type=EXISTING, required=True, help="A folder with the folders images and masks.")
-@click.option("--labels", type=EXISTING, help="A folder of masks, in place of that one.")
+@click.option("--labels", type=EXISTING, help="A folder of masks to use in place of the one in --data.")
 @click.option("--validation", type=click.FloatRange(0, 0.5), default=0.1, help="Share of the images to hold out.")
-@click.option("--method", type=click.Choice(list(METHODS)), default="pix2pix", help="The others are baselines.")
-@click.option("--start", type=EXISTING, help="A bundle to go on from, best at a fifth of the learning rate.")
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    default="pix2pix",
+    help="The network and loss. All but pix2pix are baselines.",
+)
+@click.option("--start", type=EXISTING, help="A bundle to fine-tune. A fifth of the usual learning rate works best.")
 @task_options
 def command(
     run: Run,
@@ -127,7 +132,7 @@ def train(
 
 
 def exported(trained: nn.Module) -> tuple[bytes, float]:
-    """The network as ONNX, and how far its scores for two simulated images are from PyTorch's."""
+    """Export the network. Return it with its largest difference from PyTorch on two simulated images."""
     network = fused_float16(trained.to("cpu", memory_format=torch.contiguous_format))  # type: ignore[call-overload]
     examples = np.stack([FEATURES(_sample()), FEATURES(_sample().T)])
     weights = export_onnx(network, examples, {0: torch.export.Dim("images")})

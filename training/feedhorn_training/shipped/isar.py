@@ -140,7 +140,7 @@ def figures(bundle: Bundle, data: Path) -> Iterator[Figure]:
 
 
 def measure(segmenter: Segmenter, split: str, folder: Path, display: Callable[[Floats], Floats] = np.asarray) -> Figure:
-    """The IoU, the share of targets marked as unfamiliar, and the parts' confidence beside their precision."""
+    """Measure the IoU, the share of targets marked as unfamiliar, and the parts' confidence and precision."""
     counts, marked, parts = [], [], []
     for pair in pairs(folder, None):
         image, mask = read_pair(pair, InputOptions.parse({}))

@@ -62,7 +62,7 @@ def station(rng: Generator) -> Satellite:
     """A row of cylinders and cones, with one or two pairs of wings."""
     joints = np.cumsum([0, *rng.uniform(0.5, 1.8, rng.integers(2, 5))])
     pieces = [
-        drum(X * start, X * end, rng.uniform(0.7, 1.3), taper=rng.choice([1, 1, rng.uniform(0.3, 1)]))
+        drum(X * start, X * end, rng.uniform(0.7, 1.3), taper=float(rng.choice([1, 1, rng.uniform(0.3, 1)])))
         for start, end in pairwise(joints)
     ]
     for place in np.array([rng.uniform(0.05, 0.3), rng.uniform(0.7, 0.95)])[: rng.integers(1, 3)] * joints[-1]:
@@ -122,7 +122,7 @@ def platform(rng: Generator) -> Satellite:
             pieces += [drum(at, tip, 0.08, 4), dish(tip, outward + rng.normal(0, 0.5, 3), rng.uniform(1, 2.2))]
         else:
             pieces.append(drum(at, at + (outward + rng.normal(0, 0.3, 3)) * rng.uniform(1, 3), 0.06, 4))
-    outline, offset = rng.choice(["round", "tapered", "thick", "crossed"]), X * size * rng.uniform(-0.4, 0.4)
+    outline, offset = str(rng.choice(["round", "tapered", "thick", "crossed"])), X * size * rng.uniform(-0.4, 0.4)
     yoke, length, width, twist, lean = rng.uniform([0.05, 1.5, 0.7, 0, -0.4], [1.3, 5.5, 2, np.pi, 0.4])
     for side in (Y, -Y)[: rng.integers(1, 3)]:
         root, direction = offset + side * size / 2, side + lean * (abs(lean) > 0.25) * Z
@@ -216,7 +216,9 @@ def _fittings(size: Array, count: Count, rng: Generator) -> Satellite:
         if kind < 0.5:
             pieces.append(box(extent, at))
         elif kind < 0.85:
-            pieces.append(drum(at - 0.15 * outward, at + extent[0] * outward, extent[1], 12, rng.choice([0.4, 1, 1.5])))
+            pieces.append(
+                drum(at - 0.15 * outward, at + extent[0] * outward, extent[1], 12, float(rng.choice([0.4, 1, 1.5])))
+            )
         else:
             pieces.append(drum(at - 0.15 * outward, at + 2 * extent[0] * outward, 0.06, 4))
     return pieces
