@@ -87,7 +87,7 @@ class Novelty(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        inputs = 4 * sum(width for width, _, _ in LEVELS[MIDDLE])
+        inputs = 4 * sum([width for width, _, _ in LEVELS][MIDDLE])
         self.layers = nn.Sequential(
             nn.BatchNorm1d(inputs), nn.Dropout(0.1), nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 1)
         )
