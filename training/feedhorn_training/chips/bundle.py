@@ -31,9 +31,12 @@ from feedhorn_training.common.run import Run
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SAMPLE = Sample(input="sample.npy", output="sample-result.json")
-INPUT = "One SAR chip with one target near its middle, at the pixel size of the training chips. The gain is free."
-SAMPLE_NOTE = "The sample is a simulated box on clutter, which belongs to no class."
-CLOSED_SET = "The model gives every chip one of its classes: it never says unknown."
+INPUT = (
+    "One SAR chip with one target near its middle, and with the pixel size of the training chips. Its gain does not "
+    "matter."
+)
+SAMPLE_NOTE = "The sample input is a simulated box on clutter, which belongs to none of the classes."
+CLOSED_SET = "The model gives every chip one of its classes, and never says unknown."
 
 
 def chip_data(recipe: Recipe) -> Recipe:

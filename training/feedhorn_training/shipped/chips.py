@@ -40,6 +40,11 @@ ROBUST = Provenance(
     terms="The first repository states none. The second is under CC BY-NC 4.0: attribution, and no commercial use.",
     simulated=False,
 )
+SPLITS = (
+    "In the figures, test is MSTAR's standard test set at 15 degrees of depression. The fixed_gain chips share one "
+    "gain, and each min_max chip is stretched from its minimum to its maximum. Accuracy counts the most probable "
+    "class."
+)
 PIXEL_SIZE = "0.2"  # in metres, which the JPEG files do not state
 READING = {"option": f"pixel_size={PIXEL_SIZE}"}
 ROBUST_OPTIONS = {"validation": 0.05, "side": 64, "batch-size": 64, "augmented": 0.85}
@@ -131,6 +136,7 @@ def left_out_figure(bundle: Bundle, test: Condition, pair: tuple[str, str]) -> F
 def _add_figures(bundle: Bundle, tests: Iterable[Condition]) -> None:
     classifier = _classifier(bundle)
     bundle.manifest.figures.extend(measure(classifier, test) for test in tests)
+    bundle.manifest.notes.append(SPLITS)
     write_bundle(bundle, bundle.weights())
 
 

@@ -21,13 +21,16 @@ FEATURES = ModeStack(side=80, ceiling=16, exponent=0.5, modes=3, alpha=50, sweep
 WEIGHTS = (0.4, 0.3, 0.2, 0.1)  # of the chip and of each mode
 COMPONENTS = 60
 METHOD = (
-    "After Mao and Yue: a two-dimensional variational mode decomposition, an SVM on the chip and on each of three "
-    "modes, and the sum of their posteriors with the weights 0.4, 0.3, 0.2 and 0.1. The paper gives no more. This "
-    "project's choices are the crop around the target and its grey scale, the decomposition's settings, the magnitudes "
-    f"of the modes at half resolution, {COMPONENTS} principal components, a Gaussian kernel, and training on each chip "
-    "and its mirror image."
+    "This is the method of Mao and Yue. A two-dimensional variational mode decomposition splits the chip into three "
+    "modes. One SVM classifies the chip and one each mode, and their posteriors are summed with the weights 0.4, 0.3, "
+    "0.2 and 0.1. The paper gives no more detail. This project chose the crop around the target, its grey scale and "
+    f"the decomposition's settings. Each SVM has a Gaussian kernel, sees {COMPONENTS} principal components of the "
+    "magnitudes at half resolution, and is trained on each chip and its mirror image."
 )
-LIMITS = "It was trained on clean chips of one geometry, and fails under strong noise or a much steeper depression."
+LIMITS = (
+    "The model was trained on clean chips from one depression angle. It fails under strong noise, or at a much steeper "
+    "angle."
+)
 
 
 class Fusion(nn.Module):

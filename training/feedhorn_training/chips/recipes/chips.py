@@ -31,18 +31,19 @@ SCHEDULE = Schedule(steps=1000, batch_size=32, learning_rate=0.006, seed=0, muon
 STEPS_PER_CHIP, MAX_STEPS = 4, 6000
 FOREIGN_SHARE, LABEL_SMOOTHING = 0.1, 0.05
 SHADOWED_METHOD = (
-    "A residual network on the ranks of the pixels around the target, which no gain or stretch changes. It was trained "
-    "with simulated changes of depression, fittings, ground, noise and rendering, and with simulated foreign pictures."
+    "A residual network classifies a square around the target. It sees only the rank order of the pixel values, so "
+    "gain and contrast stretch do not matter. Training simulated other depression angles, changed parts of the target, "
+    "other clutter, noise and other grey scales. It also showed simulated images that belong to no class."
 )
 GENERAL_METHOD = (
-    "A residual network on the ranks of a chip's pixels, which no gain or stretch changes. It was trained on turned "
-    "and shifted views, each cut or filled out to the size of a chip of any class, with simulated noise and "
-    "renderings, and with simulated foreign pictures."
+    "A residual network classifies the middle of the chip. It sees only the rank order of the pixel values, so gain "
+    "and contrast stretch do not matter. Training rotated and shifted the chips, varied their size by cropping and "
+    "padding, and simulated noise and other grey scales. It also showed simulated images that belong to no class."
 )
 LIMITS = (
-    "The label is unknown for a chip far from the training chips in the network's features. That catches clutter and "
-    "other objects far better than targets which resemble its classes. Chips of another radar band, or of much "
-    "coarser pixels, need a model of their own."
+    "The label is unknown if a chip's features in the network lie far from those of the training chips. That catches "
+    "clutter and unrelated objects far better than it catches targets that resemble one of the classes. Chips of "
+    "another radar band, or with much coarser pixels, need a model of their own."
 )
 
 

@@ -35,10 +35,11 @@ FEATURES = FilteredCrop(SIDE, ceiling=16, exponent=0.5)
 VIEWS = 36  # a head is fitted on this many augmented views of each chip
 MIN_AGREEMENT = 0.995  # between the exported and the fitted model's labels; float32 can tip a value over a threshold
 METHOD = (
-    "A published two-layer CNN for MSTAR: the central 64 x 64 pixels, a median filter and a range of 0 to 1; noise, "
-    "shifts, turns and mirroring; 6 and 12 sigmoid maps of 9 x 9 with average pooling, which give 1,200 features. "
-    "Head: {head} This project's choices are the grey scale, which follows the clutter's level, the sizes of the "
-    "filter and of the changes, the optimiser, and a loss that gathers each class's features."
+    "This is a published two-layer CNN for MSTAR. The central 64 x 64 pixels are median-filtered and scaled from 0 to "
+    "1. Two layers of 6 and 12 sigmoid maps, with 9 x 9 kernels and average pooling, turn them into 1,200 features. "
+    "Those are classified by {head} Training adds noise, shifts, rotations and mirroring. This project chose the size "
+    "of the filter and of those changes, the optimiser, a grey scale relative to the clutter level, and an extra loss "
+    "that keeps each class's features compact."
 )
 
 # A head, and the labels that it gives its training rows. The docstring of each function that fits one goes on the card.
