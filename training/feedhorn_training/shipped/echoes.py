@@ -38,14 +38,15 @@ from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=SIMULATED_DATA,
+    source=f"{SIMULATED_DATA} The kept CNNs are those of the previous echo-fusion, which learnt for 12,000 steps "
+    "from 768,000 echoes of the same shapes and elevations by physical optics, and of other shapes.",
     terms="No outside data was used.",
     simulated=True,
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
-EACH_CLASS, EACH_EFFECT = 605, 150  # echoes of each class under a condition, and with an effect
-POLARISATIONS = {"along": ALONG, "across": ACROSS}
-OPTIONS = {"steps": 12_000, "batch-size": 512, "examples": 512_000}
+EACH_CLASS, EACH_EFFECT = 605, 100  # echoes of each class under a condition, and with an effect
+# The CNNs of the three views are kept as they are, so starting from the bundle itself makes the same model again.
+OPTIONS = {"steps": 8000, "examples": 107136, "start": BUNDLED / "echo-fusion"}
 
 Labelled = Iterable[tuple[str, Echo]]
 
@@ -86,9 +87,11 @@ def conditions(rng: Generator) -> Iterator[tuple[str, Labelled]]:
         "10 dB, up to 10% larger or smaller",
         recorded_at(10, _classes(lambda cone: cone.scaled(rng.uniform(0.9, 1.1)).body, rng, bodies=BODIES)),
     )
-    for direction, polarisation in POLARISATIONS.items():
-        diffracting = _classes(partial(_diffracting, polarisation), rng)
-        yield f"10 dB, with edge diffraction, the field {direction} the edges", recorded_at(10, diffracting)
+    along = _classes(partial(_diffracting, ALONG), rng)
+    yield "10 dB, with edge diffraction, the field along the edges", recorded_at(10, along)
+    across = list(_classes(partial(_diffracting, ACROSS), rng))
+    for snr_db in (0, 5, 10, 20):
+        yield f"{snr_db} dB, with edge diffraction, the field across the edges", recorded_at(snr_db, across)
     for kind, effect in HELD_OUT.items():
         changed = list(with_effect(effect, PAPER_TEST, EACH_EFFECT, rng))
         yield from ((f"{snr_db} dB, not trained on: {kind}", recorded_at(snr_db, changed)) for snr_db in (0, 10, 20))
