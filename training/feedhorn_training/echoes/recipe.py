@@ -38,16 +38,17 @@ UNKNOWN_ABOVE = 0.5
 SAMPLE = Sample(input="sample.npz", output="sample-result.json")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 METHOD = (
-    "A CNN on each view (range profiles, time-frequency picture, range-instantaneous-Doppler images), and one on how "
-    "each range cell's return changes as the target moves. A sparse autoencoder's encoder fuses their features. The "
-    "paper has no fourth CNN. Unlike its method, the convolutions have a stride in place of pooling and dropout, the "
-    "reconstruction error is summed over the features, and the optimisers are AdamW and Muon."
+    "Three CNNs see the range profiles, the time-frequency picture and the range-instantaneous-Doppler images. A "
+    "fourth sees how each range cell's return changes as the target moves. The encoder of a sparse autoencoder fuses "
+    "their features. This follows a published method, which has no fourth CNN. Unlike there, the convolutions have a "
+    "stride in place of pooling and dropout, the reconstruction error is summed over the features, and the optimisers "
+    "are AdamW and Muon."
 )
-KEPT = "The CNNs of the three views were kept from another bundle. The data and schedule below trained the rest."
+KEPT = "The first three CNNs were taken from another model. The data and the schedule below trained the rest."
 UNKNOWN_RULE = (
-    "A further output is trained on echoes of no class. The label is unknown where its probability, plus "
-    "{} times that of the other classes, exceeds the best class's. For a narrowband echo alone, the other "
-    "classes do not count."
+    "The network has a further output for echoes of no class. The label is unknown if the best class is less probable "
+    "than that output plus {} times all the other classes. For a narrowband echo alone, the other classes do not "
+    "count."
 )
 
 

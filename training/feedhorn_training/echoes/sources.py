@@ -20,10 +20,10 @@ from feedhorn_training.echoes.simulators.bodies import CLASSES
 from feedhorn_training.echoes.simulators.echoes import Precession, Signature, noisy
 
 SIMULATED_DATA = (
-    "Simulated echoes of four generic shapes: perfect conductors of varied size and proportions, at elevations of 10 "
-    "to 25 and 31 to 45 degrees, in a precession that is the same for all classes. They are by physical optics or by "
-    "scattering centres. About half have edge diffraction in any polarisation, stronger or weaker edges or nose, or "
-    "stray returns."
+    "Simulated echoes of four generic shapes, at elevations of 10 to 25 and 31 to 45 degrees. The shapes are perfect "
+    "conductors of varied size and proportions, and all classes precess alike. They scatter by physical optics or as "
+    "scattering centres. About half of the echoes also have edge diffraction in any polarisation, stronger or weaker "
+    "returns from the edges or the nose, or stray returns."
 )
 VALIDATION_SHARE = 0.02
 
@@ -36,14 +36,14 @@ class Simulated:
     split = "validation, on other bodies of the training kinds, with a fifth that should be unknown"
     input = (
         "The complex wideband echo (pulse by frequency, 9 to 11 GHz) or narrowband echo (10 GHz) of one body, or both, "
-        "over at least 0.5 s at 200 pulses a second. Gain, phase and the body's range are free."
+        "over at least 0.5 s at 200 pulses a second. Gain, phase and the body's range do not matter."
     )
     notes = (
         "This model was trained and tested on simulated echoes of generic shapes alone. It has seen no measured echo.",
-        "A flat base whose rim returns little, because it is rounded or the electric field lies across it, looks like "
-        "a round base. Only a faint trend with aspect tells them apart, so it can be taken for one, most at 0 dB.",
-        "The narrowband echo alone needs 10 dB or more, and holds too little to show that an echo is unlike the "
-        "training: send the wideband echo too.",
+        "A flat base can be taken for a round one if its rim returns little, because the rim is rounded or the "
+        "electric field lies across it. That happens most often near an SNR of 0 dB.",
+        "The narrowband echo alone needs an SNR of 10 dB or more. From it alone, the model cannot tell that an echo "
+        "is unlike its training data, so send the wideband echo too.",
     )
 
     def examples(self, count: int, minutes: float | None, rng: Generator) -> tuple[Examples, Examples | None]:
@@ -68,9 +68,10 @@ class Recorded:
     caution = 1
     split = "validation, from the training files"
     notes = (
-        "It was trained on windows of the echoes with added noise, an uneven band and lost pulses. Its echoes of no "
-        "class were simulated points and noise, so a target that resembles one of its classes may be taken for it.",
-        "The sample is a few simulated points, which belong to no class.",
+        "The model was trained on windows of the echoes, with added noise, an uneven passband and lost pulses. It "
+        "learnt the label unknown only from simulated point scatterers and noise, so a new target that resembles one "
+        "of its classes may be taken for it.",
+        "The sample input is a few simulated point scatterers, which belong to none of the classes.",
     )
 
     @property
@@ -98,7 +99,7 @@ class Recorded:
         wanted = parts[features.only] if features.only else " or ".join(parts.values()) + ", or both,"
         return (
             f"The complex {wanted} at {radar.carrier / 1e9:g} GHz, over at least {features.pulses} pulses at "
-            f"{radar.prf:g} a second. Gain, phase and the target's range are free."
+            f"{radar.prf:g} a second. Gain, phase and the target's range do not matter."
         )
 
     def examples(self, count: int, minutes: float | None, rng: Generator) -> tuple[Examples, Examples | None]:

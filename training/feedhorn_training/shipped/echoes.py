@@ -38,8 +38,8 @@ from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=f"{SIMULATED_DATA} The kept CNNs are those of the previous echo-fusion, which learnt for 12,000 steps "
-    "from 768,000 echoes of the same shapes and elevations by physical optics, and of other shapes.",
+    source=f"{SIMULATED_DATA} The first three CNNs are those of echo-fusion in Feedhorn 0.1.0. They were trained for "
+    "12,000 steps on 768,000 echoes by physical optics, of the same shapes and elevations and of other shapes.",
     terms="No outside data was used.",
     simulated=True,
 )
