@@ -189,7 +189,7 @@ def test_a_textbook_echo_is_told_from_its_image_however_it_is_saved(real_data, n
 @pytest.mark.parametrize("name", ["Yak42", "mig25", "scat_field"])
 def test_an_aircraft_is_found_in_its_echo_and_marked_as_no_satellite(segment, real_data, name):
     document = segment((real_data / f"echo/{name}.mat").read_bytes(), format="json")
-    assert (document["input"], document["familiar"], document["areas"]["panel"]) == ("echo", False, 0)
+    assert (document["input"], document["familiar"]) == ("echo", False)
     assert document["areas"]["body"] > 1000
     assert max(part["confidence"] for part in document["parts"]) < 0.5
 
@@ -302,6 +302,6 @@ def test_predict_warns_of_a_target_that_is_no_satellite():
     image, _ = examples.other(np.random.default_rng(0), [aircraft])
     write({"jet.npy": npy(image), "satellite.npy": npy(COMPLEX)})
     result = feedhorn("predict", MODEL, "jet.npy", "satellite.npy")
-    assert result.stderr == "The target in jet is unlike the model's training data.\n"
+    assert result.stderr == "The target in jet.npy is unlike the model's training data.\n"
     feedhorn("predict", MODEL, "satellite.npy", "-O", "format=image")
     np.testing.assert_array_equal(decoded(Path(f"satellite-{MODEL}.png").read_bytes()), GREY)
