@@ -40,11 +40,14 @@ from feedhorn_training.isar.simulators.satellites import twin_wing
 SCHEDULE = Schedule(steps=3000, batch_size=16, learning_rate=0.003, seed=0, weight_decay=0.02, muon_factor=4)
 FEATURES = TwoScales()
 SAMPLE, SAMPLE_SEED = Sample(input="sample.png", output="sample-mask.npy"), 13
-INPUT = "One ISAR image of one satellite, on a linear or decibel scale, with the radar on any side. The gain is free."
+INPUT = (
+    "One ISAR image of one satellite, on a linear or decibel scale, with the radar on any side. Its gain does not "
+    "matter."
+)
 PIX2PIX = (
-    "Pix2pix: a U-Net generator of eight levels, trained against a four-layer patch discriminator and on an L1 loss. "
-    "Unlike the paper's, it is narrow, has residual layers, adds its skip links and takes no noise, and each part's "
-    "L1 error is divided by its area."
+    "The method is Pix2pix. Its generator is a U-Net of eight levels, which is trained on an L1 loss and against a "
+    "patch discriminator of four layers. Unlike the published one, the generator is narrow, has residual layers, adds "
+    "its skip links and takes no noise. Each part's L1 error is divided by that part's area."
 )
 METHODS: dict[str, tuple[Callable[[], nn.Module], Callable[[nn.Module], nn.Module], str]] = {
     "pix2pix": (
@@ -56,8 +59,8 @@ METHODS: dict[str, tuple[Callable[[], nn.Module], Callable[[nn.Module], nn.Modul
     "unet": (UNet, CrossEntropy, "A U-Net of eight levels, trained on cross-entropy."),
     "fcn": (Fcn, CrossEntropy, "An FCN-8s, trained on cross-entropy."),
 }
-OUTLINES = "A mask is each part's whole outline, so the model infers what lies in shadow."
-ANY_TARGET = "It takes any target for a satellite."
+OUTLINES = "The mask shows each part's whole outline, so the model has to infer what lies in shadow."
+ANY_TARGET = "The model takes any target for a satellite."
 
 
 @recipe_command("pix2pix", SCHEDULE)

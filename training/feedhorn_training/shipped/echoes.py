@@ -38,10 +38,13 @@ from feedhorn_training.shipped import train
 
 PROVENANCE = Provenance(
     description="4 generic precessing shapes or unknown; trained and tested on simulated echoes alone",
-    source=f"{SIMULATED_DATA} The first three CNNs are those of echo-fusion in Feedhorn 0.1.0. They were trained for "
-    "12,000 steps on 768,000 echoes by physical optics, of the same shapes and elevations and of other shapes.",
+    source=SIMULATED_DATA,
     terms="No outside data was used.",
     simulated=True,
+)
+KEPT_CNNS = (
+    "That other model is the echo-fusion of Feedhorn 0.1.0. It was trained for 12,000 steps on 768,000 echoes by "
+    "physical optics, of the same shapes and elevations and of other shapes."
 )
 TEST_SEED, BODIES = 2630, 55  # the number of bodies of each kind, where a condition varies the body
 EACH_CLASS, EACH_EFFECT = 605, 100  # echoes of each class under a condition, and with an effect
@@ -52,7 +55,9 @@ Labelled = Iterable[tuple[str, Echo]]
 
 
 def build(_: Path) -> None:
-    add_figures(train(recipe.command, BUNDLED / "echo-fusion", PROVENANCE, OPTIONS))
+    bundle = train(recipe.command, BUNDLED / "echo-fusion", PROVENANCE, OPTIONS)
+    bundle.manifest.notes.append(KEPT_CNNS)
+    add_figures(bundle)
 
 
 def add_figures(bundle: Bundle) -> None:

@@ -44,9 +44,10 @@ PROVENANCE = Provenance(
     simulated=True,
 )
 NOVELTY = (
-    "The generator's weights are the mean of the second and third stages'. It averages its scores for the image and "
-    "for the image turned by 180 degrees. A small head marks a target that does not look like a satellite as "
-    "unfamiliar, and lowers its parts' confidence. It misses many, above all of kinds that it has not seen."
+    "The generator's weights are the mean of those after the second and the third stage of training. The model "
+    "averages its scores for the image and for the image rotated by 180 degrees. It marks a target that does not look "
+    "like a satellite as unfamiliar, and lowers the confidence of its parts. It misses many such targets, and most of "
+    "those of a kind that it has never seen."
 )
 IMAGES = UNSHIPPED / "isar-images"  # kept, since they take long to simulate
 EARLY_SCATTERING = 7 * ["rough"] + 4 * ["sparse"] + ["filled"]
