@@ -46,7 +46,11 @@ def perform(settings: Settings, device: str, job_id: str, block: tuple[str, int]
     caller.set(spec.caller)
 
     def has_ended() -> bool:
-        return not folder.work.exists()
+        try:
+            folder.work.stat()  # `exists` would take a passing fault of shared storage for the job's end
+        except FileNotFoundError:
+            return True
+        return False
 
     with engine.workspace(has_ended) as scratch, stopping_when(has_ended):
         try:
