@@ -15,6 +15,7 @@ from feedhorn.radar.scenes.variation import vary
 
 HIDDEN, STEPS, BATCH, EPOCHS = 48, 800, 256, 2  # for each half of the network, with up to `FEW_CLASSES` classes
 FEW_CLASSES = 16
+STEPS_AT_ONCE = 200  # between two checks of whether the fit was called off
 LEAN_HIDDEN = 8  # at most so many hidden units for each feature or class, since a map's time grows with them
 RATE, WARM_UP, DECAY, SMOOTHING = 0.02, 30, 0.02, 0.1
 BALANCE = 0.85  # 0 draws rows evenly, 1 draws classes evenly
@@ -81,36 +82,48 @@ class Perceptron:
 def _train(rows: Floats, targets: Array, units: int, classes: int, steps: int, rng: Generator) -> tuple[Floats, Floats]:
     """Minimise the cross-entropy with Adam. Return both layers' weights, each with its bias as the last row.
 
-    A batch has a column for each row, since sums over columns are faster. A step is mostly overhead, so it makes few
-    calls and allocates little.
+    A batch has a column for each row, since sums over columns are faster.
     """
     features = rows.shape[1] + 1
     batches = np.ones((len(rows) // BATCH, features, BATCH), np.float32)
     batches[:, :-1] = rows.reshape(len(batches), BATCH, -1).swapaxes(1, 2)
     answers = targets.astype(np.intp).reshape(-1, BATCH)
-
-    def layers(vector: Floats) -> tuple[Floats, Floats]:
-        return vector[: features * units].reshape(-1, units), vector[features * units :].reshape(-1, classes)
-
-    weights, gradient, mean, square = np.zeros((4, features * units + (units + 1) * classes), np.float32)
-    (first, second), (first_gradient, second_gradient) = layers(weights), layers(gradient)
-    first[:] = rng.standard_normal(first.shape) / np.sqrt(features)
-    hidden = np.ones((units + 1, BATCH), np.float32)
-    for step in range(1, steps + 1):
+    first, second = np.zeros((3, features, units), np.float32), np.zeros((3, units + 1, classes), np.float32)
+    first[0] = rng.standard_normal((features, units)) / np.sqrt(features)
+    for start in range(1, steps + 1, STEPS_AT_ONCE):
         check_stopped()
+        _take_steps(batches, answers, first, second, start, min(start + STEPS_AT_ONCE, steps + 1), steps)
+    return first[0], second[0]
+
+
+@kernel
+def _take_steps(
+    batches: Floats, answers: Array, first: Floats, second: Floats, start: int, stop: int, steps: int
+) -> None:
+    """Take the steps from `start` to `stop`. Each layer is a stack of its weights and Adam's two moments of them.
+
+    This is one kernel, without the GIL, so that the fits of a cross-validation run side by side.
+    """
+    hidden = np.ones((second.shape[1], BATCH), np.float32)
+    for step in range(start, stop):
         batch = batches[step % len(batches)]
-        np.matmul(first.T, batch, out=hidden[:-1])
-        np.maximum(hidden, 0, out=hidden)
-        errors = second.T @ hidden
-        errors -= errors.max(axis=0)
-        _softmax_errors(np.exp(errors, out=errors), answers[step % len(batches)])
-        back = second[:-1] @ errors
+        np.dot(first[0].T, batch, hidden[:-1])
+        _relu(hidden)
+        errors = np.dot(second[0].T, hidden)
+        _softmax_errors(errors, answers[step % len(batches)])
+        back = np.dot(second[0][:-1], errors)
         _through_relu(back, hidden)
-        np.matmul(batch, back.T, out=first_gradient)
-        np.matmul(hidden, errors.T, out=second_gradient)
-        rate = RATE * min(step / WARM_UP, 1) * (1 - step / steps)
-        _adam(weights, gradient, mean, square, np.float32(rate), np.float32(1 - 0.99**step))
-    return first, second
+        rate = np.float32(RATE * min(step / WARM_UP, 1) * (1 - step / steps))
+        correction = np.float32(1 - 0.99**step)
+        _adam(first, np.dot(batch, back.T), rate, correction)
+        _adam(second, np.dot(hidden, errors.T), rate, correction)
+
+
+@kernel
+def _relu(values: Floats) -> None:
+    for row in range(len(values)):
+        for column in range(BATCH):
+            values[row, column] = max(values[row, column], np.float32(0))
 
 
 @kernel
@@ -121,28 +134,33 @@ def _through_relu(gradient: Floats, outputs: Floats) -> None:
 
 
 @kernel
-def _softmax_errors(exponentials: Floats, targets: Array) -> None:
-    """Turn (classes, rows) exponentials of the scores into the probabilities less the smoothed labels."""
-    sums, floor = np.zeros(BATCH, np.float32), np.float32(SMOOTHING / len(exponentials))
-    for row in range(len(exponentials)):
+def _softmax_errors(scores: Floats, targets: Array) -> None:
+    """Turn (classes, rows) scores into their probabilities less the smoothed labels."""
+    highest, sums = scores[0].copy(), np.zeros(BATCH, np.float32)
+    for row in range(len(scores)):
         for column in range(BATCH):
-            sums[column] += exponentials[row, column]
-    for row in range(len(exponentials)):
+            highest[column] = max(highest[column], scores[row, column])
+    for row in range(len(scores)):
         for column in range(BATCH):
-            exponentials[row, column] = exponentials[row, column] / sums[column] - floor
+            scores[row, column] = np.exp(scores[row, column] - highest[column])
+            sums[column] += scores[row, column]
+    floor = np.float32(SMOOTHING / len(scores))
+    for row in range(len(scores)):
+        for column in range(BATCH):
+            scores[row, column] = scores[row, column] / sums[column] - floor
     for column in range(BATCH):
-        exponentials[targets[column], column] -= np.float32(1 - SMOOTHING)
+        scores[targets[column], column] -= np.float32(1 - SMOOTHING)
 
 
 @kernel
-def _adam(
-    weights: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32, correction: np.float32
-) -> None:
-    for i in range(len(weights)):
-        mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
-        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i])
-        spread = np.sqrt(square[i] / correction) + np.float32(1e-8)
-        weights[i] -= rate * (mean[i] / spread + np.float32(DECAY) * weights[i])
+def _adam(layer: Floats, gradient: Floats, rate: float, correction: float) -> None:
+    weights, mean, square = layer[0], layer[1], layer[2]
+    for i in range(gradient.shape[0]):
+        for j in range(gradient.shape[1]):
+            mean[i, j] += np.float32(0.1) * (gradient[i, j] - mean[i, j])
+            square[i, j] += np.float32(0.01) * (gradient[i, j] * gradient[i, j] - square[i, j])
+            spread = np.sqrt(square[i, j] / correction) + np.float32(1e-8)
+            weights[i, j] -= rate * (mean[i, j] / spread + np.float32(DECAY) * weights[i, j])
 
 
 def sharpen(probabilities: Floats) -> Floats:
