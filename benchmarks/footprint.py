@@ -61,7 +61,7 @@ def training(data: Path, folder: Path) -> None:
         "msr-unet": (3000, f"--data={scene}/T3", f"--labels={scene}/random_train.png", "--validation=0"),
         "chips": (2000, f"--data={data}/mstar/min_max/train", "--validation=0"),
         "pix2pix": (3000, "--data=isar", "--validation=0"),
-        "echo-fusion": (12_000,),
+        "echo-fusion": (3000,),
     }
     for recipe, (default, *options) in recipes.items():
         taken = []

@@ -1,4 +1,4 @@
-"""Compiles the Numba kernels of all bundled models in the background, at the first start after an install.
+"""Compiles the Numba kernels of the bundled models and of `fit` in the background, once after an install.
 
 The service answers meanwhile, and a request that comes first compiles what it needs by itself.
 """
@@ -38,9 +38,18 @@ def _precompile(scratch: Path, parent: int) -> None:
     from feedhorn.radar.kernels import is_first_run  # imported here, so that the supervisor stays small
 
     if is_first_run():
-        from feedhorn.runtime.engine import open_engine
-        from feedhorn.tasks.trial import try_out
+        _run_models_and_fit(scratch)
 
-        with open_engine(Settings(device="cpu", models=None, data_dir=scratch)) as engine:
-            for bundle in engine.catalog.installed.values():
-                try_out(engine, bundle)
+
+def _run_models_and_fit(scratch: Path) -> None:
+    import numpy as np
+
+    from feedhorn.radar.scenes.perceptron import Perceptron
+    from feedhorn.radar.scenes.polarimetry import Polarimetry
+    from feedhorn.runtime.engine import open_engine
+    from feedhorn.tasks.trial import try_out
+
+    with open_engine(Settings(device="cpu", models=None, data_dir=scratch)) as engine:
+        for bundle in engine.catalog.installed.values():
+            try_out(engine, bundle)
+    Perceptron.fit(np.eye(2, dtype=np.float32), np.arange(2), Polarimetry("intensities", ("VV",)))
