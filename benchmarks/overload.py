@@ -31,6 +31,7 @@ def main(data: Path, minutes: float = 10) -> None:
         return seconds < 60 * minutes
 
     with tempfile.TemporaryDirectory() as folder, feedhorn(Path(folder)) as server:
+        run_load(server.port, requests, 32, 5)  # the workers load their models
         closed = run_load(server.port, requests, 32, 10)
         capacity = len(closed.replies) / closed.seconds
         tally = arrive(server.port, requests, 2 * capacity, goes_on)
