@@ -153,7 +153,7 @@ def _softmax_errors(scores: Floats, targets: Array) -> None:
 
 
 @kernel
-def _adam(layer: Floats, gradient: Floats, rate: float, correction: float) -> None:
+def _adam(layer: Floats, gradient: Floats, rate: np.float32, correction: np.float32) -> None:
     weights, mean, square = layer[0], layer[1], layer[2]
     for i in range(gradient.shape[0]):
         for j in range(gradient.shape[1]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -20,14 +21,16 @@ class Blend(nn.Module):
         super().__init__()
         self.networks, self.weight = nn.ModuleList(networks), share / len(networks)
         self.guided = len(perceptron.first)
+        # ONNX Runtime copies the whole hidden layer unless the inputs are a multiple of four, so some weigh zero.
+        self.ignored = -self.guided % 4
         self.perceptron = nn.Sequential(
-            _pixelwise(perceptron.first, perceptron.first_bias),
+            _pixelwise(np.pad(perceptron.first, ((self.ignored, 0), (0, 0))), perceptron.first_bias),
             nn.ReLU(),
             _pixelwise((1 - share) * perceptron.second, (1 - share) * perceptron.second_bias),
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        own, guided = features[:, : -self.guided], features[:, -self.guided :]
+        own, guided = features[:, : -self.guided], features[:, -self.guided - self.ignored :]
         coarse = self.weight * torch.stack([network(own) for network in self.networks]).sum(0)
         scores: Tensor = upsample(coarse) + self.perceptron(guided)
         return scores
